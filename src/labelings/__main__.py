@@ -1,0 +1,3 @@
+from labelings.cli import main
+
+main()

@@ -1,0 +1,14 @@
+"""The names that `labelings` exports."""
+
+from labelings.classes.draws import Draws
+from labelings.errors import InputError, LabelingsWarning, TooLarge
+from labelings.results import Guarantee, Interval
+
+__all__ = [
+    "Draws",
+    "Guarantee",
+    "InputError",
+    "Interval",
+    "LabelingsWarning",
+    "TooLarge",
+]

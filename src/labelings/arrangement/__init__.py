@@ -1,0 +1,1 @@
+"""The geometry of a central arrangement: counting, listing, sampling and walking."""

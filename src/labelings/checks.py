@@ -1,0 +1,74 @@
+"""Checks of the options that many functions share."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from labelings.errors import InputError, TooLarge
+
+MAX_RESULT_BYTES = 4 * 2**30
+
+
+def whole_number(name: str, value: Any, *, least: int = 0) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)
+
+
+def proportion(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must lie strictly between 0 and 1, not {value!r}.")
+    return float(value)
+
+
+def seconds(name: str, value: Any) -> float:
+    """A time limit, where None means no limit."""
+    if value is None:
+        return float("inf")
+    if not isinstance(value, Real) or not float(value) >= 0:
+        raise InputError(f"{name} must be a number of seconds, 0 or more, or None, not {value!r}.")
+    return float(value)
+
+
+def one_of(name: str, value: Any, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def fits_in_memory(what: str, size_in_bytes: float, advice: str) -> None:
+    if size_in_bytes > MAX_RESULT_BYTES:
+        raise TooLarge(
+            f"{what} would take {size_in_bytes / 2**30:,.1f} GiB, over the limit of "
+            f"{MAX_RESULT_BYTES // 2**30} GiB. {advice}"
+        )
+
+
+def binary_labels(y: Any, n: int, positive: Any = None) -> np.ndarray:
+    """One bool for each of `n` rows, from bool, 0/1 or ±1 labels, or from `y == positive`."""
+    values = np.asarray(y)
+    if values.shape != (n,):
+        raise InputError(f"y must hold one label for each of {n} rows, not shape {values.shape}.")
+    items = values.tolist()
+    found = list(dict.fromkeys(items))
+    for value in found:
+        if _is_missing(value):
+            row = next(i for i, item in enumerate(items) if item is value)
+            raise InputError(f"The label of row {row} is missing.")
+    listed = ", ".join(map(repr, found[:10])) + (", ..." if len(found) > 10 else "")
+    if positive is None:
+        if not (set(found) <= {0, 1} or set(found) <= {-1, 1}):
+            raise InputError(
+                f"Labels must be bool, 0/1 or ±1, but these are {listed}. "
+                "Name the one that means 1 with positive= (--positive)."
+            )
+        positive = 1
+    elif positive not in found:
+        raise InputError(f"positive={positive!r} is not among the labels, which are {listed}.")
+    return np.array([item == positive for item in items], dtype=bool)
+
+
+def _is_missing(value: Any) -> bool:
+    # NaN differs from itself, and pandas' NA does not even give a bool when compared.
+    return value is None or (value == value) is not True

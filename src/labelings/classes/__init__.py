@@ -1,0 +1,1 @@
+"""The hypothesis classes and their verbs."""

@@ -1,0 +1,51 @@
+"""The `labelings` command: parsing and display only.
+
+Modules here import the library inside their commands, so that `--help` stays quick.
+"""
+
+import os
+import signal
+import sys
+import warnings
+from typing import Any
+
+import typer
+
+from labelings.errors import InputError, MissingExtra, PrecisionError, TooLarge
+
+app = typer.Typer(
+    help="What can this model do on this data?",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+experiment = typer.Typer(help="Run an experiment from one of the papers.", no_args_is_help=True)
+app.add_typer(experiment, name="experiment")
+
+
+class _Interrupted(BaseException):
+    """Ctrl-C or a request to terminate, under a name that Typer lets through."""
+
+
+def main() -> None:
+    warnings.showwarning = _show_warning
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+    try:
+        app()
+    except (InputError, TooLarge, PrecisionError, MissingExtra, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except _Interrupted as interrupted:
+        print("Interrupted.", file=sys.stderr, flush=True)
+        # Partial files are gone by now; a normal exit would wait for threads inside kernels.
+        os._exit(128 + interrupted.args[0])
+
+
+def _interrupt(number: int, frame: Any) -> None:
+    raise _Interrupted(number)
+
+
+def _show_warning(message: Any, *args: Any, **kwargs: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)

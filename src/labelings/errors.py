@@ -1,0 +1,46 @@
+"""Exceptions and warnings."""
+
+import sys
+import warnings
+from importlib import import_module
+from types import FrameType, ModuleType
+
+
+class InputError(ValueError):
+    """The input or an option is not valid. The message names the cause and the place."""
+
+
+class TooLarge(ValueError):
+    """The work or memory asked for is out of reach. The message says what to do instead."""
+
+
+class PrecisionError(ValueError):
+    """The answer exists, but floating-point numbers cannot hold it."""
+
+
+class MissingExtra(ImportError):
+    """An optional dependency is not installed."""
+
+
+class LabelingsWarning(UserWarning):
+    """The result is valid, but may not mean what you expect."""
+
+
+def warn(message: str) -> None:
+    """Issue a `LabelingsWarning` that points at the first caller outside this package."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "labelings":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, LabelingsWarning, stacklevel=level)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise MissingExtra(
+            f"This needs {module.partition('.')[0]}, which is not installed. Install the "
+            f"'{extra}' extra: in a checkout of labelings, run pip install \".[{extra}]\""
+        ) from error

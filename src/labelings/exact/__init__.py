@@ -1,0 +1,1 @@
+"""Exact arithmetic: decimals, integers, residues, filtered signs and certified programs."""

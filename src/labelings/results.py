@@ -1,0 +1,85 @@
+"""What a result promises."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+
+
+class Displayed:
+    """A result that a notebook or IPython shows as its `str`, a plain sentence."""
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guarantee(Displayed):
+    """The law of a set of draws. `str` gives it as one sentence.
+
+    Attributes:
+        kind: The strength of the promise.
+        method: The method that made the draws, also when `"auto"` chose it.
+        statement: The promise in words.
+        log10_floor: For `"floor"`, log₁₀ of a lower bound on each labeling's probability.
+        log10_growth_bound: For a network, log₁₀ of an upper bound on its number of labelings.
+        steps: For a Markov chain, the steps between two draws.
+        ess: For a Markov chain, the least effective sample size of the watched statistics.
+        r_hat: For a Markov chain, their greatest split R-hat.
+    """
+
+    kind: Literal["exact", "floor", "asymptotic", "approximate", "biased"]
+    method: str
+    statement: str
+    log10_floor: float | None = None
+    log10_growth_bound: float | None = None
+    steps: int | None = None
+    ess: float | None = None
+    r_hat: float | None = None
+
+    def __str__(self) -> str:
+        return self.statement
+
+
+IntervalKind = Literal["exact", "certified", "statistical", "heuristic"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interval(Displayed):
+    """A number, or an array of them, with limits.
+
+    Attributes:
+        value: The best single figure.
+        low: The lower limit.
+        high: The upper limit.
+        kind: `"exact"` if the limits meet, `"certified"` if they are proved, `"statistical"` if
+            they hold with chance `confidence` or more, and `"heuristic"` if that is unproved.
+        confidence: The level of a statistical or heuristic interval.
+        note: How the figure was found, or which law it is about.
+    """
+
+    value: Any
+    low: Any
+    high: Any
+    kind: IntervalKind
+    confidence: float | None = None
+    note: str = ""
+
+    def __str__(self) -> str:
+        if self.kind == "exact":
+            return f"{show_number(self.value)} (exact)"
+        level = "" if self.confidence is None else f", {100 * self.confidence:g}% confidence"
+        value, low, high = (show_number(x, digits=6) for x in (self.value, self.low, self.high))
+        return f"{value}, between {low} and {high} ({self.kind}{level})"
+
+
+def show_number(x: Any, *, digits: int = 40) -> str:
+    """Write a number for people: an integer in full up to `digits` digits, else four figures."""
+    if np.ndim(x):
+        return np.array2string(np.asarray(x), precision=4, threshold=24)
+    if isinstance(x, Integral):
+        return f"{x:,}" if abs(int(x)) < 10**digits else f"{Decimal(int(x)):.3e}"
+    return f"{float(x):.4g}" if math.isfinite(x) else str(x)

@@ -1,0 +1,1 @@
+"""The audit, the experiments and the report."""
