@@ -1,0 +1,58 @@
+"""The table and the plot that an experiment leaves in a folder."""
+
+import csv
+import io
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from labelings.errors import InputError, import_extra
+from labelings.files.atomic import PathLike, replacing
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def prepare_folder(folder: PathLike) -> Path:
+    """Make the folder and load Matplotlib, so that either can fail before the long work."""
+    import_extra("matplotlib.figure", "plots")
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    return Path(folder)
+
+
+def write_experiment(
+    folder: PathLike,
+    name: str,
+    rows: Sequence[Mapping[str, Any]],
+    draw: Callable[..., Any],
+    *,
+    panels: int = 1,
+) -> tuple[Path, Path]:
+    """Write `name.csv` and `name.png`, each whole or not at all, and return their paths.
+
+    Args:
+        folder: Made if it is missing.
+        name: The stem of both files.
+        rows: The table, as mappings with the same keys. None becomes an empty cell.
+        draw: Called with `panels` Matplotlib axes, which stand side by side.
+    """
+    table, plot = (prepare_folder(folder) / f"{name}.{suffix}" for suffix in ("csv", "png"))
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]) if rows else [], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+    # A bare Figure needs no display, and leaves pyplot's state alone.
+    figures = import_extra("matplotlib.figure", "plots")
+    figure = figures.Figure(figsize=(5.8 * panels, 4.4), layout="constrained")
+    draw(*figure.subplots(1, panels, squeeze=False)[0])
+    with replacing(table) as table_file, replacing(plot) as plot_file:
+        table_file.write(text.getvalue().encode())
+        figure.savefig(plot_file, format="png", dpi=130)
+    return table, plot
+
+
+def _inert(cell: Any) -> Any:
+    """Keep a spreadsheet from running text as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
