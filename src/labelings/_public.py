@@ -2,6 +2,7 @@
 
 from labelings.classes.draws import Draws
 from labelings.errors import InputError, LabelingsWarning, TooLarge
+from labelings.files import Table, read
 from labelings.results import Guarantee, Interval
 
 __all__ = [
@@ -10,5 +11,7 @@ __all__ = [
     "InputError",
     "Interval",
     "LabelingsWarning",
+    "Table",
     "TooLarge",
+    "read",
 ]

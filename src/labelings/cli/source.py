@@ -1,0 +1,81 @@
+"""The file that a verb reads, and the options that say how."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from labelings.errors import InputError
+
+if TYPE_CHECKING:
+    from labelings.files import Table
+
+
+@dataclass(frozen=True)
+class Source:
+    file: Annotated[
+        str,
+        Argument(
+            metavar="FILE",
+            help="CSV, TSV, XLSX, Parquet, NPY, ARFF or LIBSVM; - for standard input.",
+        ),
+    ]
+    label: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="The column of labels: a name, or a position such as -1."),
+    ] = None
+    columns: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="The features.  [default: all but the label]"),
+    ] = None
+    drop: Annotated[list[str] | None, Option(metavar="A,B", help="Columns to leave out.")] = None
+    one_hot: Annotated[
+        bool, Option("--one-hot", help="Turn each column of text into a 0/1 column per value.")
+    ] = False
+    one_hot_columns: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Do that for just these columns.")
+    ] = None
+    missing: Annotated[
+        str,
+        Option(
+            metavar="error|drop|category",
+            help="For a missing value: stop, drop its row, or make it a category.",
+        ),
+    ] = "error"
+    header: Annotated[
+        bool | None,
+        Option(
+            "--header/--no-header", help="Whether the first row holds names.  [default: judged]"
+        ),
+    ] = None
+    skip: Annotated[int | None, Option(min=0, metavar="N", help="Pass over the first N lines.")] = (
+        None
+    )
+    separator: Annotated[
+        str | None, Option(help="One character, tab or space.  [default: detected]")
+    ] = None
+    decimal: Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")] = None
+    encoding: Annotated[
+        str | None, Option(help="For text with no byte-order mark.  [default: utf-8]")
+    ] = None
+    sheet: Annotated[str | None, Option(help="A workbook's sheet, by name or position.")] = None
+
+    def read(self) -> "Table":
+        from labelings.files import read
+
+        if self.one_hot and self.one_hot_columns:
+            raise InputError("Give --one-hot or --one-hot-columns, not both.")
+        return read(
+            self.file,
+            label=self.label,
+            columns=self.columns or None,
+            drop=self.drop,
+            one_hot=self.one_hot_columns or self.one_hot,
+            missing=self.missing,
+            header=self.header,
+            skip=self.skip,
+            separator=self.separator,
+            decimal=self.decimal,
+            encoding=self.encoding,
+            sheet=self.sheet,
+        )

@@ -1,0 +1,199 @@
+"""Give the cells of one column their meaning: numbers, categories or labels."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from labelings.errors import InputError, warn
+from labelings.files.reading import numerals
+from labelings.files.reading.grid import TEXT, Grid, quoted
+
+_SAMPLE = 1_000
+_LONGEST_FIXED_WIDTH = 64
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A column read as numbers.
+
+    Attributes:
+        values: The nearest floats; NaN where a cell is missing or is text.
+        text: The rows that hold text.
+        cells: The numbers in full: numerals as Python writes them, or the file's own type.
+    """
+
+    values: np.ndarray
+    text: np.ndarray
+    cells: np.ndarray
+
+    def is_mostly_text(self) -> bool:
+        return len(self.text) > 0 and len(self.text) >= np.count_nonzero(~np.isnan(self.values))
+
+    def out_of_range(self) -> np.ndarray:
+        """The rows whose numbers are infinite, or too large or small for a float."""
+        infinite = np.flatnonzero(np.isinf(self.values))
+        if len(infinite) or self.cells.dtype != TEXT:
+            return infinite
+        return numerals.underflows(self.cells, self.values)
+
+    def numbers(self, rows: Any) -> np.ndarray:
+        """Floats if they stand for the numbers in these rows; else exact objects."""
+        cells, values = self.cells[rows], self.values[rows]
+        if cells.dtype == TEXT:
+            fit = numerals.floats_suffice(cells, values)
+        else:
+            fit = cells.dtype.kind not in "iu" or bool((np.abs(values) < 2**53).all())
+        return values if fit else numerals.to_exact(cells.tolist())
+
+
+class Column:
+    def __init__(self, grid: Grid, position: int) -> None:
+        self.grid, self.position = grid, position
+        self.name = grid.names[position]
+        self.cells = grid.column(position)
+
+    @property
+    def title(self) -> str:
+        is_named = self.name not in ("", str(self.position))
+        return f"column {quoted(self.name) if is_named else self.position}"
+
+    def error(self, row: int, complaint: str) -> InputError:
+        if self.grid.has_layout and row == 0 and self.looks_numeric():
+            complaint += (
+                " If that row is not data, use header=True (--header), or skip=N (--skip N) to "
+                "pass over the first N lines."
+            )
+        return InputError(f"In {self.grid.place(row)}, {self.title}: {complaint}")
+
+    @cached_property
+    def _as_written(self) -> Parsed | None:
+        """The numbers, if the whole column can be read at once with no thought of commas."""
+        cells = self.cells
+        if cells.dtype == TEXT:
+            return _parse_at_once(cells)
+        if cells.dtype.kind == "f" and cells.dtype.itemsize != 8:
+            # The text is the shortest decimal at the column's own precision.
+            return _parse_at_once(cells.astype(TEXT))
+        return Parsed(cells.astype(np.float64, copy=False), _NO_ROWS, cells)
+
+    @cached_property
+    def _distinct(self) -> tuple[list[str], np.ndarray]:
+        """The cells without repeats, tidied, and each row's index among them."""
+        index: dict[str, int] = {}
+        cells = self.cells.astype(TEXT, copy=False).tolist()
+        codes = np.array([index.setdefault(cell, len(index)) for cell in cells])
+        return [unicodedata.normalize("NFC", cell.strip("\0").strip()) for cell in index], codes
+
+    def parse(self, mark: str | None) -> Parsed:
+        parsed = None
+        if self.cells.dtype != TEXT or mark != ",":
+            parsed = self._as_written
+        elif not self._holds("."):
+            parsed = _parse_at_once(np.strings.replace(self.cells, ",", "."))
+        if parsed is not None:
+            return parsed
+        distinct, codes = self._distinct
+        cells = [numerals.with_point(cell, mark) for cell in distinct]
+        values = np.array([numerals.to_float(cell) for cell in cells])
+        is_text = np.isnan(values) & ~np.array([numerals.is_missing(cell) for cell in distinct])
+        numeric = ["nan" if np.isnan(x) else cell for cell, x in zip(cells, values, strict=True)]
+        return Parsed(values[codes], np.flatnonzero(is_text[codes]), np.array(numeric, TEXT)[codes])
+
+    def missing(self) -> np.ndarray:
+        distinct, codes = self._distinct
+        return np.array([numerals.is_missing(cell) for cell in distinct])[codes]
+
+    def shown(self, row: int) -> str:
+        return str(self.cells[row]).strip()
+
+    def categories(self, rows: Any, mark: str | None) -> tuple[list[str], np.ndarray]:
+        """The sorted values in these rows, and each row's index among them."""
+        distinct, codes = self._distinct
+        used, codes = np.unique(codes[rows], return_inverse=True)
+        names = [distinct[i] for i in used]
+        keys: list[Any] = names
+        pointed = [numerals.with_point(name, mark) for name in names]
+        if all(0 < abs(numerals.to_float(cell)) < np.inf or _is_zero(cell) for cell in pointed):
+            keys = [Decimal(cell) for cell in pointed]  # 1 and 1.0 are one category
+        spelling = dict(zip(reversed(keys), reversed(names), strict=True))
+        rank = {key: i for i, key in enumerate(sorted(spelling))}
+        self._warn_of_lookalikes(list(spelling.values()))
+        return [spelling[key] for key in rank], np.array([rank[key] for key in keys])[codes]
+
+    def labels(self, rows: Any, mark: str | None, keep_missing: bool) -> np.ndarray:
+        """Numbers if all labels are numbers, else strings. A missing one is NaN or None."""
+        if self.cells.dtype.kind == "b":
+            return self.cells[rows].copy()
+        parsed = self.parse(mark)
+        is_truth = self.cells.dtype == TEXT and self.shown(0).lower() in numerals.TRUTH
+        if not (len(parsed.text) or is_truth or len(parsed.out_of_range())):
+            return as_integers(parsed.numbers(rows))
+        distinct, codes = self._distinct
+        self._warn_of_lookalikes(distinct)
+        names = [None if numerals.is_missing(x) and not keep_missing else x for x in distinct]
+        labels = np.array(names, dtype=object)[codes[rows]]
+        is_plain = all(x is not None and len(x) <= _LONGEST_FIXED_WIDTH for x in set(labels))
+        return labels.astype(str) if is_plain else labels
+
+    def _holds(self, character: str) -> bool:
+        return bool((np.strings.find(self.cells, character) >= 0).any())
+
+    def looks_numeric(self) -> bool:
+        sample = [cell.strip() for cell in self.cells[:_SAMPLE].tolist()]
+        found = [numerals.is_numeral(cell) for cell in sample if not numerals.is_missing(cell)]
+        return 2 * sum(found) >= len(found)
+
+    def _proves_decimal_comma(self) -> bool:
+        cells = (cell.strip() for cell in self.cells[np.strings.find(self.cells, ",") >= 0])
+        return any(numerals.is_numeral(x) and numerals.proves_decimal_comma(x) for x in cells)
+
+    def _warn_of_lookalikes(self, names: list[str]) -> None:
+        seen: dict[str, str] = {}
+        for name in names:
+            key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+            if (other := seen.setdefault(key, name)) != name:
+                warn(
+                    f"In {self.title}, {quoted(other)} and {quoted(name)} "
+                    "count as different values."
+                )
+                return
+
+
+def decimal_mark(columns: Sequence[Column]) -> str | None:
+    """A comma, if some number can only have a decimal comma and no number has a point."""
+    written = [column for column in columns if column.cells.dtype == TEXT]
+    unread = (column for column in written if column._as_written is None)
+    if not any(column.looks_numeric() and column._proves_decimal_comma() for column in unread):
+        return None
+    return None if any(c._holds(".") and c.looks_numeric() for c in written) else ","
+
+
+def as_integers(numbers: np.ndarray) -> np.ndarray:
+    """The same numbers as int64, if they all are whole and fit."""
+    if numbers.dtype == object:
+        fit = all(isinstance(x, int) and abs(x) < 2**63 for x in numbers.flat)
+    else:
+        fit = bool(((np.abs(numbers) <= 2**53) & (numbers == np.floor(numbers))).all())
+    return numbers.astype(np.int64) if fit else numbers
+
+
+_NO_ROWS = np.empty(0, np.int64)
+
+
+def _is_zero(cell: str) -> bool:
+    return "0" in cell and not cell.strip("+-.0") and numerals.to_float(cell) == 0
+
+
+def _parse_at_once(cells: np.ndarray) -> Parsed | None:
+    values = numerals.to_floats(cells)
+    if values is None:
+        short = set(cells[np.strings.str_len(cells) <= 4].tolist())
+        for gap in filter(numerals.is_missing, short):
+            cells = np.where(cells == gap, np.array("nan", TEXT), cells)
+        values = numerals.to_floats(cells)
+    return None if values is None else Parsed(values, _NO_ROWS, cells)

@@ -1,0 +1,159 @@
+"""Build the matrix of features, or say which cell stands in the way."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from labelings.errors import InputError, warn
+from labelings.files.reading import numerals
+from labelings.files.reading.columns import Column, Parsed, as_integers
+from labelings.files.reading.grid import quoted
+from labelings.files.reading.limits import (
+    MAX_CATEGORIES,
+    MAX_EXACT_CELLS,
+    check_limit,
+    check_shape,
+)
+
+# A column with its numbers, or with None if it holds categories.
+Feature = tuple[Column, Parsed | None]
+
+
+def interpret(column: Column, mark: str | None, one_hot: bool | set[int]) -> Feature:
+    if not isinstance(one_hot, bool) and column.position in one_hot:
+        return column, None
+    parsed = column.parse(mark)
+    if len(parsed.text):
+        row = int(parsed.text[0])
+        cell = column.shown(row)
+        is_text = parsed.is_mostly_text() and not column.looks_numeric()
+        if is_text and one_hot is True:
+            return column, None
+        raise column.error(row, _about_text(column, cell, is_text, mark, one_hot))
+    if len(beyond := parsed.out_of_range()):
+        row = int(beyond[0])
+        raise column.error(
+            row,
+            f"{quoted(column.shown(row))} is infinite, or outside the range of floats. Mend the "
+            f"cell, or leave the column out with {_option('drop', column)}.",
+        )
+    return column, parsed
+
+
+def complete_rows(features: Sequence[Feature], label: Column | None, missing: str) -> Any:
+    """An index of the rows to keep. Only `missing="drop"` leaves any out, and it says so."""
+    grid = features[0][0].grid
+    incomplete = np.zeros(grid.rows, bool)
+    for column, parsed in features:
+        if parsed is None and missing == "category":
+            continue
+        gaps = column.missing() if parsed is None else np.isnan(parsed.values)
+        if gaps.any() and (missing != "drop" or gaps.all()):
+            raise column.error(int(gaps.argmax()), _about_gaps(column, gaps, parsed is None))
+        incomplete |= gaps
+    if label is not None and missing == "drop":
+        incomplete |= label.missing()
+    if not incomplete.any():
+        return slice(None)
+    if incomplete.all():
+        raise InputError(
+            "No rows are left: each has a missing value. Leave out columns with drop= (--drop)."
+        )
+    warn(
+        f"Dropped {incomplete.sum():,} of {grid.rows:,} rows for missing values, first in "
+        f"{grid.place(int(incomplete.argmax()))}. Row numbers in results count the rows kept."
+    )
+    return ~incomplete
+
+
+def assemble(
+    features: Sequence[Feature], rows: Any, mark: str | None
+) -> tuple[np.ndarray, list[str]]:
+    """The matrix and the name of each of its columns."""
+    names: list[str] = []
+    numbers: dict[int, np.ndarray] = {}
+    codes: dict[int, np.ndarray] = {}
+    too_long = None
+    for column, parsed in features:
+        if parsed is None:
+            values, codes[len(names)] = column.categories(rows, mark)
+            height = len(codes[len(names)])
+            _check_categories(column, len(values), height)
+            names += [f"{column.name}={value}" for value in values]
+        else:
+            numbers[len(names)] = cells = parsed.numbers(rows)
+            height = len(cells)
+            too_long = too_long or (column if cells.dtype == object else None)
+            names.append(column.name)
+        check_shape(height, len(names), "The table of features", "Use drop= (--drop).")
+    if too_long is not None:
+        check_limit(
+            f"The numbers in {too_long.title} are too long for floats, and the table",
+            height * len(names),
+            "cells to keep exactly",
+            MAX_EXACT_CELLS,
+            f"Leave the column out with {_option('drop', too_long)}.",
+        )
+    X = np.zeros((height, len(names)), np.float64 if too_long is None else object)
+    for j, cells in numbers.items():
+        X[:, j] = cells if cells.dtype == X.dtype else numerals.to_exact(cells.tolist())
+    for j, offsets in codes.items():
+        X[np.arange(height), j + offsets] = 1
+    return X if too_long is None else as_integers(X), names
+
+
+def _check_categories(column: Column, count: int, rows: int) -> None:
+    advice = f"If it is an identifier, leave it out with {_option('drop', column)}."
+    check_limit(f"As categories, {column.title}", count, "values", MAX_CATEGORIES, advice)
+    if count == rows > 20:
+        raise InputError(
+            f"As categories, {column.title} has a different value in each of its {rows:,} rows, "
+            f"which would make every labeling possible. Leave it out with "
+            f"{_option('drop', column)}."
+        )
+
+
+def _option(name: str, column: Column) -> str:
+    key = column.name or str(column.position)
+    if key == str(column.position):
+        return f"{name}={key} (--{name} {key})"
+    return f"{name}={quoted(key)} (--{name} {key if key.isidentifier() else quoted(key)})"
+
+
+def _about_text(
+    column: Column, cell: str, is_text: bool, mark: str | None, one_hot: bool | set[int]
+) -> str:
+    if numerals.is_numeral(cell) and not is_text:
+        if mark is not None:
+            return f"{quoted(cell)} is not a number with {mark!r} as decimal= (--decimal)."
+        return (
+            f"{quoted(cell)} is ambiguous. Give the decimal mark, with decimal=',' (--decimal ,) "
+            "or decimal='.' (--decimal .); the other mark then groups thousands."
+        )
+    by_name = "name it in one_hot=[...] (--one-hot-columns) with any others that do"
+    if is_text:
+        how = "use one_hot=True (--one-hot)" if one_hot is False else by_name
+        return (
+            f"{quoted(cell)} is text, not a number. If the column is the label, use "
+            f"{_option('label', column)}. If it holds categories, {how}. To leave it out, use "
+            f"{_option('drop', column)}."
+        )
+    return (
+        f"{quoted(cell)} is not a number, though most of the column is. Mend the cell, or leave "
+        f"the column out with {_option('drop', column)}. If it holds categories, {by_name}."
+    )
+
+
+def _about_gaps(column: Column, gaps: np.ndarray, has_categories: bool) -> str:
+    leave_out = f"the column out with {_option('drop', column)}."
+    if gaps.all():
+        return f"the value is missing (empty or NaN), as it is in every row. Leave {leave_out}"
+    cell = column.shown(int(gaps.argmax()))
+    shown = "NaN" if cell.lower() == "nan" else quoted(cell) if cell else "empty"
+    as_category = "make it a category with missing='category' (--missing category), "
+    return (
+        f"the value is missing ({shown}); the column has {gaps.sum():,} such. You can "
+        f"{as_category * has_categories}drop those rows with missing='drop' (--missing drop), "
+        f"or leave {leave_out}"
+    )

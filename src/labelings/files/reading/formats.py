@@ -1,0 +1,99 @@
+"""Open a source and hand it to the reader of its format, which its content tells."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import webencodings
+
+from labelings.errors import InputError, MissingExtra
+from labelings.files.reading import typed
+from labelings.files.reading.delimited import read_delimited
+from labelings.files.reading.grid import Grid
+from labelings.files.reading.limits import MAX_BYTES, check_limit
+from labelings.files.reading.selection import Key
+from labelings.files.reading.workbook import read_workbook
+
+_ARFF = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\b", re.IGNORECASE)
+_LIBSVM = re.compile(r"(?:\s*+#.*+|\s*+[-+.\deE]++[ \t]*+\n)*+\s*+[-+.\deE]++[ \t]++(qid|\d++):")
+_UNSUPPORTED = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as XLSX or CSV",
+    b"\x1f\x8b": "compressed with gzip. Unpack it first, or pipe it in with - as the file",
+    b"\x80": "a pickle, which could run code. Save the table as CSV, Parquet or NPY",
+}
+
+
+def load(
+    source: Any,
+    *,
+    header: bool | None,
+    skip: int | None,
+    separator: str | None,
+    decimal: str | None,
+    encoding: str | None,
+    sheet: Key | None,
+) -> Grid:
+    if not isinstance(source, str | os.PathLike):
+        return typed.read_frame(source)
+    name = "standard input" if source == "-" else os.fspath(source)
+    data = _read_bytes(source, name)
+    if data.startswith(b"PK\x03\x04"):
+        with _parsing(name, "an XLSX workbook"):
+            return read_workbook(io.BytesIO(data), sheet, header, skip, decimal)
+    if data.startswith(b"\x93NUMPY"):
+        with _parsing(name, "NPY"):
+            return typed.read_npy(data)
+    if data.startswith(b"PAR1") and b"\0" in data[:1000]:
+        with _parsing(name, "Parquet"):
+            return typed.read_parquet(data)
+    for start, what in _UNSUPPORTED.items():
+        if data.startswith(start) and encoding is None:
+            raise InputError(f"Cannot read {name}: it is {what}.")
+    text = _decode(data, encoding, name).replace("\r\n", "\n").replace("\r", "\n")
+    del data
+    if separator is None and _ARFF.match(text):
+        with _parsing(name, "ARFF"):
+            return typed.read_arff(text)
+    if separator is None and _LIBSVM.match(text):
+        return typed.read_libsvm(text)
+    return read_delimited(text, separator, header, skip)
+
+
+def _read_bytes(source: str | os.PathLike[str], name: str) -> bytes:
+    try:
+        if source == "-":
+            data = sys.stdin.buffer.read(MAX_BYTES + 1)
+        else:
+            with open(source, "rb") as file:
+                size = os.fstat(file.fileno()).st_size
+                check_limit(name, size, "bytes", MAX_BYTES)
+                data = file.read(size or MAX_BYTES + 1)  # a pipe has no size
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.") from error
+    check_limit(f"What came from {name} so far", len(data), "bytes", MAX_BYTES)
+    return data
+
+
+def _decode(data: bytes, encoding: str | None, name: str) -> str:
+    try:
+        return webencodings.decode(data, encoding or "utf-8", errors="strict")[0]
+    except (LookupError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"Cannot read {name} as text: {error}. Save it as UTF-8, or name its encoding, as in "
+            "encoding='cp1252' (--encoding cp1252)."
+        ) from error
+
+
+@contextmanager
+def _parsing(name: str, form: str) -> Iterator[None]:
+    """Parsers raise errors of many types on a damaged file; each one means bad input."""
+    try:
+        yield
+    except (InputError, MissingExtra, Warning):
+        raise
+    except Exception as error:
+        raise InputError(f"Cannot read {name} as {form}: {error}") from error

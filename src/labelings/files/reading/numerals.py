@@ -1,0 +1,101 @@
+"""From the text of a cell to the number that it means."""
+
+import math
+import re
+from decimal import Decimal
+
+import numpy as np
+
+MISSING = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "-nan", "null", "<na>", "nat"])
+TRUTH = {"false": "0", "true": "1"}
+
+_NUMERAL = re.compile(r"[-+−]?(\d+([.,]\d+)*[.,]?|[.,]\d+)([eE][-+]?\d+)?")
+_GROUPED = {
+    ".": re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[-+−]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+}
+
+# Every decimal of this many digits is the shortest one for its float, if that is not subnormal.
+_SAFE_DIGITS = 15
+_EVIDENCE = 1_000
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING
+
+
+def is_numeral(cell: str) -> bool:
+    """Whether a cell is a number under either decimal mark."""
+    return _NUMERAL.fullmatch(cell) is not None
+
+
+def proves_decimal_comma(cell: str) -> bool:
+    return cell.count(",") == 1 and "." not in cell and not _GROUPED["."].fullmatch(cell)
+
+
+def with_point(cell: str, mark: str | None) -> str:
+    """A cell as Python writes numbers, or "" if it cannot be one.
+
+    Thousands are understood only when the user has given the decimal mark.
+    """
+    if mark is not None:
+        thousands = "." if mark == "," else ","
+        if thousands in cell and not _GROUPED[mark].fullmatch(cell):
+            return ""
+        cell = cell.replace(thousands, "").replace(",", ".")
+    return TRUTH.get(cell.lower(), cell.replace("−", "-"))
+
+
+def to_floats(cells: np.ndarray) -> np.ndarray | None:
+    """The nearest floats, or None if a cell is not a number as Python writes them."""
+    try:
+        with np.errstate(all="ignore"):
+            values = cells.astype(np.float64)
+    except ValueError:
+        return None
+    # Python reads 2024_01 as a number, but in a file it is a code.
+    return None if (np.strings.find(cells, "_") >= 0).any() else values
+
+
+def to_float(cell: str) -> float:
+    """The nearest float, or NaN for text."""
+    try:
+        return math.nan if "_" in cell else float(cell)
+    except ValueError:
+        return math.nan
+
+
+def underflows(cells: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The rows where a number that is not zero became zero."""
+    zeros = np.flatnonzero(values == 0)
+    after_zeros = np.strings.lstrip(cells[zeros], " +-.0")
+    return zeros[np.strings.isdecimal(after_zeros.astype("U1"))]
+
+
+def floats_suffice(cells: np.ndarray, values: np.ndarray) -> bool:
+    """Whether a column of numerals means its floats, and not decimals that floats would round.
+
+    A column of integers means those integers. Any other column means its floats if each cell is
+    what a program prints for its float, to whatever number of digits. Other long decimals pass
+    that test only by luck, so the first `_EVIDENCE` long cells speak for the column.
+    """
+    large = np.abs(values) >= 2**53
+    if large.any() and np.strings.isdecimal(np.strings.strip(cells, " +-")).all():
+        return all(int(cell) == Decimal(repr(float(cell))) for cell in cells[large].tolist())
+    long = np.flatnonzero(np.strings.str_len(cells) > _SAFE_DIGITS)[:_EVIDENCE]
+    return all(map(_is_printed_float, cells[long].tolist()))
+
+
+def _is_printed_float(cell: str) -> bool:
+    value = float(cell)
+    if cell in (shortest := repr(value), f"{value:.18e}"):
+        return True
+    written = Decimal(cell)
+    digits = len(written.as_tuple().digits)
+    return written in (Decimal(shortest), Decimal(f"{value:.{digits - 1}e}"))
+
+
+def to_exact(cells: list[str] | list[float]) -> np.ndarray:
+    """An object array with an int for each whole number and a Decimal for each other one."""
+    numbers = (Decimal(str(cell)) for cell in cells)
+    return np.array([int(x) if x == x.to_integral_value() else x for x in numbers], dtype=object)

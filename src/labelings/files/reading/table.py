@@ -1,0 +1,134 @@
+"""`read` and its result."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from labelings.checks import whole_number
+from labelings.errors import InputError
+from labelings.files.reading.columns import Column, decimal_mark
+from labelings.files.reading.features import assemble, complete_rows, interpret
+from labelings.files.reading.formats import load
+from labelings.files.reading.grid import Grid, listed
+from labelings.files.reading.selection import Finder, Key, Keys
+from labelings.results import Displayed
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Table(Displayed):
+    """Features and labels, in the order of the file's rows.
+
+    Attributes:
+        X: The features, as float64. If floats would round a number in the file, it is int64, or
+            an object array of `int` and `Decimal`.
+        y: The labels, or None: ints if all are whole numbers, else floats, else strings.
+        columns: The name of each column of `X`.
+        label: The name of the label column, or None.
+    """
+
+    X: np.ndarray
+    y: np.ndarray | None
+    columns: list[str]
+    label: str | None
+
+    def __str__(self) -> str:
+        label = "no label" if self.label is None else f"label {self.label!r}"
+        rows, width = self.X.shape
+        return f"{rows:,} rows × {width:,} features ({listed(self.columns)}), {label}"
+
+
+def read(
+    source: str | os.PathLike[str] | Any,
+    *,
+    label: Key | None = None,
+    columns: Keys | None = None,
+    drop: Keys | None = None,
+    one_hot: bool | Keys = False,
+    missing: str = "error",
+    header: bool | None = None,
+    skip: int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: Key | None = None,
+) -> Table:
+    """Read a table from CSV or TSV, XLSX, Parquet, NPY, ARFF, LIBSVM or a data frame.
+
+    A column is given by its name, or by its position in the file: 0 is the first, -1 the last.
+
+    Args:
+        source: A path, `"-"` for standard input, or a pandas or Polars frame.
+        label: The column of labels. Without it, every column is a feature.
+        columns: The features, in the order wanted; by default, all but the label.
+        drop: Columns to leave out.
+        one_hot: The columns of categories, or True for every column of text. Each value
+            becomes a 0/1 column.
+        missing: For a missing value, `"error"` stops, `"drop"` leaves out its row with a warning,
+            and `"category"` makes it one more value of a column of categories.
+        header: Whether the first row holds names; by default, judged from its cells.
+        skip: The number of lines above the table; by default, a title is passed over.
+        separator: One character, `"tab"` or `"space"`; by default, detected.
+        decimal: The decimal mark, `"."` or `","`. The other one may then group thousands.
+        encoding: For text without a byte-order mark; UTF-8 by default.
+        sheet: The name or position of a workbook's sheet; by default, the only one with a table.
+
+    Raises:
+        InputError: The input is bad, ambiguous or too large. The message names the place, and
+            the option that settles the matter.
+    """
+    _check_choice("missing", missing, ("error", "drop", "category"))
+    _check_choice("decimal", decimal, (None, ".", ","))
+    if header is not None and not isinstance(header, bool):
+        raise InputError(f"header must be True or False, not {header!r}. See also skip=.")
+    grid = load(
+        source,
+        header=header,
+        skip=None if skip is None else whole_number("skip", skip),
+        separator=separator,
+        decimal=decimal,
+        encoding=encoding,
+        sheet=sheet,
+    )
+    find = Finder(grid.names)
+    target = grid.label if label is None else find.one(label, "label")
+    chosen = [Column(grid, j) for j in _choose(grid, find, target, columns, drop)]
+    named = set() if one_hot is None or isinstance(one_hot, bool) else find.many(one_hot, "one_hot")
+    categorical = one_hot if isinstance(one_hot, bool) else set(named)
+
+    mark = decimal or decimal_mark([column for column in chosen if column.position not in named])
+    features = [interpret(column, mark, categorical) for column in chosen]
+    labels = None if target is None else Column(grid, target)
+    rows = complete_rows(features, labels, missing)
+    X, names = assemble(features, rows, mark)
+    if labels is None:
+        return Table(X=X, y=None, columns=names, label=None)
+    y = labels.labels(rows, decimal or decimal_mark([labels]), missing == "category")
+    return Table(X=X, y=y, columns=names, label=labels.name)
+
+
+def _check_choice(option: str, value: Any, choices: tuple[str | None, ...]) -> None:
+    if value not in choices:
+        allowed = listed([choice for choice in choices if choice])
+        raise InputError(f"{option}= (--{option}) must be one of {allowed}, not {value!r}.")
+
+
+def _choose(grid: Grid, find: Finder, target: int | None, columns: Any, drop: Any) -> list[int]:
+    """The positions of the features."""
+    dropped = {target, *([] if drop is None else find.many(drop, "drop"))}
+    if columns is not None:
+        wanted = find.many(columns, "columns")
+    elif 0 not in dropped and grid.names[0] in ("", "Unnamed: 0"):
+        raise InputError(
+            "Column 0 has no name, as when pandas or R writes row numbers. Leave it out with "
+            "drop=0 (--drop 0), or list the features with columns= (--columns)."
+        )
+    else:
+        wanted = list(range(len(grid.names)))
+    if chosen := [j for j in wanted if j not in dropped]:
+        return chosen
+    raise InputError(
+        f"No column is left as a feature, of {listed(grid.names)}. Check label= (--label), "
+        "columns= (--columns), drop= (--drop) and separator= (--separator)."
+    )
