@@ -32,7 +32,7 @@ class Parsed:
     cells: np.ndarray
 
     def is_mostly_text(self) -> bool:
-        return len(self.text) > 0 and len(self.text) >= np.count_nonzero(~np.isnan(self.values))
+        return len(self.text) >= int(np.count_nonzero(~np.isnan(self.values)))
 
     def out_of_range(self) -> np.ndarray:
         """The rows whose numbers are infinite, or too large or small for a float."""
@@ -44,6 +44,8 @@ class Parsed:
     def numbers(self, rows: Any) -> np.ndarray:
         """Floats if they stand for the numbers in these rows; else exact objects."""
         cells, values = self.cells[rows], self.values[rows]
+        if cells.dtype == np.float32:
+            return cells
         if cells.dtype == TEXT:
             fit = numerals.floats_suffice(cells, values)
         else:
@@ -76,7 +78,7 @@ class Column:
         cells = self.cells
         if cells.dtype == TEXT:
             return _parse_at_once(cells)
-        if cells.dtype.kind == "f" and cells.dtype.itemsize != 8:
+        if cells.dtype.kind == "f" and cells.dtype not in (np.float32, np.float64):
             # The text is the shortest decimal at the column's own precision.
             return _parse_at_once(cells.astype(TEXT))
         return Parsed(cells.astype(np.float64, copy=False), _NO_ROWS, cells)
@@ -132,7 +134,7 @@ class Column:
         parsed = self.parse(mark)
         is_truth = self.cells.dtype == TEXT and self.shown(0).lower() in numerals.TRUTH
         if not (len(parsed.text) or is_truth or len(parsed.out_of_range())):
-            return as_integers(parsed.numbers(rows))
+            return as_integers(numerals.widen(parsed.numbers(rows)))
         distinct, codes = self._distinct
         self._warn_of_lookalikes(distinct)
         names = [None if numerals.is_missing(x) and not keep_missing else x for x in distinct]

@@ -1,24 +1,30 @@
 """CSV, TSV and other text with separators."""
 
 import csv
+import re
 from collections.abc import Iterator
 
 from labelings.errors import InputError
 from labelings.files.reading.grid import Grid
 from labelings.files.reading.layout import Numbered, to_grid
-from labelings.files.reading.limits import MAX_COLUMNS, check_limit, check_shape
+from labelings.files.reading.limits import MAX_COLUMNS, check_limit
+from labelings.files.reading.numerals import is_numeral
 
-_SEPARATORS = [",", ";", "\t", "|", " "]
+_SEPARATORS = [",", ";", "\t", "|"]
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _SAMPLE_LINES = 50
+_SAMPLE_WIDTH = 2_000
 _SAMPLE_CHARACTERS = 20_000
 
 
-def read_delimited(text: str, separator: str | None, header: bool | None, skip: int | None) -> Grid:
-    check_shape(text.count("\n"), 1)
+def read_delimited(
+    text: str, separator: str | None, header: bool | None, skip: int | None, mark: str | None
+) -> Grid:
     lines = text.split("\n")
     lines[: skip or 0] = [""] * len(lines[: skip or 0])
-    separator = _sniff(lines) if separator is None else _SEPARATOR_NAMES.get(separator, separator)
+    if separator is None:
+        separator = _sniff(lines, decimal_comma=mark == "," and '"' not in text)
+    separator = _SEPARATOR_NAMES.get(separator, separator)
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(
             f"separator= (--separator) must be one character, tab or space, not {separator!r}."
@@ -27,27 +33,37 @@ def read_delimited(text: str, separator: str | None, header: bool | None, skip: 
     return to_grid(_rows(lines, separator), most, "line {}".format, header, skip is None)
 
 
-def _sniff(lines: list[str]) -> str:
+def _sniff(lines: list[str], decimal_comma: bool) -> str:
     from clevercsv import Detector
 
     sample, size = [], 0
     for line in filter(str.strip, lines):
-        sample.append(line[:_SAMPLE_CHARACTERS].replace("\0", ""))
-        size += len(line)
+        sample.append(line[:_SAMPLE_WIDTH].replace("\0", ""))
+        size += len(sample[-1])
         if len(sample) == _SAMPLE_LINES or size > _SAMPLE_CHARACTERS:
             break
-    dialect = Detector().detect("\n".join(sample), delimiters=_SEPARATORS) if sample else None
-    return (dialect and dialect.delimiter) or ","
+    candidates = [sign for sign in _SEPARATORS if not (decimal_comma and sign == ",")]
+    dialect = Detector().detect("\n".join(sample), delimiters=candidates) if sample else None
+    # Spaces come last, since names and labels hold them too. One column has no separator at all.
+    for separator in filter(None, [dialect.delimiter if dialect else None, " "]):
+        if 2 * sum(separator in line.strip(" ") for line in sample) > len(sample):
+            return separator
+    return candidates[0]
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[Numbered]:
     def prepared() -> Iterator[str]:
         for i, line in enumerate(lines):
             lines[i] = ""  # a large file need not be in memory as lines and as cells at once
-            if len(line) > MAX_COLUMNS and separator != " ":
-                check_limit(f"Line {i + 1}", line.count(separator) + 1, "columns", MAX_COLUMNS)
+            if len(line) > MAX_COLUMNS:
+                width = len(line.split(None if separator == " " else separator, MAX_COLUMNS))
+                check_limit(f"Line {i + 1}", width, "columns or more", MAX_COLUMNS)
             if separator == " ":
-                line = line.strip().removeprefix("# ")  # the header that np.savetxt writes
+                line = line.replace("\t", " ")
+                if i == 0 and not any(map(is_numeral, line.split())):
+                    line = line.removeprefix("# ")  # as np.savetxt starts its header
+            elif '" ' in line:
+                line = re.sub(f'" +(?={re.escape(separator)})', '"', line)
             yield line.strip(" ") + "\n"
 
     reader = csv.reader(prepared(), delimiter=separator, skipinitialspace=True, strict=True)

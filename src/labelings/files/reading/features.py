@@ -95,8 +95,10 @@ def assemble(
             MAX_EXACT_CELLS,
             f"Leave the column out with {_option('drop', too_long)}.",
         )
-    X = np.zeros((height, len(names)), np.float64 if too_long is None else object)
+    is_single = {cells.dtype for cells in numbers.values()} == {np.dtype(np.float32)}
+    X = np.zeros((height, len(names)), object if too_long else np.float32 if is_single else float)
     for j, cells in numbers.items():
+        cells = cells if is_single else numerals.widen(cells)
         X[:, j] = cells if cells.dtype == X.dtype else numerals.to_exact(cells.tolist())
     for j, offsets in codes.items():
         X[np.arange(height), j + offsets] = 1

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import webencodings
@@ -14,7 +14,7 @@ from labelings.errors import InputError, MissingExtra
 from labelings.files.reading import typed
 from labelings.files.reading.delimited import read_delimited
 from labelings.files.reading.grid import Grid
-from labelings.files.reading.limits import MAX_BYTES, check_limit
+from labelings.files.reading.limits import MAX_BYTES, MAX_LINES, check_limit
 from labelings.files.reading.selection import Key
 from labelings.files.reading.workbook import read_workbook
 
@@ -55,27 +55,26 @@ def load(
             raise InputError(f"Cannot read {name}: it is {what}.")
     text = _decode(data, encoding, name).replace("\r\n", "\n").replace("\r", "\n")
     del data
+    check_limit(name, text.count("\n"), "lines", MAX_LINES)
     if separator is None and _ARFF.match(text):
         with _parsing(name, "ARFF"):
             return typed.read_arff(text)
     if separator is None and _LIBSVM.match(text):
         return typed.read_libsvm(text)
-    return read_delimited(text, separator, header, skip)
+    return read_delimited(text, separator, header, skip, decimal)
 
 
 def _read_bytes(source: str | os.PathLike[str], name: str) -> bytes:
+    data = io.BytesIO()
     try:
-        if source == "-":
-            data = sys.stdin.buffer.read(MAX_BYTES + 1)
-        else:
-            with open(source, "rb") as file:
-                size = os.fstat(file.fileno()).st_size
-                check_limit(name, size, "bytes", MAX_BYTES)
-                data = file.read(size or MAX_BYTES + 1)  # a pipe has no size
+        if source != "-":
+            check_limit(name, os.path.getsize(source), "bytes", MAX_BYTES)
+        with nullcontext(sys.stdin.buffer) if source == "-" else open(source, "rb") as file:
+            while data.write(file.read(2**20)):  # a pipe tells no size beforehand
+                check_limit("The input", data.tell(), "bytes or more", MAX_BYTES)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error
-    check_limit(f"What came from {name} so far", len(data), "bytes", MAX_BYTES)
-    return data
+    return data.getvalue()
 
 
 def _decode(data: bytes, encoding: str | None, name: str) -> str:

@@ -15,6 +15,7 @@ Row = list[str]
 Numbered = tuple[int, Row]
 
 _HEAD_ROWS = 200
+_TITLE_ROWS = 5
 _HEAD_CELLS = 100_000
 _SKIP = "If the table starts further down, use skip=N (--skip N) to pass over the first N lines."
 
@@ -33,7 +34,8 @@ def to_grid(
     if not head:
         raise InputError("The file has no rows.")
     if find_title and header is not False:
-        head = head[_title_rows([row for _, row in head]) :]
+        head = head[_set_off_rows(head) :]
+        head = head[_short_rows([row for _, row in head]) :]
     top, first = head[0]
     if header is None:
         header = _is_header(first, [row for _, row in head[1:]])
@@ -102,7 +104,18 @@ def _extent(row: Row) -> int:
     return next((i + 1 for i in reversed(range(len(row))) if row[i].strip()), 0)
 
 
-def _title_rows(rows: list[Row]) -> int:
+def _set_off_rows(head: list[Numbered]) -> int:
+    """How many rows without numbers a blank line sets off from a header below."""
+    for i, ((above, text), (number, row)) in enumerate(pairwise(head[:_TITLE_ROWS]), 1):
+        if any(map(_is_number, text)):
+            break
+        rest = [cells for _, cells in head[i + 1 :]]
+        if number > above + 1 and rest and any(map(_is_number, rest[0])) and _is_header(row, rest):
+            return i
+    return 0
+
+
+def _short_rows(rows: list[Row]) -> int:
     """How many rows stand above a header and are too short to be the table's own."""
     filled = [sum(map(bool, row)) for row in rows]
     usual = max(Counter(filled).items(), key=lambda item: item[::-1])[0]
@@ -120,7 +133,7 @@ def _is_header(first: Row, rest: list[Row]) -> bool | None:
     if not rest:
         return not any(map(_is_number, first))
     below = [[row[j] for row in rest if j < len(row) and row[j]] for j in range(len(first))]
-    numeric = [j for j, cells in enumerate(below) if 2 * sum(map(_is_number, cells)) > len(cells)]
+    numeric = [j for j, cells in enumerate(below) if _are_mostly_numbers(cells)]
     if not numeric:
         recurs = [top in cells for top, cells in zip(first, below, strict=True) if cells]
         if 2 * sum(recurs) > len(recurs):
@@ -137,6 +150,11 @@ def _is_header(first: Row, rest: list[Row]) -> bool | None:
         if len(tops) >= 5 or fractions >= 10 or (tops[0] == "0" and len(tops) >= 3):
             return None
     return False
+
+
+def _are_mostly_numbers(cells: Row) -> bool:
+    found = [_is_number(cell) for cell in cells if not is_missing(cell)]
+    return 2 * sum(found) > len(found)
 
 
 def _is_number(cell: str) -> bool:

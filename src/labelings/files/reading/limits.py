@@ -4,6 +4,7 @@ from labelings.errors import InputError, TooLarge
 
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 1_000_000
+MAX_LINES = 10_000_000
 MAX_BYTES = 2 * 2**30
 MAX_WORKBOOK_BYTES = 2**29
 MAX_WORKBOOK_CELLS = 10_000_000

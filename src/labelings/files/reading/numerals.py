@@ -3,8 +3,11 @@
 import math
 import re
 from decimal import Decimal
+from itertools import islice
 
 import numpy as np
+
+from labelings.files.reading.grid import TEXT
 
 MISSING = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "-nan", "null", "<na>", "nat"])
 TRUTH = {"false": "0", "true": "1"}
@@ -17,7 +20,8 @@ _GROUPED = {
 
 # Every decimal of this many digits is the shortest one for its float, if that is not subnormal.
 _SAFE_DIGITS = 15
-_EVIDENCE = 1_000
+_EVIDENCE = 200
+_BLOCK = 4_096
 
 
 def is_missing(cell: str) -> bool:
@@ -77,22 +81,35 @@ def floats_suffice(cells: np.ndarray, values: np.ndarray) -> bool:
 
     A column of integers means those integers. Any other column means its floats if each cell is
     what a program prints for its float, to whatever number of digits. Other long decimals pass
-    that test only by luck, so the first `_EVIDENCE` long cells speak for the column.
+    that test only by luck, so the first `_EVIDENCE` distinct long cells speak for it.
     """
     large = np.abs(values) >= 2**53
     if large.any() and np.strings.isdecimal(np.strings.strip(cells, " +-")).all():
         return all(int(cell) == Decimal(repr(float(cell))) for cell in cells[large].tolist())
-    long = np.flatnonzero(np.strings.str_len(cells) > _SAFE_DIGITS)[:_EVIDENCE]
-    return all(map(_is_printed_float, cells[long].tolist()))
+    long: dict[str, None] = {}
+    for start in range(0, len(cells), _BLOCK):
+        block = cells[start : start + _BLOCK]
+        long |= dict.fromkeys(block[np.strings.str_len(block) > _SAFE_DIGITS].tolist())
+        if len(long) >= _EVIDENCE:
+            break
+    return all(map(_is_printed_float, islice(long, _EVIDENCE)))
 
 
 def _is_printed_float(cell: str) -> bool:
     value = float(cell)
-    if cell in (shortest := repr(value), f"{value:.18e}"):
+    if cell == f"{value:.18e}" or cell == (shortest := repr(value)):
         return True
     written = Decimal(cell)
     digits = len(written.as_tuple().digits)
     return written in (Decimal(shortest), Decimal(f"{value:.{digits - 1}e}"))
+
+
+def widen(numbers: np.ndarray) -> np.ndarray:
+    """From float32 to the float64 that prints the same; other types stay."""
+    if numbers.dtype != np.float32:
+        return numbers
+    distinct, index = np.unique(numbers, return_inverse=True)
+    return distinct.astype(TEXT).astype(np.float64)[index]
 
 
 def to_exact(cells: list[str] | list[float]) -> np.ndarray:

@@ -16,8 +16,8 @@ Keys = Key | Iterable[Key]
 class Finder:
     """Turns names and positions into positions. A name beats a position spelled the same."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
+    def __init__(self, names: Sequence[str], noun: str = "column") -> None:
+        self.names, self.noun = names, noun
         self.exact: dict[str, list[int]] = {}
         for position, name in enumerate(names):
             self.exact.setdefault(name, []).append(position)
@@ -25,7 +25,7 @@ class Finder:
     def one(self, key: Any, option: str) -> int:
         spelled = f"{option}= (--{option.replace('one_hot', 'one-hot-columns')})"
         if isinstance(key, bool) or not isinstance(key, str | Integral):
-            raise InputError(f"{spelled} takes names or positions of columns, not {key!r}.")
+            raise InputError(f"{spelled} takes a {self.noun}'s name or position, not {key!r}.")
         width = len(self.names)
         found = self.exact.get(key, []) if isinstance(key, str) else []
         if not found and re.fullmatch(r"-?\d{1,18}", str(key)):
@@ -34,12 +34,12 @@ class Finder:
             found = [i for i, name in enumerate(self.names) if _plain(name) == plain]
         if len(found) > 1:
             raise InputError(
-                f"{key!r} names the columns at {', '.join(map(str, found[:12]))}. "
+                f"{key!r} names the {self.noun}s at {', '.join(map(str, found[:12]))}. "
                 f"Give {spelled} a position."
             )
         if not found:
             raise InputError(
-                f"There is no column {key!r} for {spelled}. The columns are "
+                f"There is no {self.noun} {key!r} for {spelled}. The {self.noun}s are "
                 f"{listed(self.names, 40)}. A position from 0 to {width - 1} also works, and -1 "
                 "is the last."
             )

@@ -21,8 +21,8 @@ class Table(Displayed):
     """Features and labels, in the order of the file's rows.
 
     Attributes:
-        X: The features, as float64. If floats would round a number in the file, it is int64, or
-            an object array of `int` and `Decimal`.
+        X: The features, as float64, or as float32 if the file holds them so. If floats would
+            round a number in the file, it is int64, or an object array of `int` and `Decimal`.
         y: The labels, or None: ints if all are whole numbers, else floats, else strings.
         columns: The name of each column of `X`.
         label: The name of the label column, or None.

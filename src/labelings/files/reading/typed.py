@@ -69,10 +69,13 @@ def read_parquet(data: bytes) -> Grid:
     _check_size(file.metadata.num_rows, len(file.schema_arrow))
     check_shape(sum(chunk.num_values for chunk in chunks), 1)
     unpacked = sum(chunk.total_uncompressed_size for chunk in chunks)
+    unpacked += file.metadata.num_rows * sum(max(column.length, 0) for column in file.schema)
     check_limit("Unpacked, the file", unpacked, "bytes", MAX_BYTES)
     # As dictionaries, strings that repeat are held once until their total size is known.
     paths = [column.path for column in file.schema]
     table = parquet.ParquetFile(arrow.BufferReader(data), read_dictionary=paths).read()
+    unpacked = sum(_text_bytes(arrow, chunk) for values in table.columns for chunk in values.chunks)
+    check_limit("Unpacked, the file", unpacked, "bytes", MAX_BYTES)
     # pandas stores an index without a name under this one.
     kept = [j for j, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
 
@@ -86,8 +89,7 @@ def read_parquet(data: bytes) -> Grid:
                 f"Column {quoted(table.column_names[kept[position]])} holds lists or records. "
                 "Leave it out with drop= (--drop)."
             )
-        is_shared = arrow.types.is_dictionary(values.type)
-        return _as_text(_decoded(values.chunks) if is_shared else values.to_pylist())
+        return _as_text(values.to_pylist())
 
     return Grid([table.column_names[j] for j in kept], table.num_rows, column)
 
@@ -95,14 +97,18 @@ def read_parquet(data: bytes) -> Grid:
 def read_arff(text: str) -> Grid:
     arff = import_extra("arff", "formats")
     width = len(re.findall(r"^[ \t]*@attribute\b", text, re.IGNORECASE | re.MULTILINE))
-    check_shape(sum(1 for _ in re.finditer(r"^[ \t]*[^\s@%]", text, re.MULTILINE)), width)
+    numbers = [i for i, line in enumerate(text.split("\n"), 1) if line.strip()[:1] not in "@%"]
+    _check_size(len(numbers), width)
     # Read as strings, numbers keep every digit; the parser would cut 1.5 to 1 as an integer.
     text = _ARFF_NUMBER_OR_DATE.sub(r"\1 string", text)
     content = arff.loads(re.sub(r"(?im)^([ \t]*@(?:attribute|relation))\t", r"\1 ", text))
     rows = content["data"]
-    _check_size(len(rows), width)
     names = [name for name, _ in content["attributes"]]
-    return Grid(names, len(rows), lambda j: _as_text([row[j] for row in rows], gap="?"))
+
+    def column(position: int) -> np.ndarray:
+        return _as_text([row[position] for row in rows], gap="?")
+
+    return Grid(names, len(rows), column, lambda row: f"line {numbers[row - len(rows)]}")
 
 
 def read_libsvm(text: str) -> Grid:
@@ -124,7 +130,7 @@ def read_libsvm(text: str) -> Grid:
             "give separator= (--separator)."
         )
     X, y = parsed
-    check_shape(*X.shape, "With its largest index as the last column, the table")
+    check_shape(len(y), X.shape[1], "With its largest index as the last column, the table")
     cells = np.column_stack([y, X.toarray()])
     numbers = [i for i, line in enumerate(lines, 1) if line.partition(b"#")[0].strip()]
     names = ["label", *positions(cells.shape[1])[1:]]
@@ -143,17 +149,14 @@ def _numbers_or_text(values: np.ndarray) -> np.ndarray:
     return values if values.dtype.kind in "biuf" else values.astype(str).astype(TEXT)
 
 
-def _decoded(chunks: list[Any]) -> list[Any]:
-    """The values of dictionary-encoded chunks, with one object for all repeats of a value."""
-    values: list[Any] = []
-    for chunk in chunks:
-        words = chunk.dictionary.to_pylist()
-        values += [None if i is None else words[i] for i in chunk.indices.to_pylist()]
-    return values
+def _text_bytes(arrow: Any, chunk: Any) -> int:
+    """The size of a dictionary-encoded chunk once each repeat is written out."""
+    if not arrow.types.is_dictionary(chunk.type):
+        return 0
+    lengths = np.array([len(str(word)) for word in chunk.dictionary.to_pylist()], np.int64)
+    return int(lengths[chunk.indices.drop_null().to_numpy()].sum())
 
 
 def _as_text(values: list[Any], gap: str = "") -> np.ndarray:
-    size = sum(len(value) for value in values if isinstance(value, str | bytes))
-    check_limit("A column", size, "characters", MAX_BYTES // 4, "Leave it out with drop= (--drop).")
     words = (x.decode(errors="backslashreplace") if isinstance(x, bytes) else x for x in values)
     return np.array([gap if word is None else str(word) for word in words], TEXT)

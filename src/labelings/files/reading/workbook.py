@@ -12,7 +12,7 @@ from labelings.files.reading.grid import Grid, listed, quoted
 from labelings.files.reading.layout import Numbered, to_grid
 from labelings.files.reading.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit
 from labelings.files.reading.numerals import is_numeral
-from labelings.files.reading.selection import Key
+from labelings.files.reading.selection import Finder, Key
 
 _SHEET_ROWS = 2**20
 _ADVICE = "Save the sheet as CSV."
@@ -44,12 +44,7 @@ def _choose(sheets: list[Any], key: Key | None) -> Any:
         if len(tables) == 1:
             return tables[0]
         raise InputError(f"Choose one of the sheets {listed(titles)} with sheet= (--sheet).")
-    by_key = {str(i): sheets[i] for i in range(-len(sheets), len(sheets))}
-    by_key |= zip(titles, sheets, strict=True)
-    found = by_key.get(str(key)) if isinstance(key, str) else dict(enumerate(sheets)).get(key)
-    if found is None:
-        raise InputError(f"There is no sheet {key!r} for sheet= (--sheet), only {listed(titles)}.")
-    return found
+    return sheets[Finder(titles, "sheet").one(key, "sheet")]
 
 
 def _has_table(sheet: Any) -> bool:
@@ -60,13 +55,16 @@ def _has_table(sheet: Any) -> bool:
 
 def _rows(sheet: Any, mark: str | None) -> Iterator[Numbered]:
     sheet.reset_dimensions()  # the size that a sheet declares is often wrong
-    size = 0
+    size = characters = 0
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         size += len(values)
         check_limit("The sheet", number, "rows or more", _SHEET_ROWS)
         check_limit("The sheet", size, "cells or more", MAX_WORKBOOK_CELLS, _ADVICE)
         if values.count(None) < len(values):
-            yield number, [_text(value, mark) for value in values]
+            row = [_text(value, mark) for value in values]
+            characters += sum(map(len, row))  # the file holds a repeated text only once
+            check_limit("The sheet", characters, "characters or more", MAX_WORKBOOK_BYTES)
+            yield number, row
 
 
 def _text(value: Any, mark: str | None) -> str:
