@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from numbers import Integral
 from typing import Any, Literal
 
@@ -82,4 +83,6 @@ def show_number(x: Any, *, digits: int = 40) -> str:
         return np.array2string(np.asarray(x), precision=4, threshold=24)
     if isinstance(x, Integral):
         return f"{x:,}" if abs(int(x)) < 10**digits else f"{Decimal(int(x)):.3e}"
+    if isinstance(x, Fraction) and 0 < abs(x) < 1e-300:
+        return f"{Decimal(x.numerator) / Decimal(x.denominator):.3e}"
     return f"{float(x):.4g}" if math.isfinite(x) else str(x)

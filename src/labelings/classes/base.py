@@ -23,6 +23,7 @@ class HypothesisClass(ABC, Generic[D]):
 
     n_examples: int
     _methods: ClassVar[tuple[str, ...]]
+    _draws_type: type[D]
 
     def sample(
         self,

@@ -45,6 +45,10 @@ class Draws(Displayed):
 
         save(path, [self], weights=True)
 
+    def _stored(self, weights: bool) -> dict[str, np.ndarray]:
+        """The carried arrays that a file keeps."""
+        return self._carried
+
     def __len__(self) -> int:
         return len(self.packed)
 

@@ -11,6 +11,10 @@ from typing import Any
 
 import typer
 
+from labelings.cli.count import count
+from labelings.cli.experiments import corruption, memory
+from labelings.cli.fit import fit
+from labelings.cli.streams import enumerate_all, sample
 from labelings.errors import InputError, MissingExtra, PrecisionError, TooLarge
 
 app = typer.Typer(
@@ -20,7 +24,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(sample)
+app.command()(count)
+app.command("enumerate")(enumerate_all)
+app.command()(fit)
 experiment = typer.Typer(help="Run an experiment from one of the papers.", no_args_is_help=True)
+experiment.command()(memory)
+experiment.command()(corruption)
 app.add_typer(experiment, name="experiment")
 
 

@@ -1,0 +1,96 @@
+"""Whether signs name a chamber, and which hyperplanes bound it. Every answer is proved."""
+
+from fractions import Fraction
+
+import flint
+import numpy as np
+
+from labelings.arrangement.geometry import Geometry
+from labelings.exact.margin import FEASIBLE, INFEASIBLE, decide, empty_solver
+from labelings.exact.simplex import solve_exactly
+from labelings.exact.tableau import empty_tableau
+from labelings.parallel import Runner
+
+
+class Feasibility:
+    """Linear programs on one arrangement's distinct rows. Each thread needs its own."""
+
+    def __init__(self, geometry: Geometry) -> None:
+        self.geometry, self.rows = geometry, geometry.rows
+        self.tableau, self.solver = empty_tableau(self.rows), empty_solver(self.rows)
+
+    def conflict(self, signs: np.ndarray, first: int = -1) -> np.ndarray | None:
+        """A minimal set of rows whose `signs` no point has, or None. A sign of 0 is free."""
+        verdict = decide(self.rows, self.tableau, self.solver, signs, first)
+        if verdict == FEASIBLE:
+            return None
+        if verdict == INFEASIBLE:
+            return self.solver.conflict[: np.argmin(self.solver.conflict >= 0)].astype(np.int64)
+        return self.solve_exactly(signs)[1]
+
+    def is_face(self, signs: np.ndarray, e: int) -> bool:
+        """Algorithm 3's test: a hyperplane bounds a chamber just when its sign can flip alone."""
+        flipped = signs.copy()
+        flipped[e] = -flipped[e]
+        return self.conflict(flipped, e) is None
+
+    def faces(self, signs: np.ndarray, runner: Runner) -> np.ndarray:
+        """The given rows whose hyperplanes bound a chamber. The one at infinity never counts."""
+        geometry, found = self.geometry, []
+        with runner.track("Finding faces", geometry.n) as advance:
+            for e in range(geometry.affine, geometry.n):
+                if self.is_face(signs, e):
+                    found.append(e)
+                advance(1)
+        return np.flatnonzero(np.isin(geometry.row_of, found))
+
+    def solve_exactly(self, signs: np.ndarray) -> tuple[list[Fraction] | None, np.ndarray | None]:
+        """A point in the given columns, or else a conflict, by big integers alone."""
+        geometry, point = self.geometry, [Fraction(0)] * self.geometry.matrix.shape[1]
+        # The float search's active rows come first: they are a good basis to start from.
+        order = [*self.solver.active[: np.argmin(self.solver.active >= 0)], *range(geometry.n)]
+        used = np.array([e for e in dict.fromkeys(order) if signs[e]], np.int64)
+        if not len(used):
+            return point, None
+        integers = geometry.matrix.integers(geometry.source[used]) * signs[used, None].astype(
+            object
+        )
+        columns = _pivots(integers)
+        integers = integers[:, columns]
+        solution, conflict = solve_exactly(flint.fmpz_mat(integers.tolist()), _pivots(integers.T))
+        if solution is None:
+            return None, used[conflict]
+        for j, x in zip(columns, solution, strict=True):
+            point[j] = x / geometry.matrix.units[j]
+        return point, None
+
+
+def _pivots(integers: np.ndarray) -> list[int]:
+    """The earliest independent columns."""
+    reduced, _, rank = flint.fmpz_mat(integers.tolist()).rref()
+    pivots = [-1]
+    for i in range(rank):
+        pivots.append(next(j for j in range(pivots[-1] + 1, reduced.ncols()) if reduced[i, j]))
+    return pivots[1:]
+
+
+def wanted_signs(geometry: Geometry, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The signs that labels ask of the distinct rows, and any given rows that plainly conflict.
+
+    Those are a zero row labelled 0, or two parallel rows that ask for different signs.
+    """
+    asked = np.where(labels, 1, -1).astype(np.int8) * geometry.orientation
+    signs = asked[geometry.source]
+    clashes = np.flatnonzero(asked != np.append(signs, 1)[geometry.row_of])
+    if not len(clashes):
+        return signs, None
+    row = geometry.row_of[clashes[0]]
+    return signs, clashes[:1] if row < 0 else np.array([geometry.source[row], clashes[0]])
+
+
+def find_conflict(programs: Feasibility, labels: np.ndarray) -> np.ndarray | None:
+    """A minimal set of given rows whose labels no point gives, or None."""
+    signs, conflict = wanted_signs(programs.geometry, labels)
+    if conflict is None and (rows := programs.conflict(signs)) is not None:
+        return np.sort(programs.geometry.source[rows])
+    return conflict

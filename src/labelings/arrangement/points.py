@@ -1,0 +1,220 @@
+"""A point inside each of many chambers, in floats that provably give the chamber's labels."""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+
+from labelings.arrangement.decoder import general_nanoseconds
+from labelings.arrangement.feasibility import Feasibility
+from labelings.arrangement.geometry import Geometry
+from labelings.compiled import kernel, step
+from labelings.compiled.lanes import aligned_zeros
+from labelings.compiled.vectors import add_multiple, dot
+from labelings.errors import InputError
+from labelings.exact.margin import FEASIBLE, empty_solver, search
+from labelings.exact.rationals import RationalMatrix, nearest_float
+from labelings.exact.signs import nonnegative, surely_give
+from labelings.exact.tableau import invert
+from labelings.parallel import Runner, stop_if_cancelled
+
+_SMALL_PROGRAM = 20_000
+
+
+def points_inside(
+    geometry: Geometry,
+    packed: np.ndarray,
+    flags: np.ndarray | None = None,
+    hints: np.ndarray | None = None,
+    runner: Runner | None = None,
+) -> np.ndarray:
+    """A float64 point for each chamber, or NaN where none was found. An affine one ends in 1.
+
+    The candidates, cheapest first, are `hints`, a point built from the flag, the point of greatest
+    margin, and for small programs an exact point, rounded.
+    """
+    runner = runner or Runner()
+    geometry.rows  # noqa: B018 (built once here, not once in each worker)
+    chunk = int(max(1, min(2e6 / general_nanoseconds(geometry), 4096)))
+    tasks = (
+        [None if a is None else a[start : start + chunk] for a in (packed, flags, hints)]
+        for start in range(0, len(packed), chunk)
+    )
+    parts = [np.empty((0, geometry.matrix.shape[1]))]
+    with runner.track("Finding weights", len(packed)) as advance:
+        for part in runner.map(_points_for_chunk, geometry, tasks):
+            parts.append(part)
+            advance(len(part))
+    return np.concatenate(parts)
+
+
+def _points_for_chunk(geometry: Geometry, task: list) -> np.ndarray:
+    packed, flags, hints = task
+    signs = geometry.unpack(packed)
+    finders: list[Callable[[np.ndarray], np.ndarray]] = []
+    if hints is not None:
+        finders.append(lambda which: hints[which])
+    if flags is not None:
+        finders.append(lambda which: _from_flags(geometry, signs[which], flags[which]))
+    finders.append(lambda which: widest_points(geometry, signs[which]))
+    if geometry.n * geometry.rank**2 <= _SMALL_PROGRAM:
+        finders.append(lambda which: _rounded_exact_points(geometry, signs[which]))
+    points = np.full((len(packed), geometry.matrix.shape[1]), np.nan)
+    missing = np.arange(len(packed))
+    for find in finders:
+        found = find(missing)
+        if geometry.affine:
+            with np.errstate(all="ignore"):
+                found = found / found[:, -1:]
+        good = surely_give(geometry.matrix, found, packed[missing])
+        points[missing[good]], missing = found[good], missing[~good]
+        if not len(missing):
+            break
+    return points
+
+
+def narrow_points(
+    geometry: Geometry, packed: np.ndarray, runner: Runner
+) -> tuple[np.ndarray, np.ndarray]:
+    """A float32 point of wide margin for each chamber, and whether it surely gives its labels."""
+    geometry.rows  # noqa: B018 (built once here, not once in each worker)
+    parts = [_narrow_chunk(geometry, packed[:0])]
+    with runner.track("Finding gates", len(packed)) as advance:
+        for part in runner.map(
+            _narrow_chunk, geometry, (packed[i : i + 16] for i in range(0, len(packed), 16))
+        ):
+            parts.append(part)
+            advance(len(part[0]))
+    return np.concatenate([p for p, _ in parts]), np.concatenate([safe for _, safe in parts])
+
+
+def _narrow_chunk(geometry: Geometry, packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # Rounding acts on the given columns, so the margin that matters is measured in them.
+    points = widest_points(geometry, geometry.unpack(packed), raw=True)
+    with np.errstate(all="ignore"):
+        points = np.nan_to_num(_unit_length(points).astype(np.float32))
+    return points, surely_give(geometry.matrix, points, packed)
+
+
+def extend_labels(matrix: RationalMatrix, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The labels of a chamber of `matrix` that gives some of its rows these feasible labels."""
+    part, packed = Geometry(matrix.take(rows), reorder=False), np.packbits(labels)[None]
+    point = _points_for_chunk(part, [packed, None, None])
+    if np.isnan(point).any():
+        values = matrix.fractions() @ np.array(exact_point(part, part.unpack(packed[0])), object)
+        positive, negative = values > 0, values < 0
+    else:
+        negative, positive = ~nonnegative(matrix, np.vstack([point, -point]))
+    # A row on which the point vanishes takes the sign of a far smaller step along each axis.
+    ties = np.flatnonzero(~positive & ~negative)
+    padded = np.column_stack([matrix.mantissa[ties], np.ones(len(ties), np.int64)])
+    positive[ties] = padded[np.arange(len(ties)), (padded != 0).argmax(axis=1)] > 0
+    return positive
+
+
+def exact_point(geometry: Geometry, signs: np.ndarray) -> list[Fraction]:
+    programs = Feasibility(geometry)
+    search(geometry.rows.unit, programs.solver, signs, -1, 1e-13)
+    point, _ = programs.solve_exactly(signs)
+    if point is None:
+        raise InputError("No weights give these labels on this data.")
+    scale = point[-1] if geometry.affine else max(map(abs, point), default=1) or 1
+    return [x / scale for x in point]
+
+
+def _rounded_exact_points(geometry: Geometry, signs: np.ndarray) -> np.ndarray:
+    points = [[nearest_float(x) for x in exact_point(geometry, s)] for s in signs]
+    return np.reshape(points, (len(signs), geometry.matrix.shape[1]))
+
+
+def widest_points(geometry: Geometry, signs: np.ndarray, *, raw: bool = False) -> np.ndarray:
+    """Unverified points of greatest margin: after whitening, or if `raw` after scaling alone."""
+    matrix, rows, conditioning = geometry.matrix, geometry.rows, geometry.conditioning
+    unit = rows.unit
+    if raw and geometry.rank == matrix.shape[1]:
+        conditioning = type(conditioning)(conditioning.scales, np.eye(geometry.rank))
+        unit = conditioning.unit_rows(matrix.floats[geometry.source])[0]
+    if matrix.binary is not None:
+        nonzero = np.flatnonzero(geometry.row_of >= 0)
+        unit = np.vstack([unit, conditioning.unit_rows(matrix.binary[nonzero])[0]])
+        repeated = signs[:, geometry.row_of[nonzero]] * geometry.orientation[nonzero]
+        signs = np.ascontiguousarray(np.hstack([signs, repeated]))
+    solver, points = empty_solver(rows), np.full((len(signs), unit.shape[1]), np.nan)
+    for i in range(len(signs)):
+        stop_if_cancelled()
+        if search(unit, solver, signs[i], -1, 1e-15) == FEASIBLE:
+            points[i] = solver.point[0]
+    return conditioning.to_original(_unit_length(points))
+
+
+def _from_flags(geometry: Geometry, signs: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    unit, rank = geometry.rows.unit, geometry.rank
+    points, inverse = (aligned_zeros((k, unit.shape[1])) for k in (len(signs), rank + 1))
+    work = np.empty(geometry.n, np.int32), np.empty(geometry.n), np.empty(rank + 1, np.int64)
+    noise = max(1e-12, 100 * geometry.rows.slack)
+    _build_points(unit, signs, flags, noise, inverse, *work, points)
+    return geometry.conditioning.to_original(_unit_length(points))
+
+
+def _unit_length(points: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        lengths = np.linalg.norm(points, axis=1, keepdims=True)
+        return points / np.where(lengths == 0, 1, lengths)
+
+
+@kernel
+def _build_points(
+    unit: np.ndarray,
+    signs: np.ndarray,
+    flags: np.ndarray,
+    noise: float,
+    inverse: np.ndarray,
+    order: np.ndarray,
+    pulls: np.ndarray,
+    starts: np.ndarray,
+    points: np.ndarray,
+) -> None:
+    """Add up each flag's dual vectors from the last to the first.
+
+    Each is scaled to twice what the rows that it decides need. It leaves those of later ones alone.
+    """
+    rank = flags.shape[1]
+    for i in range(len(flags)):
+        same_flag = i > 0
+        for k in range(rank):
+            same_flag = same_flag and flags[i, k] == flags[i - 1, k]
+        if not same_flag:
+            invert(unit, flags[i], inverse)
+        _group_by_decider(unit, signs[i], flags[i], noise, inverse, order, pulls, starts)
+        for k in range(rank - 1, -1, -1):
+            scale = 1.0
+            for place in range(starts[k], starts[k + 1]):
+                e = order[place]
+                scale = max(scale, -2.0 * signs[i, e] * dot(unit, e, points, i) / pulls[place])
+            add_multiple(points, i, scale * signs[i, flags[i, k]], inverse, k)
+
+
+@step
+def _group_by_decider(
+    unit: np.ndarray,
+    signs: np.ndarray,
+    flag: np.ndarray,
+    noise: float,
+    inverse: np.ndarray,
+    order: np.ndarray,
+    pulls: np.ndarray,
+    starts: np.ndarray,
+) -> None:
+    """Sort the rows by the first dual vector that moves them, and note how far it does."""
+    for e in range(len(order)):
+        order[e] = e
+    decided = starts[0] = 0
+    for k in range(len(flag)):
+        least = noise * np.sqrt(dot(inverse, k, inverse, k))
+        for place in range(decided, len(order)):
+            e = order[place]
+            pull = signs[e] * signs[flag[k]] * dot(unit, e, inverse, k)
+            if pull > least:
+                order[place], order[decided], pulls[decided] = order[decided], e, pull
+                decided += 1
+        starts[k + 1] = decided

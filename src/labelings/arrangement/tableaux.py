@@ -1,0 +1,50 @@
+"""Whole columns of a tableau."""
+
+import flint
+import numpy as np
+
+from labelings.arrangement.geometry import Geometry
+from labelings.compiled import kernel
+from labelings.exact.tableau import UNKNOWN, Rows, Tableau, empty_tableau, hold, product, sign
+
+
+def greedy_coordinates(geometry: Geometry) -> tuple[np.ndarray, float]:
+    """Columns for `exact.projection`, with the last raiser's first, and the divisor to go on from.
+
+    So the rows before raiser `k` are zero outside the last `k` columns.
+    """
+    rows = geometry.rows
+    tableau = empty_tableau(rows)
+    hold(rows, tableau, np.empty(0, np.int32), True)
+    columns = np.zeros_like(geometry.columns)
+    _fill(rows, tableau, np.argsort(-tableau.holder), columns)
+    return columns, tableau.determinant[0]
+
+
+def ray_signs(geometry: Geometry, tableau: Tableau, basis: list[int]) -> np.ndarray:
+    """Each row's sign on one of the two rays that `rank - 1` independent rows contain."""
+    signs = np.empty(geometry.n, np.int8)
+    hold(geometry.rows, tableau, np.array(basis, np.int32), True)
+    slot = next(s for s, e in enumerate(tableau.holder.tolist()) if e not in basis)
+    _fill_signs(geometry.rows, tableau, slot, signs)
+    if len(unknown := np.flatnonzero(signs == UNKNOWN)):
+        pick = flint.fmpz_mat([[int(s == slot)] for s in range(geometry.rank)])
+        ray = geometry.integer_rows(tableau.holder).solve(pick).numer_denom()[0]
+        signs[unknown] = [
+            1 if x > 0 else -1 for x in (geometry.integer_rows(unknown) * ray).entries()
+        ]
+    return signs
+
+
+@kernel
+def _fill_signs(rows: Rows, tableau: Tableau, slot: int, signs: np.ndarray) -> None:
+    for e in range(len(signs)):
+        signs[e] = sign(rows, tableau, e, slot)
+
+
+@kernel
+def _fill(rows: Rows, tableau: Tableau, slots: np.ndarray, columns: np.ndarray) -> None:
+    for layer in range(len(columns)):
+        for e in range(len(rows.unit)):
+            for j in range(len(slots)):
+                columns[layer, j, e] = product(rows, tableau, layer, e, slots[j])

@@ -1,0 +1,72 @@
+"""The results of `realize` and `best_fit`, and the costs that a fit minimises."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from labelings.errors import InputError
+from labelings.exact.rationals import RationalMatrix
+from labelings.results import Displayed, show_number
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Realization(Displayed):
+    """Whether a class can give a labeling.
+
+    Attributes:
+        realizable: True or False when proved, and None when undecided.
+        conflict: If not realizable, rows whose labels no member of the class gets all right.
+    """
+
+    realizable: bool | None
+    conflict: np.ndarray | None = None
+
+    def __str__(self) -> str:
+        if self.realizable is None:
+            return "Undecided: the search found neither weights nor a proof that there are none."
+        if self.realizable:
+            return "Realizable."
+        return f"Not realizable: the labels of rows {show_number(self.conflict)} conflict."
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Fit(Displayed):
+    """The best labeling found for given labels.
+
+    Attributes:
+        errors: Its number of wrong rows, or their total `sample_weight`.
+        lower_bound: A proved limit below which no member of the class goes.
+        labels: The labeling, one bool for each row.
+    """
+
+    errors: int | float
+    lower_bound: int | float
+    labels: np.ndarray
+
+    def __str__(self) -> str:
+        if self.lower_bound == self.errors:
+            return f"Errors: {self.errors:,}, proved to be the fewest."
+        return f"Errors: {self.errors:,}. The fewest possible is at least {self.lower_bound:,}."
+
+
+def checked_weights(sample_weight: Any, n: int) -> tuple[np.ndarray, Fraction]:
+    """Python integers `costs` and a `unit` with `sample_weight == costs * unit`, exactly."""
+    if sample_weight is None:
+        return np.ones(n, dtype=object), Fraction(1)
+    values = np.asarray(sample_weight)
+    if values.shape != (n,):
+        raise InputError(f"sample_weight must have shape ({n},), not {values.shape}.")
+    column = RationalMatrix.of(values[:, None], "sample_weight")
+    costs = column.integers()[:, 0]
+    if (costs < 0).any():
+        raise InputError(f"sample_weight is negative in row {np.argmax(costs < 0)}.")
+    common = int(np.gcd.reduce(costs)) or 1
+    return costs // common, common * column.units[0]
+
+
+def plain_number(cost: int, unit: Fraction) -> int | float:
+    """A total cost in the user's terms: an int when whole."""
+    value = int(cost) * unit
+    return int(value) if value.denominator == 1 else float(value)

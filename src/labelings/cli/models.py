@@ -1,0 +1,105 @@
+"""The options that turn a table into a model."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from labelings.cli.source import Source
+from labelings.errors import InputError
+
+if TYPE_CHECKING:
+    from labelings.files import Table
+
+_NAMES_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A model, with a description for people and one for programs."""
+
+    model: Any
+    table: "Table"
+    lines: list[str]
+    facts: dict[str, Any]
+
+    def labels(self, positive: str | None) -> Any:
+        """The label column as bools."""
+        from labelings.checks import binary_labels
+
+        y = self.table.y
+        if y is None:
+            raise InputError("Name the column of labels with --label.")
+        value: Any = positive
+        if positive is not None and y.dtype.kind in "iuf":
+            value = next((v for v in set(y.tolist()) if _is_number(positive, v)), positive)
+        return binary_labels(y, len(y), value)
+
+
+@dataclass(frozen=True)
+class Architecture:
+    kind: Annotated[
+        str,
+        Option(
+            "--input",
+            metavar="points|class|hyperplanes",
+            help="What a row is: a point, a hypothesis's 0/1 labels, or a hyperplane's normal, "
+            "for which --label names a column of offsets.",
+        ),
+    ] = "points"
+    hidden: Annotated[
+        str | None, Option(metavar="3,2", help="The widths of the hidden layers of a network.")
+    ] = None
+    no_bias: Annotated[bool, Option("--no-bias", help="Neurons have no bias.")] = False
+
+    def load(self, source: Source) -> Loaded:
+        from labelings.checks import one_of
+
+        one_of("--input", self.kind, ("points", "class", "hyperplanes"))
+        if self.kind != "points" and (self.hidden is not None or self.no_bias):
+            raise InputError("--hidden and --no-bias need --input points.")
+        widths, table = self._widths(), source.read()
+        model, description = self._build(table, widths)
+        names = [str(name) for name in table.columns]
+        more = f", and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+        role = {"points": "Features", "class": "Examples", "hyperplanes": "Coordinates"}[self.kind]
+        lines = [description, f"{role}: {', '.join(names[:_NAMES_SHOWN])}{more}"]
+        facts = {"input": self.kind, "rows": len(table.X), "columns": names, "label": table.label}
+        return Loaded(
+            model, table, lines, {**facts, "hidden": widths, "has_bias": not self.no_bias}
+        )
+
+    def _widths(self) -> list[int] | None:
+        if self.hidden is None:
+            return None
+        try:
+            return [int(part) for part in self.hidden.strip("[]").replace(",", " ").split()]
+        except ValueError:
+            raise InputError(f"--hidden takes widths such as 3,2, not {self.hidden!r}.") from None
+
+    def _build(self, table: "Table", widths: list[int] | None) -> tuple[Any, str]:
+        import labelings as lb
+
+        n, d = table.X.shape
+        if self.kind == "class":
+            return lb.FiniteClass(table.X), f"A class of {n:,} hypotheses on {d:,} examples"
+        if self.kind == "hyperplanes":
+            offsets = "through the origin" if table.y is None else f"with offsets {table.label}"
+            return lb.Arrangement(
+                table.X, table.y
+            ), f"{n:,} hyperplanes in dimension {d}, {offsets}"
+        data = f"{'without' if self.no_bias else 'with'} bias, on {n:,} rows"
+        if widths is not None:
+            shape = "-".join(map(str, [d, *widths, 1]))
+            return lb.Network(
+                table.X, hidden=widths, bias=not self.no_bias
+            ), f"A {shape} network {data}"
+        neuron = lb.Neuron(table.X, bias=not self.no_bias)
+        return neuron, f"A neuron {data} (rank {neuron.rank})"
+
+
+def _is_number(text: str, number: float) -> bool:
+    try:
+        return float(text) == number
+    except ValueError:
+        return False

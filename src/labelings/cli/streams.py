@@ -1,0 +1,160 @@
+"""The verbs `sample` and `enumerate`, which stream labelings."""
+
+import dataclasses
+import secrets
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO
+
+from typer import Option
+
+from labelings.cli.models import Architecture, Loaded
+from labelings.cli.options import Json, Scheduler, SeedOption, Workers, connected, show, verb
+from labelings.cli.source import Source
+from labelings.errors import InputError, TooLarge
+
+Output = Annotated[Path | None, Option(metavar="FILE", help="Write them to a .csv or .npz file.")]
+Weights = Annotated[bool, Option("--weights", help="Write their weights, or points, as well.")]
+
+_MOST_LISTED = 10**9
+_PREVIEW_DRAWS, _PREVIEW_ROWS = 3, 72
+_CSV_BLOCK_CELLS = 2**22
+
+
+@verb
+def sample(
+    source: Source,
+    architecture: Architecture,
+    size: Annotated[int, Option(min=0, help="How many to draw.")] = 1000,
+    method: Annotated[
+        str,
+        Option(
+            help="auto, exact, chain, lazy-walk, walk, recursive or gaussian; for a network, "
+            "auto, exact, balanced, layerwise or gaussian."
+        ),
+    ] = "auto",
+    distinct: Annotated[bool, Option("--distinct", help="Draw without replacement.")] = False,
+    steps: Annotated[int | None, Option(min=1, help="Steps between a chain's draws.")] = None,
+    output: Output = None,
+    weights: Weights = False,
+    seed: SeedOption = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Draw labelings at random, exactly uniformly where possible."""
+    from labelings.parallel import Runner, Seed
+
+    _check_output(output, source, weights and output is None)
+    loaded = architecture.load(source)
+    seed = secrets.randbelow(10**9) if seed is None else seed
+    with connected(scheduler) as executor:
+        runner = Runner(workers, executor, progress=True)
+        tally = _Tally(loaded.model._stream(size, method, distinct, steps, Seed.of(seed), runner))
+        _write(tally, loaded, output, weights)
+    law = tally.guarantee
+    kind = "regions" if architecture.kind == "hyperplanes" else "labelings"
+    lines = [*loaded.lines, f"Drew {size:,} {kind} by method {law.method}, with seed {seed}."]
+    lines += [f"Guarantee ({law.kind}): {law}", *tally.preview]
+    lines.append(f"Wrote {output}." if output else "To keep them, add --output FILE.csv or .npz.")
+    guarantee = {k: None if v != v else v for k, v in dataclasses.asdict(law).items()}
+    facts = {"size": size, "method": law.method, "guarantee": guarantee, "seed": seed}
+    show(as_json, {**loaded.facts, **facts, "output": output and str(output)}, lines)
+
+
+@verb
+def enumerate_all(
+    source: Source,
+    architecture: Architecture,
+    output: Output = None,
+    weights: Weights = False,
+    force: Annotated[bool, Option("--force", help="List even a billion or more.")] = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """List every labeling, to a file or as CSV on standard output."""
+    from labelings.results import show_number
+
+    _check_output(output, source, weights and as_json and output is None)
+    loaded = architecture.load(source)
+    if not force and hasattr(loaded.model, "rank"):
+        estimate = loaded.model.estimate_count(rtol=0.3, rng=0, workers=workers).value
+        if estimate > _MOST_LISTED:
+            raise TooLarge(
+                f"There are about {show_number(estimate, digits=6)}, too many to list. Use "
+                "labelings sample, or pass --force."
+            )
+    with connected(scheduler) as executor:
+        tally = _Tally(loaded.model.enumerate(workers=workers, executor=executor, progress=True))
+        if output is None and not as_json:
+            _write_csv(tally, loaded, sys.stdout.buffer, weights)
+            print(*loaded.lines, f"Listed all {tally.count:,}.", sep="\n", file=sys.stderr)
+            return
+        _write(tally, loaded, output, weights)
+    facts = {**loaded.facts, "count": tally.count, "output": output and str(output)}
+    show(as_json, facts, [*loaded.lines, f"Wrote all {tally.count:,} to {output}."])
+
+
+class _Tally:
+    """Batches on their way to a file, and what the summary needs of them."""
+
+    def __init__(self, batches: Iterable[Any]) -> None:
+        self.batches, self.count = batches, 0
+        self.preview: list[str] = []
+        self.guarantee: Any = None
+
+    def __iter__(self) -> Iterator[Any]:
+        for batch in self.batches:
+            self.count, self.guarantee = self.count + len(batch), batch.guarantee
+            for labels in batch[: _PREVIEW_DRAWS - len(self.preview)].labels:
+                bits = "".join("01"[bit] for bit in labels[:_PREVIEW_ROWS].tolist())
+                self.preview.append(f"  {bits}{'...' if len(labels) > _PREVIEW_ROWS else ''}")
+            yield batch
+
+
+def _check_output(output: Path | None, source: Source, weights_have_no_place: bool) -> None:
+    if weights_have_no_place:
+        raise InputError("--weights needs --output.")
+    if output is not None and output.suffix.lower() not in (".csv", ".npz"):
+        raise InputError(f"--output must end in .csv or .npz, unlike {output}.")
+    if output is not None and output.resolve() == Path(source.file).resolve():
+        raise InputError(f"--output {output} would replace the input. Name another file.")
+
+
+def _write(tally: _Tally, loaded: Loaded, output: Path | None, weights: bool) -> None:
+    from labelings.classes.storage import save
+    from labelings.files.atomic import replacing
+
+    if output is None:
+        for _ in tally:
+            pass
+    elif output.suffix.lower() == ".npz":
+        save(output, tally, weights=weights)
+    else:
+        with replacing(output) as file:
+            _write_csv(tally, loaded, file, weights)
+
+
+def _write_csv(tally: _Tally, loaded: Loaded, file: BinaryIO, weights: bool) -> None:
+    import numpy as np
+
+    from labelings.files.text import csv_header, csv_rows
+
+    planes, n = loaded.facts["input"] == "hyperplanes", loaded.model.n_examples
+    names = [f"{'example' if loaded.facts['input'] == 'class' else 'row'}_{i}" for i in range(n)]
+    if weights and not hasattr(loaded.model, "rank"):
+        raise InputError("CSV holds the weights of one neuron only. Use --output FILE.npz.")
+    if weights:
+        # The prefix also keeps a spreadsheet from reading a column's name as a formula.
+        names += [f"{'point' if planes else 'weight'}_{c}" for c in loaded.facts["columns"]]
+        names += [] if planes else ["bias"]
+    file.write(csv_header(names))
+    block = max(_CSV_BLOCK_CELLS // n, 1)
+    for batch in tally:
+        for start in range(0, len(batch), block):
+            part, numbers = batch[start : start + block], None
+            if weights:
+                numbers = part.points if planes else np.column_stack([part.weights, part.bias])
+            file.write(csv_rows(part.labels, numbers, signs=planes))

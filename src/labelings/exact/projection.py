@@ -1,0 +1,236 @@
+"""Projecting rows along one of them, and finding the rows that are then parallel.
+
+Rows are held as `columns[layer, column, row]`, so that vector lanes run across rows. A `dimension`
+and a `count` say how much of the array is in use. See `labelings.exact.layers` for the arithmetic.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from labelings.compiled import kernel, step
+from labelings.compiled.lanes import WIDTH, above, fill, fma, load, magnitude, nonzero_or, store
+from labelings.exact.layers import cross, reciprocal_for, reduced, times
+
+
+class Scratch(NamedTuple):
+    """Room for `project` and `group_parallel`."""
+
+    along: np.ndarray  # the row being projected along
+    mixers: np.ndarray  # two arbitrary linear forms, for hashing
+    keys: np.ndarray  # equal for parallel rows
+    key_bits: np.ndarray  # the same memory, as words
+    products: np.ndarray
+    table: np.ndarray
+    first: np.ndarray  # the output: for each row, the earliest row parallel to it
+
+
+def scratch_for(columns: np.ndarray) -> Scratch:
+    _, dimension, count = columns.shape
+    keys = np.zeros((1, count))
+    # A poor hash costs time, never correctness.
+    mixers = np.floor(np.sqrt(np.arange(2 * dimension) * 1.7 + 2.1) % 1 * 2.0**48) + 1
+    return Scratch(
+        np.zeros(dimension),
+        mixers.reshape(2, dimension),
+        keys,
+        keys[0].view(np.uint64),
+        np.zeros((2, count)),
+        np.zeros(8 * count, np.int32),
+        np.zeros(count, np.int32),
+    )
+
+
+@step
+def leading_column(columns: np.ndarray, dimension: int, row: int) -> int:
+    """The first column in which `row` is not zero, or -1."""
+    for j in range(dimension):
+        for layer in range(len(columns)):
+            if columns[layer, j, row] != 0.0:
+                return j
+    return -1
+
+
+@kernel
+def project(
+    columns: np.ndarray,
+    moduli: np.ndarray,
+    dimension: int,
+    count: int,
+    row: int,
+    divisor: float,
+    along: np.ndarray,
+    out: np.ndarray,
+) -> float:
+    """Write the first `count` rows modulo `row` to `out`, which may be `columns`.
+
+    The result lacks `row`'s leading column. This is one step of Bareiss's elimination: `divisor` is
+    what the step before returned, or 1, and each integer entry stays a minor of the first matrix.
+    """
+    lead = leading_column(columns, dimension, row)
+    next_divisor = columns[0, lead, row]
+    for layer in range(len(moduli)):
+        modulus = moduli[layer]
+        reciprocal = reciprocal_for(modulus, divisor)
+        for j in range(dimension):
+            along[j] = columns[layer, j, row]
+        pivot = along[lead]
+        for e in range(0, count, WIDTH):
+            leading = load(columns, (layer, lead, e))
+            for j in range(dimension - 1):
+                source = j + (j >= lead)
+                entry = load(columns, (layer, source, e))
+                entry = cross(pivot, entry, along[source], leading, modulus, reciprocal)
+                store(out, (layer, j, e), entry)
+    return next_divisor
+
+
+@kernel
+def group_parallel(
+    columns: np.ndarray, moduli: np.ndarray, dimension: int, count: int, scratch: Scratch
+) -> int:
+    """Fill `scratch.first` for non-zero rows, and return the number of distinct directions."""
+    if moduli[0] == 0.0:
+        _integer_keys(columns, dimension, count, scratch)
+    else:
+        _residue_keys(columns, moduli[0], dimension, count, scratch)
+    table, keys = scratch.table, scratch.key_bits
+    bits = 2
+    while 1 << bits < 4 * count:
+        bits += 1
+    for place in range(1 << bits):
+        table[place] = -1
+    distinct = 0
+    for e in range(count):
+        slot = (keys[uint64(e)] * uint64(0x9E3779B97F4A7C15)) >> uint64(64 - bits)
+        first = e
+        while table[slot] >= 0:
+            other = np.uint32(table[slot])
+            if keys[other] == keys[e] and _parallel(columns, moduli, dimension, other, e):
+                first = other
+                break
+            slot = (slot + uint64(1)) & uint64((1 << bits) - 1)
+        table[slot] = scratch.first[e] = first
+        distinct += first == e
+    return distinct
+
+
+@kernel
+def keep_first(columns: np.ndarray, dimension: int, count: int, first: np.ndarray) -> None:
+    """Move the earliest row of each parallel group to the front, and list them in `first`."""
+    kept = 0
+    for e in range(count):
+        is_first = first[e] == e
+        first[kept] = e
+        kept += is_first
+    if kept < count:
+        for layer in range(len(columns)):
+            for j in range(dimension):
+                for e in range(kept):
+                    columns[layer, j, e] = columns[layer, j, uint64(first[e])]
+
+
+@step
+def _parallel(columns: np.ndarray, moduli: np.ndarray, dimension: int, e: int, f: int) -> bool:
+    lead = leading_column(columns, dimension, e)
+    for layer in range(len(moduli)):
+        modulus = moduli[layer]
+        reciprocal = 1.0 if modulus == 0.0 else 1.0 / modulus
+        a, b = columns[layer, lead, e], columns[layer, lead, f]
+        for j in range(dimension):
+            if cross(a, columns[layer, j, f], b, columns[layer, j, e], modulus, reciprocal) != 0.0:
+                return False
+    return True
+
+
+@step
+def _integer_keys(columns: np.ndarray, dimension: int, count: int, scratch: Scratch) -> None:
+    """Divide each row by its leading entry. Equal ratios round to equal floats."""
+    for e in range(0, count, WIDTH):
+        leading = fill(0.0)
+        for j in range(dimension):
+            leading = nonzero_or(leading, load(columns, (0, j, e)))
+        key = fill(0.0)
+        for j in range(dimension):
+            key = fma(load(columns, (0, j, e)) / leading, scratch.mixers[0, j], key)
+        store(scratch.keys, (0, e), key)
+
+
+@step
+def _residue_keys(
+    columns: np.ndarray, prime: float, dimension: int, count: int, scratch: Scratch
+) -> None:
+    """Take the ratio of two linear forms modulo the first prime, with one inversion for all rows.
+
+    If a denominator vanishes, all keys are 0 and every pair gets compared.
+    """
+    keys, products, reciprocal = scratch.keys, scratch.products, 1.0 / prime
+    end = (count + WIDTH - 1) // WIDTH * WIDTH
+    for e in range(0, end, WIDTH):
+        store(keys, (0, e), _form(columns, e, scratch.mixers[0], dimension, prime))
+        store(products, (0, e), _form(columns, e, scratch.mixers[1], dimension, prime))
+    for e in range(count, end):
+        products[0, e] = 1.0
+    running = fill(1.0)
+    for e in range(0, end, WIDTH):
+        store(products, (1, e), running)
+        running = times(running, load(products, (0, e)), prime, reciprocal)
+    usable = above(magnitude(running), 0.0) == (1 << WIDTH) - 1
+    inverse = _power(running, np.int64(prime) - 2, prime) if usable else fill(0.0)
+    for e in range(end - WIDTH, -1, -WIDTH):
+        own_inverse = times(inverse, load(products, (1, e)), prime, reciprocal)
+        store(keys, (0, e), times(load(keys, (0, e)), own_inverse, prime, reciprocal))
+        inverse = times(inverse, load(products, (0, e)), prime, reciprocal)
+    for e in range(count):
+        keys[0, e] += prime if keys[0, e] < 0.0 else 0.0
+
+
+@step
+def _form(columns: np.ndarray, e: int, mixer: np.ndarray, dimension: int, prime: float) -> Any:
+    value, reciprocal = fill(0.0), 1.0 / prime
+    for j in range(dimension):
+        term = times(load(columns, (0, j, e)), mixer[j], prime, reciprocal)
+        value = reduced(value + term, prime, reciprocal)
+    return value
+
+
+@step
+def _power(base: Any, exponent: int, prime: float) -> Any:
+    result, reciprocal = fill(1.0), 1.0 / prime
+    while exponent:
+        if exponent & 1:
+            result = times(result, base, prime, reciprocal)
+        base = times(base, base, prime, reciprocal)
+        exponent >>= 1
+    return result
+
+
+@kernel
+def _first_nonzero_row(columns: np.ndarray, dimension: int, start: int, count: int) -> Any:
+    for e in range(start, count):
+        lead = leading_column(columns, dimension, e)
+        if lead >= 0:
+            return e, lead
+    return -1, -1
+
+
+def echelon(columns: np.ndarray, moduli: np.ndarray, count: int) -> tuple[list[int], list[int]]:
+    """The rows that raise the rank of those before them, and as many independent columns."""
+    d = columns.shape[1]
+    # Most tall matrices reach full rank within their first rows.
+    for prefix in (min(count, 2 * d + WIDTH), count):
+        work = columns[:, :, : -(-prefix // WIDTH) * WIDTH].copy()
+        rows: list[int] = []
+        chosen: list[int] = []
+        left, along, divisor = list(range(d)), np.zeros(d), 1.0
+        while True:
+            row, lead = _first_nonzero_row(work, len(left), rows[-1] if rows else 0, prefix)
+            if row < 0:
+                break
+            divisor = project(work, moduli, len(left), prefix, row, divisor, along, work)
+            rows.append(row)
+            chosen.append(left.pop(lead))
+        if not left or prefix == count:
+            break
+    return rows, sorted(chosen)

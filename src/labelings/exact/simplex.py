@@ -1,0 +1,38 @@
+"""The last resort for feasibility: the dual simplex method in big integers."""
+
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+import flint
+
+from labelings.parallel import stop_if_cancelled
+
+
+def solve_exactly(rows: Any, basis: Sequence[int]) -> tuple[list[int] | None, list[int] | None]:
+    """Integers `w` with `rows · w > 0`, or else a circuit of rows that a positive mix cancels.
+
+    `rows` is a FLINT integer matrix of full column rank, and `basis` lists independent ones. The
+    program has the constraints `row · w >= 1`, and as its objective the sum of the first basis.
+    """
+    basis, table, rank = list(basis), rows.tolist(), rows.ncols()
+    ones = flint.fmpz_mat(rank, 1, [1] * rank)
+    multipliers = [flint.fmpq(1)] * rank
+    for turn in count():
+        stop_if_cancelled()
+        square = flint.fmpz_mat([table[b] for b in basis])
+        point, _ = square.solve(ones).numer_denom()
+        margins = (rows * point).entries()
+        violated = [e for e, margin in enumerate(margins) if margin <= 0]
+        if not violated:
+            break
+        # Bland's rule, the least index, cannot cycle; the worst row is quicker while it lasts.
+        e = min(violated, key=margins.__getitem__) if turn < 20 * rank else violated[0]
+        mix = square.transpose().solve(flint.fmpz_mat(rank, 1, table[e])).entries()
+        candidates = [(multipliers[k] / mix[k], basis[k], k) for k in range(rank) if mix[k] > 0]
+        if not candidates:
+            return None, [e, *(basis[k] for k in range(rank) if mix[k] < 0)]
+        length, _, leaving = min(candidates)
+        multipliers = [m - length * c for m, c in zip(multipliers, mix, strict=True)]
+        basis[leaving], multipliers[leaving] = e, length
+    return [int(x) for x in point.entries()], None

@@ -1,0 +1,226 @@
+"""Signs of the coefficients that express each row in a basis of rows.
+
+A tableau has one slot for each dimension. `duals[layer, s]` is a vector on which the row in slot
+`s` is positive and the rows in all other slots vanish. So a row's coefficient in slot `s` has the
+sign of its product with that vector. A free slot holds a stand-in that is not part of the basis.
+
+With small integers the products are exact. With residues they tell only zero from non-zero, and
+the sign comes from floats if their error bound allows. If not, it is `UNKNOWN`, for big integers.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from labelings.compiled import kernel, step
+from labelings.compiled.lanes import WIDTH, aligned_zeros, fill, fma, load, store, total
+from labelings.compiled.vectors import add_multiple, clear, dot, set_multiple
+from labelings.exact.conditioning import ROUNDING
+from labelings.exact.layers import cross, reciprocal_for, reduced, times
+
+FREE = -1
+UNKNOWN = 2
+
+
+class Rows(NamedTuple):
+    """Pairwise non-parallel rows that span their space."""
+
+    exact: np.ndarray  # [layer, row, padded column]
+    moduli: np.ndarray
+    unit: np.ndarray  # [row, padded column]: see Conditioning.unit_rows
+    slack: float
+    raisers: np.ndarray  # the rows that raise the rank of those before them
+
+
+class Tableau(NamedTuple):
+    duals: np.ndarray
+    holder: np.ndarray  # the row in each slot
+    determinant: np.ndarray  # of one entry
+    products: np.ndarray  # [layer, slot], for the row that is entering
+    inverse: np.ndarray  # the duals in floats
+    tolerance: np.ndarray  # for each slot, the error of a product with its float dual
+
+
+def empty_tableau(rows: Rows) -> Tableau:
+    (layers, _, width), rank = rows.exact.shape, len(rows.raisers)
+    return Tableau(
+        aligned_zeros((layers, rank, width)),
+        np.full(rank, FREE),
+        np.ones(1),
+        np.zeros((layers, rank)),
+        aligned_zeros((rank + 1, width)),
+        np.zeros(rank),
+    )
+
+
+@step
+def reset(tableau: Tableau) -> None:
+    """Free every slot."""
+    for layer in range(len(tableau.duals)):
+        for slot in range(len(tableau.holder)):
+            clear(tableau.duals[layer], slot)
+            tableau.duals[layer, slot, slot] = 1.0
+    for slot in range(len(tableau.holder)):
+        tableau.holder[slot] = FREE
+    tableau.determinant[0] = 1.0
+
+
+@step
+def product(rows: Rows, tableau: Tableau, layer: int, e: int, slot: int) -> float:
+    modulus, sums = rows.moduli[layer], fill(0.0)
+    if modulus == 0.0:
+        for k in range(0, rows.exact.shape[2], WIDTH):
+            sums = fma(load(rows.exact, (0, e, k)), load(tableau.duals, (0, slot, k)), sums)
+        return total(sums)
+    reciprocal = 1.0 / modulus
+    for k in range(0, rows.exact.shape[2], WIDTH):
+        entries, dual = load(rows.exact, (layer, e, k)), load(tableau.duals, (layer, slot, k))
+        sums = reduced(sums + times(entries, dual, modulus, reciprocal), modulus, reciprocal)
+    return reduced(total(sums), modulus, reciprocal)
+
+
+@step
+def involves(rows: Rows, tableau: Tableau, e: int, slot: int) -> bool:
+    """Whether row `e` has a non-zero coefficient in `slot`."""
+    for layer in range(len(rows.moduli)):  # noqa: SIM110
+        if product(rows, tableau, layer, e, slot) != 0.0:
+            return True
+    return False
+
+
+@step
+def free_slot_for(rows: Rows, tableau: Tableau, e: int) -> int:
+    """A free slot that row `e` can enter, or -1 if the rows that are held span it."""
+    for slot in range(len(tableau.holder)):
+        if tableau.holder[slot] == FREE and involves(rows, tableau, e, slot):
+            return slot
+    return -1
+
+
+@step
+def enter(rows: Rows, tableau: Tableau, e: int, slot: int) -> None:
+    """Put row `e` in a slot that it involves, and make it vanish on the other duals.
+
+    Integer duals stay the cofactors of the basis, signed so that its determinant is positive.
+    """
+    duals, products, layers = tableau.duals, tableau.products, len(rows.moduli)
+    for layer in range(layers):
+        for other in range(len(tableau.holder)):
+            products[layer, other] = product(rows, tableau, layer, e, other)
+    before = tableau.determinant[0]
+    for layer in range(layers):
+        modulus, pivot = rows.moduli[layer], products[layer, slot]
+        if modulus == 0.0 and pivot < 0.0:
+            pivot = -pivot
+            set_multiple(duals[0], slot, -1.0, duals[0], slot)
+        reciprocal = reciprocal_for(modulus, before)
+        for other in range(len(tableau.holder)):
+            if other == slot or ((modulus != 0.0 or pivot == before) and _zero(products, other)):
+                continue
+            for k in range(0, duals.shape[2], WIDTH):
+                own, entering = load(duals, (layer, other, k)), load(duals, (layer, slot, k))
+                own = cross(pivot, own, products[layer, other], entering, modulus, reciprocal)
+                store(duals, (layer, other, k), own)
+        tableau.determinant[0] = pivot
+    tableau.holder[slot] = e
+
+
+@step
+def _zero(products: np.ndarray, slot: int) -> bool:
+    for layer in range(len(products)):  # noqa: SIM110
+        if products[layer, slot] != 0.0:
+            return False
+    return True
+
+
+@kernel
+def hold(rows: Rows, tableau: Tableau, chosen: np.ndarray, complete: bool) -> bool:
+    """Load the rows in `chosen`, up to its first negative entry. False if they are dependent.
+
+    With `complete`, fill the other slots with the earliest rows that raise the rank, and prepare
+    for `sign`. Only a row that raises the rank of the whole sequence can be among those.
+    """
+    reset(tableau)
+    rank, size = len(tableau.holder), 0
+    while size < len(chosen) and chosen[size] >= 0:
+        size += 1
+    held = 0
+    for turn in range(size + rank * complete):
+        e = chosen[turn] if turn < size else rows.raisers[turn - size]
+        slot = free_slot_for(rows, tableau, e)
+        if slot >= 0:
+            enter(rows, tableau, e, slot)
+            held += 1
+        elif turn < size:
+            return False
+        if held == rank and turn + 1 >= size:
+            break
+    if complete and rows.moduli[0] != 0.0:
+        invert(rows.unit, tableau.holder, tableau.inverse)
+        _bound_errors(rows, tableau)
+    return True
+
+
+@step
+def sign(rows: Rows, tableau: Tableau, e: int, slot: int) -> int:
+    """The sign of row `e`'s coefficient in `slot`, or `UNKNOWN` for a non-zero one."""
+    if rows.moduli[0] == 0.0:
+        value = product(rows, tableau, 0, e, slot)
+        return np.int64(value > 0.0) - np.int64(value < 0.0)  # type: ignore[return-value]
+    value = dot(rows.unit, e, tableau.inverse, slot)
+    if abs(value) > tableau.tolerance[slot]:
+        return 2 * (value > 0.0) - 1
+    return UNKNOWN if involves(rows, tableau, e, slot) else 0
+
+
+@kernel
+def invert(unit: np.ndarray, basis: np.ndarray, inverse: np.ndarray) -> None:
+    """Gauss-Jordan with partial pivoting: `inverse[s] · unit[basis[t]]` becomes `s == t`."""
+    rank = len(basis)
+    for s in range(rank):
+        clear(inverse, s)
+        inverse[s, s] = 1.0
+    for s in range(rank):
+        best, pivot = s, 0.0
+        for t in range(s, rank):
+            value = dot(unit, basis[s], inverse, t)
+            if abs(value) > abs(pivot):
+                best, pivot = t, value
+        set_multiple(inverse, rank, 1.0 / pivot, inverse, best)
+        set_multiple(inverse, best, 1.0, inverse, s)
+        set_multiple(inverse, s, 1.0, inverse, rank)
+        for t in range(rank):
+            if t != s:
+                add_multiple(inverse, t, -dot(unit, basis[s], inverse, t), inverse, s)
+
+
+@step
+def product_error(rows: Rows) -> float:
+    """The error of a unit row's float product with a vector, over that vector's length."""
+    return 1.01 * (rows.slack + (len(rows.raisers) + 4) * ROUNDING)
+
+
+@step
+def _bound_errors(rows: Rows, tableau: Tableau) -> None:
+    """Set `tolerance` from the residual of the float inverse.
+
+    Let B be the exact basis, W the float inverse and E = BW − I. Each entry of column E_s is within
+    ε‖W_s‖ of the computed one, where ε is `product_error`. If ‖E‖ ≤ 1/4 then ‖B⁻¹‖ ≤ 4/3 ‖W‖, and
+    as W − B⁻¹ = B⁻¹E, column s of W is off by at most 4/3 ‖W‖ ‖E_s‖. An exact row is at most 1 + ε
+    long, and ε ≤ ‖E‖, so a product is off by at most 5/3 ‖W‖ ‖E_s‖ + ε‖W_s‖. Writing 2 for 5/3
+    covers the rounding of the bound itself. Matrix norms are Frobenius norms.
+    """
+    rank, inverse, error = len(tableau.holder), tableau.inverse, product_error(rows)
+    inverse_squares, residual_squares = 0.0, 0.0
+    for s in range(rank):
+        squares = 0.0
+        for t in range(rank):
+            squares += (dot(rows.unit, tableau.holder[t], inverse, s) - (s == t)) ** 2
+        length = np.sqrt(dot(inverse, s, inverse, s))
+        tableau.tolerance[s] = np.sqrt(squares) + np.sqrt(rank) * error * length
+        inverse_squares += length**2
+        residual_squares += tableau.tolerance[s] ** 2
+    growth = 2.0 * np.sqrt(inverse_squares) if residual_squares <= 1 / 16 else np.inf
+    for s in range(rank):
+        length = np.sqrt(dot(inverse, s, inverse, s))
+        tableau.tolerance[s] = growth * tableau.tolerance[s] + error * length

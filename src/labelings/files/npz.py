@@ -1,0 +1,53 @@
+"""An NPZ file whose arrays arrive in pieces."""
+
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from labelings.files.atomic import PathLike, replacing
+
+
+class _Archive:
+    def __init__(self, zipped: zipfile.ZipFile, folder: Path, stack: ExitStack) -> None:
+        self.zipped, self.folder, self.stack = zipped, folder, stack
+        self.growing: dict[str, tuple[Any, dict[str, Any]]] = {}
+
+    def add(self, **arrays: np.ndarray) -> None:
+        for name, array in arrays.items():
+            with self._member(name) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+    def append(self, **pieces: np.ndarray) -> None:
+        """Extend arrays along their first axis. A header needs the length, so they wait on disk."""
+        for name, piece in pieces.items():
+            if name not in self.growing:
+                spool = self.stack.enter_context(tempfile.TemporaryFile(dir=self.folder))  # noqa: SIM115
+                header = {"descr": piece.dtype.str, "fortran_order": False, "shape": (0,)}
+                self.growing[name] = spool, header
+            spool, header = self.growing[name]
+            spool.write(piece.tobytes())
+            header["shape"] = (header["shape"][0] + len(piece), *piece.shape[1:])
+
+    def finish(self) -> None:
+        for name, (spool, header) in self.growing.items():
+            with self._member(name) as member:
+                np.lib.format.write_array_header_1_0(member, header)
+                spool.seek(0)
+                shutil.copyfileobj(spool, member)
+
+    def _member(self, name: str) -> Any:
+        return self.zipped.open(f"{name}.npy", "w", force_zip64=True)
+
+
+@contextmanager
+def growing_npz(path: PathLike) -> Iterator[_Archive]:
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as zipped, ExitStack() as stack:
+        archive = _Archive(zipped, Path(path).resolve().parent, stack)
+        yield archive
+        archive.finish()

@@ -1,0 +1,1 @@
+"""The least 0-1 loss of a neuron, with a proof."""

@@ -1,0 +1,79 @@
+"""A heuristic: points with few errors, to start a proof from and to fall back on."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from labelings.exact.tableau import product_error
+from labelings.fitting.problem import Problem
+
+_TEMPERATURES = (1.0, 0.3, 0.1, 0.03)
+_NEWTON_STEPS = 3
+_LINE_SEARCHES = 12
+
+
+def improve_by_guessing(problem: Problem) -> Iterator[None]:
+    """Offer ever more guesses, pausing after each. The seed is fixed, so the fit is repeatable."""
+    rows, rng = problem.geometry.rows, np.random.default_rng(0)
+    signed = rows.unit[:, : problem.geometry.rank] * problem.wanted[:, None]
+    weights = (problem.costs / problem.costs.max()).astype(float)
+    best, best_loss, error = None, np.inf, product_error(rows)
+    while True:
+        if best is None:
+            point = _annealed(problem, signed, weights)
+        elif rng.random() < 0.2:
+            point = _annealed(problem, signed, weights * rng.exponential(size=len(weights)))
+        else:
+            point = _unit(best + rng.normal(size=len(best)) * 10 ** rng.uniform(-3, -1))
+        for _ in range(_LINE_SEARCHES):
+            margins = signed @ point
+            problem.offer(margins > error)
+            problem.check_time()
+            direction = _along_boundary(signed, margins, rng)
+            point = _unit(point + _best_step(margins, signed @ direction, weights) * direction)
+        right = signed @ point > error
+        problem.offer(right)
+        if weights[~right].sum() <= best_loss:
+            best, best_loss = point, weights[~right].sum()
+        yield
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    length = np.linalg.norm(vector)
+    return vector / length if 0 < length < np.inf else np.eye(1, len(vector))[0]
+
+
+def _annealed(problem: Problem, signed: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Logistic regression that forgets far errors, made sharper and sharper."""
+    point, rank = _unit(weights @ signed), signed.shape[1]
+    for temperature in np.repeat(_TEMPERATURES, _NEWTON_STEPS) / np.sqrt(rank):
+        problem.offer(signed @ point > product_error(problem.geometry.rows))
+        problem.check_time()
+        wrong = (1 - np.tanh(signed @ point / temperature / 2)) / 2
+        heeded = weights * np.minimum(1, 10 * (1 - wrong))
+        curvature = (signed.T * (heeded * wrong * (1 - wrong))) @ signed
+        curvature += (1e-3 * np.trace(curvature) / rank + 1e-12) * np.eye(rank)
+        point = _unit(point + temperature * np.linalg.solve(curvature, heeded * wrong @ signed))
+    return point
+
+
+def _along_boundary(
+    signed: np.ndarray, margins: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """A random direction that leaves the margins of some of the nearest rows as they are."""
+    rank = signed.shape[1]
+    direction, held = rng.normal(size=rank), int(rng.integers(max(rank - 1, 1)))
+    nearest = np.argpartition(np.abs(margins) * rng.uniform(0.3, 1, len(margins)), held)[:held]
+    axes = np.linalg.qr(signed[nearest].T)[0]
+    return direction - axes @ (direction @ axes)
+
+
+def _best_step(margins: np.ndarray, slopes: np.ndarray, weights: np.ndarray) -> float:
+    """The step along a line with the least weight of wrong rows."""
+    moving = np.flatnonzero(np.abs(slopes) > 1e-9)
+    crossings = -margins[moving] / slopes[moving]
+    order = np.argsort(crossings)
+    crossings = np.concatenate([[-1e6], np.clip(crossings[order], -1e6, 1e6), [1e6]])
+    losses = np.cumsum(np.append(0, -(np.sign(slopes) * weights)[moving[order]]))
+    k = np.where(np.diff(crossings) > 1e-9, losses, np.inf).argmin()
+    return float(np.tan((np.arctan(crossings[k]) + np.arctan(crossings[k + 1])) / 2))

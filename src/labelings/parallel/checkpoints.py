@@ -1,0 +1,56 @@
+"""The state of a long job in a JSON file, so that it can resume after a kill."""
+
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+from labelings.errors import InputError
+from labelings.files.atomic import PathLike, replacing
+
+_FORMAT, _VERSION = "labelings checkpoint", 1
+_SECONDS_BETWEEN_SAVES = 1.0
+
+
+class Checkpoint:
+    """Holds `state`: the one saved at `path` for the same job, or else `fresh`.
+
+    As a context manager it saves on entry, which finds a bad path early, and on any exit.
+    """
+
+    def __init__(self, path: PathLike | None, job: Callable[[], str], fresh: Any) -> None:
+        self.path, self.state, self.due = path, fresh, 0.0
+        if path is not None:
+            self.job = job()
+            if Path(path).exists():
+                self.state = self._read(Path(path))
+
+    def _read(self, path: Path) -> Any:
+        try:
+            saved = json.loads(path.read_bytes())
+            name, version, job, state = (saved[k] for k in ("format", "version", "job", "state"))
+        except (ValueError, KeyError, TypeError):
+            name = None
+        if name != _FORMAT:
+            raise InputError(f"{path} exists and is not a checkpoint. Name another file.")
+        if version != _VERSION:
+            raise InputError(f"{path} has format version {version}. Upgrade labelings to use it.")
+        if job != self.job:
+            raise InputError(f"{path} is the checkpoint of other data. Name another file.")
+        return state
+
+    def save_if_due(self) -> None:
+        if self.path is not None and time.monotonic() >= self.due:
+            saved = {"format": _FORMAT, "version": _VERSION, "job": self.job, "state": self.state}
+            with replacing(self.path) as file:
+                file.write(json.dumps(saved).encode())
+            self.due = time.monotonic() + _SECONDS_BETWEEN_SAVES
+
+    def __enter__(self) -> Self:
+        self.save_if_due()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.due = 0.0
+        self.save_if_due()
