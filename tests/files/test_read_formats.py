@@ -135,6 +135,12 @@ def test_frames_with_gaps_keep_long_integers(path, kind):
     assert (table.columns, table.y.tolist()) == (["n", "c=u", "c=v"], [True, False])
 
 
+def test_single_precision_in_a_frame_means_its_shortest_decimal():
+    single = np.float32([0.1, 1.234])
+    frame = pd.DataFrame({"a": single, "b": pd.Categorical(single), "c": [2, 4]})
+    assert read(frame).X.tolist() == [[0.1, 0.1, 2], [1.234, 1.234, 4]]
+
+
 ARFF = """% A comment
 @RELATION trial
 @attribute 'first a' INTEGER

@@ -215,6 +215,7 @@ def test_numbers_that_floats_would_round_stay_exact(parse):
     table = parse(f"a,b\n{2**60},1\n{2**61},2\n")
     assert (table.X.dtype, table.X.tolist()) == (np.int64, [[2**60, 1], [2**61, 2]])
     assert parse(f"a,b\n{10**30 + 1},0.1\n").X.tolist() == [[10**30 + 1, Decimal("0.1")]]
+    assert parse(f"0e{10**20}\n{10**30 + 1}\n").X.tolist() == [[0], [10**30 + 1]]
     padded = "1.000000000000000000\n" * 5_000
     assert parse(padded + "1.000000000000000001\n").X[-1, 0] == Decimal("1.000000000000000001")
 

@@ -53,7 +53,7 @@ def to_grid(
         if len(row) != width:
             if len(row) < needed or _extent(row) > width:
                 raise InputError(
-                    f"The rows differ in length: {place(top)} has {width} cells, but "
+                    f"The rows differ in length: {place(top)} has {width} cell(s), but "
                     f"{place(number)} has {len(row)}: {listed(row)}. {_SKIP} If the cells are "
                     "split wrongly, give separator= (--separator)."
                 )

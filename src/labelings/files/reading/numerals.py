@@ -97,7 +97,7 @@ def floats_suffice(cells: np.ndarray, values: np.ndarray) -> bool:
 
 def _is_printed_float(cell: str) -> bool:
     value = float(cell)
-    if cell == f"{value:.18e}" or cell == (shortest := repr(value)):
+    if value == 0 or cell == f"{value:.18e}" or cell == (shortest := repr(value)):
         return True
     written = Decimal(cell)
     digits = len(written.as_tuple().digits)
@@ -114,5 +114,5 @@ def widen(numbers: np.ndarray) -> np.ndarray:
 
 def to_exact(cells: list[str] | list[float]) -> np.ndarray:
     """An object array with an int for each whole number and a Decimal for each other one."""
-    numbers = (Decimal(str(cell)) for cell in cells)
+    numbers = (Decimal(str(cell) if float(cell) else 0) for cell in cells)
     return np.array([int(x) if x == x.to_integral_value() else x for x in numbers], dtype=object)

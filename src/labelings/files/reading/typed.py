@@ -29,9 +29,10 @@ def read_frame(frame: Any) -> Grid:
     def column(position: int) -> np.ndarray:
         series = getattr(frame, "iloc", frame)[:, position]
         values = series.to_numpy()
-        is_float = "float" in str(series.dtype).lower() or "double" in str(series.dtype)
-        # Integers with gaps come out as floats, which would round long ones.
-        if values.ndim == 1 and values.dtype.kind in ("f" if is_float else "biu"):
+        # Integers with gaps come out as float64, which would round long ones.
+        holds_floats = re.search("float|double", str(series.dtype).lower())
+        is_rounded = values.dtype == np.float64 and not holds_floats
+        if values.ndim == 1 and values.dtype.kind in "biuf" and not is_rounded:
             return values
         return _as_text(series.to_list())
 
