@@ -1,0 +1,1 @@
+"""Measures of capacity: mixing complexity, VC dimension, growth and Rademacher complexity."""

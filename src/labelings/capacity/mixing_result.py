@@ -1,0 +1,171 @@
+"""A class's mixing complexity, and what Moshkovitz and Tishby's results draw from it."""
+
+import math
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from labelings.checks import proportion, whole_number
+from labelings.classes.named import random_class
+from labelings.errors import InputError
+from labelings.parallel import Rng, Seed
+from labelings.results import Displayed, Interval
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryExponents(Displayed):
+    """Theorem 8's exponents. The theorem is asymptotic, so they decide nothing about one class.
+
+    Attributes:
+        a_low: The lower limit on `a`, where `d² = |X| |H|ᵃ` and `a` is cut off at 0.
+        a_high: The upper limit.
+        states_exponent: `1.25 − 3 a_high`. Along a family with this `a`, a learner with `|H|` to
+            any smaller power of memory states needs a number of examples polynomial in `|H|`.
+        informative: Whether that exponent exceeds 1, which it does when `a_high < 1/12`.
+        kind: Always `"asymptotic"`.
+    """
+
+    a_low: float
+    a_high: float
+    states_exponent: float
+    informative: bool
+    kind: str = "asymptotic"
+
+    def __str__(self) -> str:
+        a = " to ".join(dict.fromkeys(f"{x:.3g}" for x in (self.a_low, self.a_high)))
+        reach = (
+            f"it concerns learners with fewer than |H|^{self.states_exponent:.3g} memory states"
+            if self.informative
+            else "it says nothing unless a < 1/12"
+        )
+        return f"a = {a}; {reach} (asymptotic, with unknown constants)"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MixingComplexity(Interval):
+    """`MC = √(|H||X|) / d`, with limits. `value` is the figure that the witness gives.
+
+    Attributes:
+        d_low: The lower limit on `d`. From draws it needs `|H|`, and is None without it.
+        d_high: The upper limit on `d`, likewise.
+        d_squared: The square of `d_low` as an exact fraction; None from draws.
+        hypotheses: The rows of a block that attains `d_low`; empty from draws.
+        examples: Its columns.
+        baseline: The share of edges that a block is expected to hold.
+        n_hypotheses: `|H|`; from draws, an estimate or None.
+        n_examples: `|X|`.
+        draws: The number of draws behind the interval, or None.
+    """
+
+    d_low: float | None
+    d_high: float | None
+    d_squared: Fraction | None
+    hypotheses: np.ndarray
+    examples: np.ndarray
+    baseline: float
+    n_hypotheses: int | None
+    n_examples: int
+    draws: int | None = None
+    _count_limits: tuple[int, int] | None = field(default=None, repr=False)
+
+    @property
+    def exact(self) -> bool:
+        return self.kind == "exact"
+
+    def yardstick(
+        self,
+        *,
+        time_limit: float | None = 30,
+        rng: Rng = None,
+        workers: int | None = None,
+        executor: Any = None,
+        progress: bool | None = None,
+    ) -> Interval:
+        """The mixing complexity of one random class with the same shape and baseline.
+
+        From draws there are too many hypotheses to make one, and the result is its limit `√(8|X|)`.
+        """
+        from labelings.capacity.mixing import mixing_complexity
+
+        if self.draws is not None or self.n_hypotheses is None:
+            limit = math.sqrt(8 * self.n_examples)
+            note = "The limit for a random class of ever more hypotheses. No class exceeds it."
+            return Interval(value=limit, low=2.0, high=limit, kind="certified", note=note)
+        if self.baseline in (0, 1):
+            return self
+        generator = Seed.of(rng).generator()
+        return mixing_complexity(
+            random_class(self.n_hypotheses, self.n_examples, density=self.baseline, rng=generator),
+            baseline="half" if self.baseline == 0.5 else "density",
+            time_limit=time_limit,
+            rng=generator,
+            workers=workers,
+            executor=executor,
+            progress=progress,
+        )
+
+    def exceptional_bound(self, size: int, *, epsilon: float = 0.25) -> float:
+        """Claim 10's `2d² / (size · ε²)`: the most exceptional vertices for a set of `size`."""
+        size, epsilon = whole_number("size", size, least=1), proportion("epsilon", epsilon)
+        return 2 * self._d_limits()[1] ** 2 / (size * epsilon**2)
+
+    def perturbation_bound(self, entries: int) -> Interval:
+        """Claim 12's limits on `d` after any `entries` entries of the table change."""
+        shift = math.sqrt(whole_number("entries", entries))
+        low, high = self._d_limits()
+        return Interval(
+            value=low,
+            low=max(rounded_down(low) - rounded_up(shift), 0.0),
+            high=rounded_up(high + shift),
+            kind="certified" if self.exact else self.kind,
+            confidence=self.confidence,
+            note=f"Limits on d after changes to {entries:,} entries.",
+        )
+
+    def vc_bound(self) -> int:
+        """Corollary 11's lower bound on the VC dimension: `⌊min(log₈ MC² − 3, log₄ |H|)⌋`, or 0."""
+        count = self._count_at_half("Corollary 11")[0]
+        square = Fraction(self.low) ** 2
+        if self.exact and self.d_squared:
+            square = count * self.n_examples / self.d_squared
+        bound = 0
+        while 8 ** (bound + 4) <= square and 4 ** (bound + 1) <= count:
+            bound += 1
+        return bound
+
+    def memory_exponents(self) -> MemoryExponents:
+        """Theorem 8's exponents, from `a = max(0, 1 − 2 ln MC / ln |H|)`."""
+        fewest, most = self._count_at_half("Theorem 8")
+        if fewest < 2:
+            raise InputError("Theorem 8 needs at least two hypotheses.")
+        a_low = max(0.0, 1 - 2 * math.log(self.high) / math.log(fewest))
+        a_high = max(0.0, 1 - 2 * math.log(self.low) / math.log(most))
+        return MemoryExponents(
+            a_low=a_low,
+            a_high=a_high,
+            states_exponent=1.25 - 3 * a_high,
+            informative=a_high < 1 / 12,
+        )
+
+    def _d_limits(self) -> tuple[float, float]:
+        if self.d_low is None or self.d_high is None:
+            raise InputError("This needs d, which these draws do not give. See the result's note.")
+        return self.d_low, self.d_high
+
+    def _count_at_half(self, result: str) -> tuple[int, int]:
+        if self.baseline != 0.5:
+            raise InputError(f"{result} is stated for baseline='half'.")
+        if self._count_limits is None:
+            raise InputError(f"{result} needs uniform draws and the number of hypotheses.")
+        return self._count_limits
+
+
+def rounded_down(x: float) -> float:
+    """A float below the non-negative number that `x` holds to within a few roundings."""
+    return x * (1 - 2.0**-50)
+
+
+def rounded_up(x: float) -> float:
+    return x * (1 + 2.0**-50)

@@ -1,0 +1,107 @@
+"""What the measures need from a class: its table if that is small, and else draws and limits."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from labelings.arrangement.proposals import binomial_sum
+from labelings.capacity.deadline import Deadline
+from labelings.classes.base import HypothesisClass
+from labelings.classes.draws import Draws
+from labelings.classes.finite import FiniteClass
+from labelings.classes.neuron import Neuron
+from labelings.errors import InputError, TooLarge
+from labelings.parallel import Runner, Seed
+
+_MOST_LISTED = 2**17
+_MOST_LISTED_ENTRIES = 2**24
+_FEWEST_DRAWS = 16
+
+
+def check_class(model: Any) -> None:
+    if not isinstance(model, HypothesisClass):
+        raise InputError(
+            f"Expected a Neuron, a Network or a FiniteClass, not {type(model).__name__}. "
+            "Wrap data in Neuron(X), or a table of hypotheses in FiniteClass(matrix)."
+        )
+
+
+def running(runner: Runner) -> dict[str, Any]:
+    """A runner as the options of a class's verbs."""
+    return {"workers": runner.workers, "executor": runner.executor, "progress": runner.progress}
+
+
+def listed(model: Any, deadline: Deadline, runner: Runner) -> FiniteClass | None:
+    """The class as a table, in the order of `enumerate`, unless that is large or slow to make."""
+    check_class(model)
+    if isinstance(model, FiniteClass):
+        return model
+    most = min(_MOST_LISTED, _MOST_LISTED_ENTRIES // model.n_examples)
+    if isinstance(model, Neuron) and 2**model.rank > most:
+        return None
+    batches: list[np.ndarray] = []
+    total = 0
+    try:
+        for batch in model.enumerate(**running(runner.quiet())):
+            total += len(batch)
+            if total > most or (batches and deadline.passed):
+                return None
+            batches.append(batch.labels)
+    except TooLarge:
+        return None
+    return FiniteClass(np.concatenate(batches))
+
+
+def draws_in_time(
+    model: Any, wanted: int, method: str, seed: Seed, deadline: Deadline, runner: Runner
+) -> Draws:
+    """`wanted` draws, or as many as fit before the deadline.
+
+    Trial draws set the number and are thrown away, so the number cannot depend on those returned.
+    """
+
+    def draw(size: int, seed: Seed, runner: Runner) -> Draws:
+        return model.sample(size, method=method, rng=seed.generator(), **running(runner))
+
+    size, trial = wanted, _FEWEST_DRAWS
+    while math.isfinite(deadline.left) and trial < wanted:
+        started = time.perf_counter()
+        draw(trial, seed.child(trial), runner.quiet())
+        took = time.perf_counter() - started
+        size = min(wanted, max(int(trial * deadline.left / took), trial))
+        if size == wanted or size < 16 * trial:
+            break
+        trial *= 4
+    return draw(size, seed.child(0), runner)
+
+
+def first_neuron(network: Any) -> Neuron:
+    """A neuron of the network's first layer, on its own."""
+    return Neuron(network._points, bias=network.bias)
+
+
+def cover_bound(points: int, rank: int) -> int:
+    """The most labelings that a neuron can give `points` rows of this rank."""
+    return 2 * binomial_sum(points - 1, rank - 1) if rank else 1
+
+
+def most_labelings(model: Any, sizes: Iterable[int]) -> Iterator[int]:
+    """For each size, a proved limit on the labelings of any so many of the class's examples."""
+    if isinstance(model, FiniteClass):
+        return (min(model.count(), 2**size) for size in sizes)
+    if isinstance(model, Neuron):
+        return (cover_bound(size, model.rank) for size in sizes)
+    rank = first_neuron(model).rank
+    return (_network_bound(model, rank, size) for size in sizes)
+
+
+def _network_bound(network: Any, rank: int, size: int) -> int:
+    """The product of Cover's bounds over the neurons. Past the first layer, inputs are bits."""
+    bound, points = 1, size
+    for width in (*network.hidden, 1):
+        bound = min(bound * cover_bound(points, rank) ** min(width, size), 2**size)
+        points, rank = min(points, 2 ** min(width, size)), width + 1
+    return bound

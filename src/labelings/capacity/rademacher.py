@@ -1,0 +1,135 @@
+"""Empirical Rademacher complexity: how well a class fits random labels.
+
+For ±1 hypotheses it is the mean, over uniform signs `σ`, of `max_h σ·h / n`. That equals
+`1 − 2 · (mean of the fewest errors on σ) / n`.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from labelings.capacity.deadline import Deadline
+from labelings.capacity.models import listed, most_labelings
+from labelings.checks import proportion, whole_number
+from labelings.classes.bits import row_slices
+from labelings.classes.finite import FiniteClass
+from labelings.classes.neuron import Neuron
+from labelings.parallel import Rng, Runner, Seed
+from labelings.results import Interval
+
+_MOST_EXACT = 22
+_TABLE_DRAWS = 4096
+_FIT_DRAWS = 32
+_DRAWS_PER_CHUNK = 64
+
+
+def rademacher_complexity(
+    model: Any,
+    *,
+    size: int | None = None,
+    confidence: float = 0.95,
+    time_limit: float | None = 30,
+    rng: Rng = None,
+    workers: int | None = None,
+    executor: Any = None,
+    progress: bool | None = None,
+) -> Interval:
+    """The mean, over random signs, of the best correlation of a ±1 hypothesis with them.
+
+    It is exact for a class that can be listed on up to 22 examples. Otherwise the interval is
+    valid at any size. A best fit that is not proved counts at its `lower_bound` toward the upper
+    end, which widens it.
+
+    Args:
+        model: A `FiniteClass`, a `Neuron` or a `Network`.
+        size: Use this many sign vectors. By default, 4,096 for a table and 32 where each needs a
+            search for the best fit.
+        confidence: The level of the interval.
+        time_limit: Seconds for all the fits. At least one sign vector is fitted.
+        rng: A seed or a NumPy generator. It fixes the result unless the time limit cuts in.
+    """
+    risk = 1 - proportion("confidence", confidence)
+    size = None if size is None else whole_number("size", size, least=1)
+    deadline, seed = Deadline.after(time_limit), Seed.of(rng)
+    runner = Runner(workers, executor, progress)
+    table = listed(model, deadline.share(0.3), runner)
+    n = model.n_examples
+    if table and size is None and n <= _MOST_EXACT:
+        value = 1 - 2 * _total_distance(table.matrix) / (n * 2**n)
+        return Interval(value=value, low=value, high=value, kind="exact", note="Over all signs.")
+    size = size or (_TABLE_DRAWS if table else _FIT_DRAWS)
+    fitted = found = proved = unproved = 0
+    with runner.track("Fitting random labels", size) as advance:
+        for errors, lower_bounds in _fits(table or model, size, seed, deadline, runner):
+            fitted, found = fitted + len(errors), found + int(errors.sum())
+            proved += int(lower_bounds.sum())
+            unproved += int((lower_bounds < errors).sum())
+            advance(len(errors))
+            if deadline.passed:
+                break
+    # One sign moves a term by 2/n at most, so by McDiarmid's argument exp(λ·sum − kλ²/2n) is a
+    # supermartingale. Ville's inequality, with λ tuned to `size`, holds wherever the clock stops.
+    radius = math.sqrt(2 * math.log(2 / risk) / (n * size)) * (1 + size / fitted) / 2
+    value, hope = (1 - 2 * total / (n * fitted) for total in (found, proved))
+    (most,) = most_labelings(table or model, [n])
+    massart = min(math.sqrt(2 * math.log(most) / n), 1.0)
+    low, high = np.clip([value - radius, hope + radius], 0, massart).tolist()
+    note = f"From {fitted:,} random sign vectors."
+    if unproved:
+        note += f" For {unproved:,} the best fit is not proved, so the value may be too low."
+    return Interval(
+        value=min(max(value, low), high),
+        low=low,
+        high=high,
+        kind="statistical",
+        confidence=confidence,
+        note=note,
+    )
+
+
+def _total_distance(matrix: np.ndarray) -> int:
+    """The sum, over the corners of the cube, of the Hamming distance to the nearest row."""
+    n = matrix.shape[1]
+    distance = np.full(2**n, n, np.uint8)
+    distance[matrix @ (1 << np.arange(n))] = 0
+    # After each pass, a path to the nearest row may change one more coordinate.
+    for _ in range(n):
+        low, high = distance.reshape(2, -1)
+        distance = np.stack([np.minimum(low, high + 1), np.minimum(high, low + 1)], axis=1)
+    return int(distance.sum(dtype=np.int64))
+
+
+def _fits(
+    model: Any, size: int, seed: Seed, deadline: Deadline, runner: Runner
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Batches of the errors found on random labels, and of their proved lower bounds."""
+    if isinstance(model, FiniteClass):
+        starts = range(0, size, _DRAWS_PER_CHUNK)
+        chunks = ((min(_DRAWS_PER_CHUNK, size - start), seed.child(start)) for start in starts)
+        return runner.map(_scan_table, model.matrix, chunks)
+    seconds_each = deadline.left * min(runner.workers / size, 1)
+    return runner.map(_fit_model, (model, seconds_each, deadline), map(seed.child, range(size)))
+
+
+def _scan_table(matrix: np.ndarray, chunk: tuple[int, Seed]) -> tuple[np.ndarray, np.ndarray]:
+    (size, seed), n = chunk, matrix.shape[1]
+    signs = 2 * seed.generator().integers(2, size=(n, size), dtype=np.int8) - 1
+    exact = signs.astype(np.float32 if n < 2**24 else np.float64)
+    gains = np.max([(matrix[rows] @ exact).max(axis=0) for rows in row_slices(matrix)], axis=0)
+    errors = (signs > 0).sum(axis=0) - gains.astype(np.int64)
+    return errors, errors
+
+
+def _fit_model(shared: tuple[Any, float, Deadline], seed: Seed) -> tuple[np.ndarray, np.ndarray]:
+    model, seconds_each, deadline = shared
+    rng = seed.generator()
+    fit = model.best_fit(
+        rng.random(model.n_examples) < 0.5,
+        time_limit=min(seconds_each, deadline.left),
+        workers=1,
+        progress=False,
+        **({} if isinstance(model, Neuron) else {"rng": rng}),
+    )
+    return np.array([fit.errors]), np.array([fit.lower_bound])

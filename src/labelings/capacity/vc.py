@@ -1,0 +1,142 @@
+"""The VC dimension of a class on its examples, and the sample sizes that it implies."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from labelings.arrangement.proposals import binomial_sum
+from labelings.capacity.deadline import Deadline
+from labelings.capacity.models import (
+    check_class,
+    listed,
+    most_labelings,
+)
+from labelings.capacity.networks import dimension_bound, shattered_set
+from labelings.capacity.traces import RichestSet, essential, halving_columns
+from labelings.checks import proportion
+from labelings.classes.neuron import Neuron
+from labelings.parallel import Rng, Runner, Seed
+from labelings.results import Displayed, Interval
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleBounds(Displayed):
+    """Examples needed to reach error `epsilon` with chance `1 − delta`, given a realizable target.
+
+    Attributes:
+        lower_rate: Theorem 5's `(d + ln 1/δ) / ε`, which lacks an unknown constant factor.
+        upper_rate: Its `(d ln 1/ε + ln 1/δ) / ε`, likewise.
+        sufficient: A number that is enough for any consistent learner, under any distribution on
+            the examples: `⌈(ln |H| + ln 1/δ) / ε⌉`, with a proved limit on `|H|`.
+    """
+
+    epsilon: float
+    delta: float
+    lower_rate: float
+    upper_rate: float
+    sufficient: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.sufficient:,} examples suffice for error {self.epsilon:g} with chance "
+            f"{1 - self.delta:g}. Up to unknown constants, Theorem 5 gives {self.lower_rate:.4g} "
+            f"from below and {self.upper_rate:.4g} from above."
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class VCDimension(Interval):
+    """The size of the largest shattered set of the class's examples.
+
+    Attributes:
+        examples: A shattered set of size `low`.
+        most_labelings: A proved limit on the number of labelings.
+    """
+
+    examples: np.ndarray
+    most_labelings: int
+
+    @property
+    def exact(self) -> bool:
+        return self.kind == "exact"
+
+    def sample_bounds(self, *, epsilon: float = 0.25, delta: float = 0.25) -> SampleBounds:
+        """Theorem 5's bounds on the sample complexity, and one with no hidden constant."""
+        epsilon, delta = proportion("epsilon", epsilon), proportion("delta", delta)
+        surprise = -math.log(delta)
+        return SampleBounds(
+            epsilon=epsilon,
+            delta=delta,
+            lower_rate=(self.low + surprise) / epsilon,
+            upper_rate=(surprise - self.high * math.log(epsilon)) / epsilon,
+            sufficient=math.ceil((math.log(self.most_labelings) + surprise) / epsilon),
+        )
+
+
+def vc_dimension(
+    model: Any,
+    *,
+    time_limit: float | None = 30,
+    rng: Rng = None,
+    workers: int | None = None,
+    progress: bool | None = None,
+) -> VCDimension:
+    """The VC dimension of a class on its own examples: exact, or proved limits.
+
+    A neuron's is its rank. A table is searched from Corollary 11's greedy set upward, and from
+    `log₂ |H|` downward, until the two meet or the time is up.
+
+    Args:
+        model: A `FiniteClass`, a `Neuron` or a `Network`.
+        time_limit: Seconds for the search.
+        rng: The seed of the draws that stand in for a network too large to list.
+        workers: Threads for listing or drawing a network's labelings.
+    """
+    check_class(model)
+    deadline, seed = Deadline.after(time_limit), Seed.of(rng)
+    runner = Runner(workers, None, progress)
+    n, table = model.n_examples, None
+    if isinstance(model, Neuron):
+        examples, high = model._independent_rows(), model.rank
+        note = "A neuron shatters exactly the sets of independent rows."
+    elif table := listed(model, deadline.share(0.3), runner):
+        examples, high = largest_shattered(table.matrix, deadline, runner)
+        note = "By Corollary 11's greedy construction, then branch and bound."
+    else:
+        examples, high = shattered_set(model, seed, deadline, runner), dimension_bound(model)
+        note = "A set shown to be shattered, and a bound on the growth function."
+    return VCDimension(
+        value=len(examples),
+        low=len(examples),
+        high=high,
+        kind="exact" if len(examples) == high else "certified",
+        note=note,
+        examples=np.sort(examples).astype(np.int64),
+        most_labelings=min(*most_labelings(table or model, [n]), binomial_sum(n, high)),
+    )
+
+
+def largest_shattered(
+    table: np.ndarray, deadline: Deadline, runner: Runner
+) -> tuple[np.ndarray, int]:
+    """The largest shattered set of columns found, and a limit on the size of any."""
+    matrix, columns = essential(table)
+    best = np.fromiter(halving_columns(matrix), np.int64)
+    high = min(len(matrix).bit_length() - 1, len(columns))
+    searches: dict[int, RichestSet] = {}
+    with runner.track("Searching for shattered sets", None) as advance:
+        while len(best) < high and not deadline.passed:
+            searches = {
+                size: searches.get(size) or RichestSet(matrix, size, 2**size - 1, 2**size)
+                for size in (len(best) + 1, high)
+            }
+            for size, search in searches.items():
+                search.advance()
+                if search.columns is not None:
+                    best = search.columns
+                elif search.finished:
+                    high = min(high, size - 1)
+            advance(1)
+    return columns[best], high

@@ -1,0 +1,67 @@
+"""Bool matrices: checking one, grouping its equal rows, and visiting it in bounded memory."""
+
+import math
+from collections.abc import Iterator
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from labelings.checks import fits_in_memory
+from labelings.errors import InputError
+
+_ENTRIES_AT_ONCE = 2**21
+
+
+def check_shape(*shape: int) -> None:
+    entries = min(math.prod(shape), 2**1000)
+    fits_in_memory("The class's table", entries, "Use fewer hypotheses or examples.")
+
+
+def binary_matrix(table: Any) -> np.ndarray:
+    """A new bool array from a table of bool, 0/1 or ±1 entries."""
+    check_shape(*getattr(table, "shape", ()))
+    try:
+        values = np.asarray(table.toarray() if hasattr(table, "toarray") else table)
+    except ValueError as error:
+        raise InputError("The rows of a class must all have the same length.") from error
+    if values.ndim != 2 or not values.size:
+        raise InputError(
+            "A class needs a table with at least one hypothesis and one example, not shape "
+            f"{values.shape}."
+        )
+    if np.ma.is_masked(table):
+        row, column = np.argwhere(table.mask)[0]
+        raise InputError(f"The entry in row {row}, column {column} of the class is masked.")
+    if values.dtype == bool:
+        return values.copy()
+    numbers = values if values.dtype.kind in "iuf" else np.vectorize(_number, "O")(values)
+    ones, zeros, negatives = (numbers == value for value in (1, 0, -1))
+    bad = ~(ones | (zeros if zeros.any() else negatives))
+    if bad.any():
+        row, column = np.unravel_index(bad.argmax(), bad.shape)
+        found = "-1, beside zeros" if negatives[row, column] else repr(values.item(row, column))
+        raise InputError(
+            f"A class's entries must be bool, 0/1 or ±1, but row {row}, column {column} holds "
+            f"{found}."
+        )
+    return ones
+
+
+def _number(cell: Any) -> Any:
+    return cell if isinstance(cell, Number | np.bool_) else math.nan
+
+
+def group_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each group of equal rows, in order, and each row's group."""
+    packed = np.packbits(np.ascontiguousarray(matrix), axis=1)
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return first[order], np.argsort(order)[group]
+
+
+def row_slices(matrix: np.ndarray) -> Iterator[slice]:
+    """Slices of rows, each small enough to turn into floats."""
+    height = max(_ENTRIES_AT_ONCE // matrix.shape[1], 1)
+    return (slice(start, start + height) for start in range(0, len(matrix), height))

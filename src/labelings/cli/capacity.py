@@ -1,0 +1,123 @@
+"""The verb `capacity`."""
+
+import dataclasses
+import math
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from labelings.cli.models import Architecture, Loaded
+from labelings.cli.options import Json, Positive, SeedOption, Workers, show, verb
+from labelings.cli.source import Source
+
+if TYPE_CHECKING:
+    from labelings.capacity.mixing_result import MixingComplexity
+    from labelings.results import Interval
+
+
+@verb
+def capacity(
+    source: Source,
+    architecture: Architecture,
+    baseline: Annotated[
+        str, Option(metavar="half|density", help="The share of ones that a block should hold.")
+    ] = "half",
+    positive: Positive = None,
+    time_limit: Annotated[
+        float, Option(min=0, metavar="SECONDS", help="For all the measures together.")
+    ] = 60,
+    seed: SeedOption = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Mixing complexity, VC dimension, growth and Rademacher complexity.
+
+    With two-valued labels, also the shells of hypotheses around them.
+    """
+    import labelings as lb
+    from labelings.capacity.deadline import Deadline
+    from labelings.parallel import Seed
+
+    if architecture.kind == "hyperplanes":
+        raise lb.InputError("Capacity is measured for --input points or class, not hyperplanes.")
+    loaded = architecture.load(source)
+    model, target = loaded.model, _target(loaded, positive)
+    deadline, generator = Deadline.after(time_limit), Seed.of(seed).generator()
+
+    def taking(part: float) -> dict[str, Any]:
+        return {"time_limit": deadline.share(part).time_limit, "rng": generator, "workers": workers}
+
+    mixing = lb.mixing_complexity(model, baseline=baseline, **taking(0.45))
+    yardstick = mixing.yardstick(**taking(0.2))
+    vc = lb.vc_dimension(model, **taking(0.2))
+    shells = None if target is None else lb.shell_decomposition(model, target, **taking(0.15))
+    growth = lb.growth_curve(model, **taking(0.35))
+    rademacher = lb.rademacher_complexity(model, **taking(1))
+
+    bounds, consequences = vc.sample_bounds(), _consequences(model, mixing)
+    facts = {
+        **loaded.facts,
+        "mixing_complexity": _facts(
+            mixing, "exact", "d_low", "d_high", "hypotheses", "examples", "baseline", "draws"
+        ),
+        "yardstick": _facts(yardstick),
+        **{key: fact for key, _, fact, _ in consequences},
+        "vc_dimension": _facts(vc, "examples"),
+        "sample_bounds": dataclasses.asdict(bounds),
+        "growth_curve": _facts(growth, "sizes"),
+        "rademacher_complexity": _facts(rademacher),
+        "shells": shells and _facts(shells, "counts"),
+    }
+    summary = [
+        ("Mixing complexity", mixing),
+        ("", mixing.note),
+        ("Random class", yardstick),
+        *((title, text) for _, title, _, text in consequences),
+        ("VC dimension", vc),
+        ("Sample size", bounds),
+        ("Growth", growth),
+        ("Rademacher", rademacher),
+        ("", rademacher.note),
+        *([("Shells", shells)] if shells else []),
+    ]
+    show(as_json, facts, [*loaded.lines, *(f"{title:<19}{text}" for title, text in summary)])
+
+
+def _target(loaded: Loaded, positive: str | None) -> Any:
+    """The labels as bools, if the file has them and says which means 1."""
+    from labelings.classes.finite import FiniteClass
+    from labelings.errors import InputError
+
+    y = None if isinstance(loaded.model, FiniteClass) else loaded.table.y
+    if y is None and positive is not None:
+        raise InputError("--positive needs points with a --label column.")
+    if y is None or (positive is None and not any({*y.tolist()} <= {x, 1} for x in (0, -1))):
+        return None
+    return loaded.labels(positive)
+
+
+def _consequences(model: Any, mixing: "MixingComplexity") -> list[tuple[str, str, Any, str]]:
+    """The paper's results that apply, each as a JSON key, a title, a fact and a sentence."""
+    from labelings.classes.finite import FiniteClass
+
+    found: list[tuple[str, str, Any, str]] = []
+    if mixing.baseline != 0.5:
+        return found
+    if isinstance(model, FiniteClass):
+        partition = model.sufficient_partition()
+        fact = {"size": partition.size, "mixing_bound": partition.mixing_bound}
+        found.append(("sufficient_partition", "Claim 9", fact, str(partition)))
+    if mixing.d_low is not None and (mixing.n_hypotheses or 0) > 1:
+        exponents, bound = mixing.memory_exponents(), mixing.vc_bound()
+        found.append(
+            ("memory_exponents", "Theorem 8", dataclasses.asdict(exponents), str(exponents))
+        )
+        found.append(("vc_bound", "Corollary 11", bound, f"The VC dimension is at least {bound}."))
+    return found
+
+
+def _facts(interval: "Interval", *more: str) -> dict[str, Any]:
+    names = ("value", "low", "high", "kind", "confidence", "note", *more)
+    values = {name: getattr(interval, name) for name in names}
+    # JSON has no infinity, which is the mixing complexity of a constant class about its density.
+    return {n: None if isinstance(x, float) and math.isinf(x) else x for n, x in values.items()}

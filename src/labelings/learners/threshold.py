@@ -1,0 +1,46 @@
+"""The threshold learner of the mixing paper's section 5."""
+
+from bisect import bisect_left
+from typing import Any
+
+import numpy as np
+
+from labelings.errors import InputError
+from labelings.learners.base import Learner, example_rows
+
+
+class ThresholdLearner(Learner):
+    """Keep the least and greatest thresholds still possible, and predict with the middle one.
+
+    Threshold `k` gives 1 to the `k` lowest of the `n` points, so the state takes
+    `2⌈log₂(n + 1)⌉` bits. An example outside the interval changes nothing.
+
+    Args:
+        points: The domain: numbers on a line.
+    """
+
+    features = 1
+
+    def __init__(self, points: Any) -> None:
+        rows = example_rows(points, "points")
+        if rows.shape[1] != 1:
+            raise InputError(f"points must be numbers on a line, not rows of {rows.shape[1]}.")
+        self._points = np.unique(rows).tolist()
+        self._width = len(self._points).bit_length()
+        self.bits = 2 * self._width
+
+    def start(self, rng: np.random.Generator) -> int:
+        return len(self._points)
+
+    def update(self, state: int, x: np.ndarray, label: bool) -> int:
+        lower, upper = divmod(state, 1 << self._width)
+        place = bisect_left(self._points, x[0])
+        if place == len(self._points) or self._points[place] != x[0]:
+            raise InputError(f"The example {x[0]} is not among the learner's points.")
+        if lower <= place < upper:
+            lower, upper = (place + 1, upper) if label else (lower, place)
+        return lower << self._width | upper
+
+    def predict(self, state: int, X: np.ndarray) -> np.ndarray:
+        ones = sum(divmod(state, 1 << self._width)) // 2
+        return np.ravel(X) <= (self._points[ones - 1] if ones else -np.inf)
