@@ -8,6 +8,7 @@ from labelings.capacity.vc import vc_dimension
 from labelings.classes.draws import Draws
 from labelings.classes.finite import FiniteClass
 from labelings.classes.hyperplanes import Arrangement
+from labelings.classes.network import Network
 from labelings.classes.neuron import Neuron
 from labelings.classes.storage import load
 from labelings.errors import InputError, LabelingsWarning, PrecisionError, TooLarge
@@ -22,6 +23,7 @@ __all__ = [
     "InputError",
     "Interval",
     "LabelingsWarning",
+    "Network",
     "Neuron",
     "PrecisionError",
     "Table",

@@ -32,6 +32,12 @@ def seconds(name: str, value: Any) -> float:
     return float(value)
 
 
+def work_limit(value: Any) -> float | None:
+    if value is not None and not (isinstance(value, Real) and float(value) >= 0):
+        raise InputError(f"max_work must be a number, 0 or more, or None, not {value!r}.")
+    return None if value is None else float(value)
+
+
 def one_of(name: str, value: Any, choices: Sequence[str]) -> None:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")

@@ -4,6 +4,7 @@ import sys
 import warnings
 from importlib import import_module
 from types import FrameType, ModuleType
+from typing import Any, Self
 
 
 class InputError(ValueError):
@@ -16,6 +17,14 @@ class TooLarge(ValueError):
 
 class PrecisionError(ValueError):
     """The answer exists, but floating-point numbers cannot hold it."""
+
+    @classmethod
+    def for_draws(cls, missing: Any, total: int, what: str, remedy: str) -> Self:
+        return cls(
+            f"For {len(missing):,} of {total:,} draws, first number {missing[0]}, no float64 "
+            f"{what} were found that are sure to give the labels. Use {remedy}. If the data was "
+            "standardised or narrowed to float32, pass the raw values instead."
+        )
 
 
 class MissingExtra(ImportError):

@@ -104,7 +104,7 @@ def test_branch_and_bound_keeps_a_narrow_win_across_its_tasks():
 @pytest.mark.parametrize("limits", [{}, {"_LARGEST_BIPARTITE": 0}, {"_LARGEST_GRAM": 3}])
 def test_every_upper_bound_holds(limits, table):
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in {"_STEPS": 40, **limits}.items():
+        for name, value in {"_MOST_STEPS": 40, **limits}.items():
             patch.setattr(relaxation, name, value)
         for baseline in (slow.HALF, density(table)):
             sides = Bracketing(table, baseline).sides

@@ -4,7 +4,6 @@ import hashlib
 import math
 from collections import defaultdict
 from itertools import islice
-from numbers import Real
 
 import numpy as np
 
@@ -13,7 +12,8 @@ from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.proposals import Proposals
 from labelings.arrangement.tableaux import greedy_coordinates
 from labelings.arrangement.tree import branches, count_by_size
-from labelings.errors import InputError, TooLarge
+from labelings.checks import work_limit
+from labelings.errors import TooLarge
 from labelings.files.atomic import PathLike
 from labelings.parallel import Runner, Seed
 from labelings.parallel.checkpoints import Checkpoint
@@ -37,8 +37,7 @@ def whitney_numbers(
     geometry: Geometry, max_work: float | None, runner: Runner, checkpoint: PathLike | None = None
 ) -> list[int]:
     """The number of NBC sets of each size; for an affine arrangement, of those without row 0."""
-    if max_work is not None and not (isinstance(max_work, Real) and float(max_work) >= 0):
-        raise InputError(f"max_work must be a number, 0 or more, or None, not {max_work!r}.")
+    max_work = work_limit(max_work)
     if geometry.rank == 0:
         return [1]
     is_small = Proposals.of(geometry).total <= _BRANCH_NODES

@@ -75,10 +75,9 @@ def estimate_chambers(
             sides * x for x in estimate_by_descents(geometry, rtol, confidence, seed, runner, rough)
         )
         note = "From random descents of the counting tree; the interval is only asymptotic."
-    value, low, high = (
-        min(max(x, fewest), most) for x in (round(value), math.floor(low), math.ceil(high))
-    )
-    return result(value=value, low=low, high=high, kind=kind, confidence=confidence, note=note)
+    rounded = {"value": round(value), "low": math.floor(low), "high": math.ceil(high)}
+    limits: dict[str, Any] = {name: min(max(x, fewest), most) for name, x in rounded.items()}
+    return result(**limits, kind=kind, confidence=confidence, note=note)
 
 
 def _hits_needed(rtol: float, confidence: float) -> int:

@@ -10,21 +10,22 @@ from labelings.arrangement.tree import Branch, branches, subsets_of
 from labelings.parallel import Runner
 
 
-def list_chambers(geometry: Geometry, runner: Runner) -> Iterator[Chambers]:
-    """Batches of at most about 2¹⁷ chambers and 16 MiB."""
+def list_chambers(
+    geometry: Geometry, runner: Runner, *, negatives: bool = True
+) -> Iterator[Chambers]:
+    """Batches of at most 2¹⁷ chambers and 16 MiB; without `negatives`, those positive on row 0."""
     decoder = Decoder.of(geometry)
     most_nodes = max(min(4 * decoder.batch_size, 2**26 // geometry.n_given), 2)
-    with runner.track("Listing", None) as advance:
-        for chambers in runner.map(_chambers_of, decoder, branches(geometry, most_nodes)):
-            advance(len(chambers))
-            yield chambers
+    shared = decoder, negatives and geometry.signs_per_set == 2
+    return runner.tracked("Listing", None, _chambers_of, shared, branches(geometry, most_nodes))
 
 
-def _chambers_of(decoder: Decoder, branch: Branch) -> Chambers:
+def _chambers_of(shared: tuple[Decoder, bool], branch: Branch) -> Chambers:
+    decoder, with_negatives = shared
     geometry = decoder.geometry
     subsets = subsets_of(geometry, branch)
     chambers, _ = decoder.decode(subsets, np.ones(len(subsets), np.int8))
-    if geometry.signs_per_set == 1:
+    if not with_negatives:
         return chambers
     negatives = Chambers(chambers.packed ^ np.packbits(geometry.row_of >= 0), chambers.flags)
     return Chambers.joined([chambers, negatives])

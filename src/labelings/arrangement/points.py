@@ -40,12 +40,8 @@ def points_inside(
         [None if a is None else a[start : start + chunk] for a in (packed, flags, hints)]
         for start in range(0, len(packed), chunk)
     )
-    parts = [np.empty((0, geometry.matrix.shape[1]))]
-    with runner.track("Finding weights", len(packed)) as advance:
-        for part in runner.map(_points_for_chunk, geometry, tasks):
-            parts.append(part)
-            advance(len(part))
-    return np.concatenate(parts)
+    parts = runner.tracked("Finding weights", len(packed), _points_for_chunk, geometry, tasks)
+    return np.concatenate([np.empty((0, geometry.matrix.shape[1])), *parts])
 
 
 def _points_for_chunk(geometry: Geometry, task: list) -> np.ndarray:
@@ -78,22 +74,16 @@ def narrow_points(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A float32 point of wide margin for each chamber, and whether it surely gives its labels."""
     geometry.rows  # noqa: B018 (built once here, not once in each worker)
-    parts = [_narrow_chunk(geometry, packed[:0])]
-    with runner.track("Finding gates", len(packed)) as advance:
-        for part in runner.map(
-            _narrow_chunk, geometry, (packed[i : i + 16] for i in range(0, len(packed), 16))
-        ):
-            parts.append(part)
-            advance(len(part[0]))
-    return np.concatenate([p for p, _ in parts]), np.concatenate([safe for _, safe in parts])
+    tasks = (packed[i : i + 16] for i in range(0, len(packed), 16))
+    parts = runner.tracked("Finding gates", len(packed), _narrow_chunk, geometry, tasks)
+    points = np.concatenate([np.empty((0, geometry.matrix.shape[1]), np.float32), *parts])
+    return points, surely_give(geometry.matrix, points, packed)
 
 
-def _narrow_chunk(geometry: Geometry, packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _narrow_chunk(geometry: Geometry, packed: np.ndarray) -> np.ndarray:
     # Rounding acts on the given columns, so the margin that matters is measured in them.
     points = widest_points(geometry, geometry.unpack(packed), raw=True)
-    with np.errstate(all="ignore"):
-        points = np.nan_to_num(_unit_length(points).astype(np.float32))
-    return points, surely_give(geometry.matrix, points, packed)
+    return np.nan_to_num(_unit_length(points).astype(np.float32))
 
 
 def extend_labels(matrix: RationalMatrix, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ class Proposals:
             for length, cap in zip(np.diff(self.edges), self.caps, strict=True)
         ]
         # ways[b][used]: how many ways there are to go on from block b with `used` members so far.
-        self.ways = [[]] * len(self.caps) + [[1] * max(self.rank, 1)]
+        self.ways: list[list[int]] = [[]] * len(self.caps) + [[1] * max(self.rank, 1)]
         for b in reversed(range(len(self.caps))):
             most_used = self.caps[b - 1] if b else 0
             self.ways[b] = [sum(self._ways_by_size(b, used)) for used in range(most_used + 1)]

@@ -15,7 +15,15 @@ from labelings.arrangement.proposals import binomial_sum
 from labelings.checks import fits_in_memory
 from labelings.compiled import kernel, step
 from labelings.compiled.lanes import aligned_zeros
-from labelings.exact.projection import Scratch, group_parallel, keep_first, project, scratch_for
+from labelings.exact.projection import (
+    Scratch,
+    directions_around,
+    group_parallel,
+    is_small_in_space,
+    keep_first,
+    project,
+    scratch_for,
+)
 
 
 class Branch(NamedTuple):
@@ -146,14 +154,28 @@ def _walk(
         written = _note(stack, depth + 1, counts, subsets, written)
         if i == 1 or rank - depth == 2:
             continue  # the child has one row, and so no children
-        # The children of a node in the plane are leaves: to count them, count its rows.
-        enter = listing or rank - depth > 3
-        count = _descend(stack, scratch, depth, i, enter)
-        if enter:
+        count = _descend(stack, scratch, depth, i, listing or rank - depth > 3)
+        if listing or rank - depth > 4:
             depth += 1
             stack.cursor[depth], stack.stop[depth] = 1, count
-        else:
-            counts[depth + 2] += count - 1
+            continue
+        # The last two levels need only counts of distinct directions.
+        counts[depth + 2] += count - 1
+        if rank - depth == 4:
+            counts[depth + 3] += _leaves_below(stack, scratch, depth + 1, count)
+
+
+@step
+def _leaves_below(stack: Stack, scratch: Scratch, depth: int, count: int) -> int:
+    """The grandchildren of a node of dimension 3."""
+    columns, divisor, leaves = stack.columns[depth], stack.divisors[depth], 0
+    is_small = is_small_in_space(columns, stack.moduli, count)
+    for i in range(2, count):
+        directions = directions_around(columns, i, divisor, scratch.keys) if is_small else -1
+        if directions < 0:
+            directions = _descend(stack, scratch, depth, i, count < 0)
+        leaves += directions - 1
+    return leaves
 
 
 @step

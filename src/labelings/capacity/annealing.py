@@ -77,7 +77,7 @@ def _anneal(
         return None
     side, rng = sides[which], seed.generator()
     m, n = side.ones.shape
-    rows, columns = (rng.integers(2, size=size, dtype=bool) for size in (m, n))
+    rows, columns = rng.random(m) < 0.5, rng.random(n) < 0.5
     rows[rng.integers(m)] = columns[rng.integers(n)] = True
     state, best_columns, best = random_state(rng), columns.copy(), -math.inf
     # A line's part in the excess is about `scale` over the number of lines.

@@ -66,7 +66,7 @@ class Bracketing:
             if proved:
                 return self._bracket(best, best.square, "branch and bound")
             bounds["a semidefinite relaxation"] = relaxed_bound(
-                sides, both, best.square, seed.child(3), deadline.share(0.97), runner
+                sides, both, best.square, seed.child(3), deadline.share(0.95), runner
             )
         proof = min(bounds, key=bounds.__getitem__)
         return self._bracket(best, bounds[proof], proof)

@@ -158,7 +158,7 @@ def _search_table(
             open_points = [
                 point
                 for point in points
-                if point.low < point.high and point.size * len(matrix) <= _LONGEST_STACK
+                if point.low < point.high and point.size * max(matrix.shape) <= _LONGEST_STACK
             ]
             if not open_points:
                 return
@@ -243,7 +243,7 @@ def _search_network(
 ) -> None:
     """Bound the curve from below by a shattered set, and by the patterns of some draws."""
     _offer_shattered(points, shattered_set(network, seed.child(0), deadline.share(0.3), runner))
-    labels = some_labelings(network, seed.child(1), deadline.share(0.4), runner)
+    labels = some_labelings(network, seed.child(1), deadline, runner)
     _follow_greedily(*essential(labels), points, deadline)
 
 

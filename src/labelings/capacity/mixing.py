@@ -66,7 +66,7 @@ def mixing_complexity(
     else:
         entries = min(_MOST_DRAWN_ENTRIES, _ENTRIES_PER_SECOND * deadline.allowance)
         wanted = max(min(_MOST_DRAWS, int(entries) // model.n_examples), 200)
-        draws = draws_in_time(model, wanted, method, seed.child(0), deadline.share(0.4), runner)
+        draws = draws_in_time(model, wanted, method, seed.child(0), deadline, 0.4, runner)
     return _of_draws(model, draws, baseline, risk, seed, deadline, runner)
 
 

@@ -92,7 +92,7 @@ class MixingComplexity(Interval):
         if self.draws is not None or self.n_hypotheses is None:
             limit = math.sqrt(8 * self.n_examples)
             note = "The limit for a random class of ever more hypotheses. No class exceeds it."
-            return Interval(value=limit, low=2.0, high=limit, kind="certified", note=note)
+            return Interval(value=limit, low=limit, high=limit, kind="exact", note=note)
         if self.baseline in (0, 1):
             return self
         generator = Seed.of(rng).generator()

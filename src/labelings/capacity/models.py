@@ -56,9 +56,15 @@ def listed(model: Any, deadline: Deadline, runner: Runner) -> FiniteClass | None
 
 
 def draws_in_time(
-    model: Any, wanted: int, method: str, seed: Seed, deadline: Deadline, runner: Runner
+    model: Any,
+    wanted: int,
+    method: str,
+    seed: Seed,
+    deadline: Deadline,
+    part: float,
+    runner: Runner,
 ) -> Draws:
-    """`wanted` draws, or as many as fit before the deadline.
+    """`wanted` draws, or as many as fit in this part of the time left.
 
     Trial draws set the number and are thrown away, so the number cannot depend on those returned.
     """
@@ -66,7 +72,8 @@ def draws_in_time(
     def draw(size: int, seed: Seed, runner: Runner) -> Draws:
         return model.sample(size, method=method, rng=seed.generator(), **running(runner))
 
-    size, trial = wanted, _FEWEST_DRAWS
+    draw(1, seed.child(1), runner.quiet())  # keeps compiling and setting up out of the trials
+    size, trial, deadline = wanted, _FEWEST_DRAWS, deadline.share(part)
     while math.isfinite(deadline.left) and trial < wanted:
         started = time.perf_counter()
         draw(trial, seed.child(trial), runner.quiet())

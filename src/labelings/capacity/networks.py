@@ -17,7 +17,7 @@ _MOST_REJECTED = 200
 
 def some_labelings(network: Any, seed: Seed, deadline: Deadline, runner: Runner) -> np.ndarray:
     """Labelings that the network can give. Their law does not matter to a lower bound."""
-    return draws_in_time(network, _DRAWS, "layerwise", seed, deadline, runner).labels
+    return draws_in_time(network, _DRAWS, "layerwise", seed, deadline, 0.6, runner).labels
 
 
 def shattered_set(network: Any, seed: Seed, deadline: Deadline, runner: Runner) -> np.ndarray:
@@ -25,7 +25,7 @@ def shattered_set(network: Any, seed: Seed, deadline: Deadline, runner: Runner) 
     rows = _shattered_by_slabs(network, seed.child(0), deadline.share(0.5))
     if 2 ** (len(rows) + 1) > _DRAWS or deadline.passed:
         return rows
-    matrix, columns = essential(some_labelings(network, seed.child(1), deadline.share(0.7), runner))
+    matrix, columns = essential(some_labelings(network, seed.child(1), deadline, runner))
     return max(rows, columns[list(halving_columns(matrix))], key=len)
 
 

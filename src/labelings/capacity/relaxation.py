@@ -23,15 +23,17 @@ _ROUNDING = 2.0**-53
 _LARGEST_BIPARTITE = 3072
 _LARGEST_GRAM = 8192
 _LARGEST_DENSE = 96
-_STEPS = 400
+_MOST_STEPS = 2000
+_PATIENCE, _LEAST_GAIN = 100, 5e-4
 _FILTER_DEGREE = 3
 _MOMENTUM = 0.9
-_HOT, _COLD, _COOLING = 0.03, 0.002, 0.975
+_HOT, _COLD, _COOLING = 0.03, 0.001, 0.975
 
 
 def trivial_bound(side: Merged) -> Fraction:
-    """No block has more excess than a constant matrix."""
-    return side.entries * max(side.baseline, 1 - side.baseline) ** 2
+    """The sum of the squares of the centred entries."""
+    ones = int(side.row_counts(np.ones(side.ones.shape[1], bool)) @ side.row_weights)
+    return ones * (1 - side.baseline) ** 2 + (side.entries - ones) * side.baseline**2
 
 
 def gram_matrix(side: Merged, deadline: Deadline) -> np.ndarray | None:
@@ -76,7 +78,7 @@ def relaxed_bound(
     deadline: Deadline,
     runner: Runner,
 ) -> Fraction:
-    """A bound on `d²` that falls until the deadline, the last step, or the value `enough`.
+    """A bound on `d²` that falls until it stalls, reaches `enough`, or meets the deadline.
 
     One side alone stands for a matrix that mirrors itself.
     """
@@ -146,10 +148,10 @@ def _least_eigenvalue_bound(
     if deadline.left < proof_time:
         return None
     descents = [_Descent(floor, seed.child(i).generator()) for i, floor in enumerate(floors)]
-    with runner.track("Narrowing the bound", _STEPS * len(floors)) as advance:
+    with runner.track("Narrowing the bound", None) as advance:
         while deadline.left > proof_time:
             worst = max(descents, key=lambda descent: descent.top)
-            if worst.steps == _STEPS or worst.top <= enough:
+            if worst.stalled or worst.top <= enough:
                 break
             worst.advance()
             advance(1)
@@ -171,11 +173,21 @@ class _Descent:
     def __init__(self, floor: np.ndarray, rng: np.random.Generator) -> None:
         self.floor, self.rng = floor, rng
         self.matrix, self.ahead = floor.copy(), floor.copy()
-        self.steps, self.top, self.best = 0, math.inf, floor
+        self.top, self.best = math.inf, floor
+        self.tops: list[float] = []
         self.cut = 0.0  # the least eigenvalue that the basis follows
         size = len(floor)
         self.basis = rng.standard_normal((size, min(24 + size // 12, 160)), np.float32)
         self.lowest = rng.standard_normal(size, np.float32)
+
+    @property
+    def steps(self) -> int:
+        return len(self.tops)
+
+    @property
+    def stalled(self) -> bool:
+        earlier = self.tops[-_PATIENCE] if self.steps >= _PATIENCE else math.inf
+        return self.top > earlier * (1 - _LEAST_GAIN) or self.steps == _MOST_STEPS
 
     def advance(self) -> None:
         for _ in range(1 if self.steps else 3):
@@ -197,7 +209,7 @@ class _Descent:
         self.matrix *= -_MOMENTUM
         self.matrix += moved
         self.matrix, self.ahead = moved, self.matrix
-        self.steps += 1
+        self.tops.append(self.top)
 
     def _track_eigenvectors(self) -> np.ndarray:
         """Move the basis toward the top eigenvectors of the look-ahead point."""

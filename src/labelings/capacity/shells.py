@@ -85,7 +85,7 @@ def shell_decomposition(
         counts = _shell_sizes(table._packed, target)
         shares, note = counts / counts.sum(), f"Over all {table.n_hypotheses:,} hypotheses."
         return Shells(value=shares, low=shares, high=shares, kind="exact", note=note, counts=counts)
-    draws = draws_in_time(model, size, "auto", seed, deadline.share(0.9), runner)
+    draws = draws_in_time(model, size, "auto", seed, deadline, 0.9, runner)
     counts, size = _shell_sizes(draws.packed, target), len(draws)
     return Shells(
         value=counts / size,

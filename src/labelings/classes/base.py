@@ -92,10 +92,10 @@ class HypothesisClass(ABC, Generic[D]):
         one_of("method", method, ("auto", *self._methods))
         if steps is not None:
             steps = whole_number("steps", steps, least=1)
-            if method not in ("auto", *WALKS):
-                raise InputError(f"steps is for the methods {', '.join(WALKS)}, not {method!r}.")
+            if method not in ("auto", *WALKS) or "chain" not in self._methods:
+                raise InputError(f"steps is only for the methods {', '.join(WALKS)}.")
         if method == "auto":
-            method = self._choose_method(size)
+            method = self._choose_method(size, runner)
 
         def draw(amount: int, seed: Seed) -> Iterator[D]:
             return self._batches(max(amount, 1), method, steps, seed, runner)
@@ -110,7 +110,7 @@ class HypothesisClass(ABC, Generic[D]):
                 advance(len(batch))
                 yield batch
 
-    def _choose_method(self, size: int) -> str:
+    def _choose_method(self, size: int, runner: Runner) -> str:
         """The method that `"auto"` stands for."""
         return "exact"
 

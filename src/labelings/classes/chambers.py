@@ -40,11 +40,7 @@ class ChamberDraws(Draws):
     def _float_points(self, what: str, remedy: str) -> np.ndarray:
         missing = np.flatnonzero(np.isnan(self._points).any(axis=1))
         if len(missing):
-            raise PrecisionError(
-                f"For {len(missing):,} of {len(self):,} draws, first number {missing[0]}, no "
-                f"float64 {what} found that is sure to give the labels. Use {remedy}. If the data "
-                "was standardised or narrowed to float32, pass the raw values instead."
-            )
+            raise PrecisionError.for_draws(missing, len(self), what, remedy)
         return self._points
 
     def _exact_point(self, i: int) -> list[Fraction]:
@@ -54,7 +50,7 @@ class ChamberDraws(Draws):
         return list(as_fractions(one._points[0]))
 
     def _stored(self, weights: bool) -> dict[str, np.ndarray]:
-        return {"points": self._points} if weights else {}
+        return {"points": self._points} if weights or "points" in self._carried else {}
 
 
 D = TypeVar("D", bound=ChamberDraws)
@@ -107,7 +103,7 @@ class ChamberClass(HypothesisClass[D]):
         batches = list_chambers(self._geometry, Runner(workers, executor, progress))
         return (self._draws_of(chambers, LISTED) for chambers in batches)
 
-    def _choose_method(self, size: int) -> str:
+    def _choose_method(self, size: int, runner: Runner) -> str:
         return choose_method(self._geometry, size)
 
     def _batches(

@@ -30,7 +30,7 @@ class Regions(ChamberDraws):
     @property
     def points(self) -> np.ndarray:
         """Shape `(k, dimension)`: a point inside each region, checked against its signs."""
-        return self._float_points("point was", ".exact_point(i)")[:, : self._model.dimension]
+        return self._float_points("coordinates", ".exact_point(i)")[:, : self._model.dimension]
 
     def exact_point(self, i: int) -> list[Fraction]:
         """A point inside region `i`, as fractions. It exists even where floats do not."""

@@ -43,7 +43,7 @@ class NeuronDraws(ChamberDraws):
 
     @property
     def _parameters(self) -> np.ndarray:
-        return self._float_points("weight vector was", ".exact_weights(i)")
+        return self._float_points("weights", ".exact_weights(i)")
 
 
 class _OneNeuron:

@@ -11,6 +11,7 @@ from typing import Any
 
 import typer
 
+from labelings.cli.capacity import capacity
 from labelings.cli.count import count
 from labelings.cli.experiments import corruption, memory
 from labelings.cli.fit import fit
@@ -28,6 +29,7 @@ app.command()(sample)
 app.command()(count)
 app.command("enumerate")(enumerate_all)
 app.command()(fit)
+app.command()(capacity)
 experiment = typer.Typer(help="Run an experiment from one of the papers.", no_args_is_help=True)
 experiment.command()(memory)
 experiment.command()(corruption)

@@ -64,7 +64,7 @@ def corruption(
     epochs: Annotated[int, Option(min=1, help="The most passes over the training set.")] = 400,
     time_limit: Annotated[
         float, Option(min=0, metavar="SECONDS", help="For each mixing complexity.")
-    ] = 10,
+    ] = 15,
     seed: SeedOption = None,
     workers: Workers = None,
     as_json: Json = False,

@@ -50,7 +50,7 @@ class Architecture:
     hidden: Annotated[
         str | None, Option(metavar="3,2", help="The widths of the hidden layers of a network.")
     ] = None
-    no_bias: Annotated[bool, Option("--no-bias", help="Neurons have no bias.")] = False
+    no_bias: Annotated[bool, Option("--no-bias", help="The neuron has no bias.")] = False
 
     def load(self, source: Source) -> Loaded:
         from labelings.checks import one_of
@@ -58,6 +58,8 @@ class Architecture:
         one_of("--input", self.kind, ("points", "class", "hyperplanes"))
         if self.kind != "points" and (self.hidden is not None or self.no_bias):
             raise InputError("--hidden and --no-bias need --input points.")
+        if self.hidden is not None and self.no_bias:
+            raise InputError("--no-bias is for one neuron: in a network every neuron has a bias.")
         widths, table = self._widths(), source.read()
         model, description = self._build(table, widths)
         names = [str(name) for name in table.columns]
@@ -85,17 +87,14 @@ class Architecture:
             return lb.FiniteClass(table.X), f"A class of {n:,} hypotheses on {d:,} examples"
         if self.kind == "hyperplanes":
             offsets = "through the origin" if table.y is None else f"with offsets {table.label}"
-            return lb.Arrangement(
-                table.X, table.y
-            ), f"{n:,} hyperplanes in dimension {d}, {offsets}"
-        data = f"{'without' if self.no_bias else 'with'} bias, on {n:,} rows"
+            planes = lb.Arrangement(table.X, table.y)
+            return planes, f"{n:,} hyperplanes in dimension {d}, {offsets}"
         if widths is not None:
             shape = "-".join(map(str, [d, *widths, 1]))
-            return lb.Network(
-                table.X, hidden=widths, bias=not self.no_bias
-            ), f"A {shape} network {data}"
+            return lb.Network(table.X, hidden=widths), f"A {shape} network on {n:,} rows"
         neuron = lb.Neuron(table.X, bias=not self.no_bias)
-        return neuron, f"A neuron {data} (rank {neuron.rank})"
+        bias = "without" if self.no_bias else "with"
+        return neuron, f"A neuron {bias} bias, on {n:,} rows (rank {neuron.rank})"
 
 
 def _is_number(text: str, number: float) -> bool:

@@ -20,7 +20,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def step(function: Callable[..., Any]) -> Any:
-    """Compile a small function that allocates nothing, and that only kernels call, inline."""
+    """Compile a small function that allocates nothing, inline. Calling it from Python crashes."""
     options = {**_OPTIONS, "cache": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return njit(_nrt=False, forceinline=True, **options)(function)
 

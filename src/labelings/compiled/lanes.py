@@ -190,15 +190,22 @@ def where_above(context: Any, a: Any, b: Any, value: Any) -> Any:
     return _common(a, b)(a, b, value), _builder_of(emit)
 
 
-@intrinsic
-def above(context: Any, a: Any, b: Any) -> Any:
-    """An integer whose bit `i` says that `a > b` in lane `i`. NaN is above nothing."""
+def _comparison(relation: str) -> Any:
+    """`compare(a, b)`: an integer whose bit `i` says that the relation holds in lane `i`."""
 
     def emit(builder: Any, a: Any, b: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(a.type.count))
+        bits = builder.bitcast(builder.fcmp_ordered(relation, a, b), ir.IntType(a.type.count))
         return builder.zext(bits, ir.IntType(64))
 
-    return types.int64(a, b), _builder_of(emit)
+    return intrinsic(lambda context, a, b: (types.int64(a, b), _builder_of(emit)))
+
+
+above, equal = _comparison(">"), _comparison("==")
+
+
+@intrinsic
+def bit_count(context: Any, bits: Any) -> Any:
+    return bits(bits), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
 @intrinsic

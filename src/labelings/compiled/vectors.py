@@ -48,9 +48,3 @@ def rotate(a: np.ndarray, i: int, j: int, cosine: float, sine: float) -> None:
         x, y = load(a, (i, k)), load(a, (j, k))
         store(a, (i, k), fma(x, cosine, y * sine))
         store(a, (j, k), fma(y, cosine, x * -sine))
-
-
-@step
-def bit_sign(packed: np.ndarray, i: int, position: int) -> int:
-    """Bit `position` of row `i` of `np.packbits` output, as ±1."""
-    return 2 * ((np.int64(packed[i, position >> 3]) >> (7 - (position & 7))) & 1) - 1

@@ -10,8 +10,21 @@ import numpy as np
 from numba import uint64
 
 from labelings.compiled import kernel, step
-from labelings.compiled.lanes import WIDTH, above, fill, fma, load, magnitude, nonzero_or, store
+from labelings.compiled.lanes import (
+    WIDTH,
+    above,
+    bit_count,
+    equal,
+    fill,
+    fma,
+    load,
+    magnitude,
+    nonzero_or,
+    store,
+)
 from labelings.exact.layers import cross, reciprocal_for, reduced, times
+
+_MOST_COMPARED = 400  # past this many rows, hashing beats comparing every pair
 
 
 class Scratch(NamedTuple):
@@ -104,7 +117,7 @@ def group_parallel(
     distinct = 0
     for e in range(count):
         slot = (keys[uint64(e)] * uint64(0x9E3779B97F4A7C15)) >> uint64(64 - bits)
-        first = e
+        first: Any = e
         while table[slot] >= 0:
             other = np.uint32(table[slot])
             if keys[other] == keys[e] and _parallel(columns, moduli, dimension, other, e):
@@ -114,6 +127,43 @@ def group_parallel(
         table[slot] = scratch.first[e] = first
         distinct += first == e
     return distinct
+
+
+@step
+def is_small_in_space(columns: np.ndarray, moduli: np.ndarray, count: int) -> bool:
+    """Whether `directions_around` applies to these rows of dimension 3."""
+    too_large = moduli[0] != 0.0 or count > _MOST_COMPARED
+    for j in range(3):
+        for e in range(count):
+            too_large |= abs(columns[0, j, e]) > 2.0**25
+    return not too_large
+
+
+@step
+def directions_around(columns: np.ndarray, row: int, divisor: float, keys: np.ndarray) -> int:
+    """What `project` and `group_parallel` would count for the rows before `row`, or -1.
+
+    Two fractions whose terms are below 2²⁵ differ by more than rounding can hide. So if the
+    projected rows are that small, their slopes can be compared as floats, and with no branches.
+    """
+    lead = 0 if columns[0, 0, row] != 0.0 else 1 if columns[0, 1, row] != 0.0 else 2
+    j, k, too_large, distinct = (lead + 1) % 3, (lead + 2) % 3, 0, 0
+    pivot, along_j, along_k = columns[0, lead, row], columns[0, j, row], columns[0, k, row]
+    for e in range(0, row, WIDTH):
+        leading = load(columns, (0, lead, e))
+        # Both have the factor `divisor`, which cancels in the slope.
+        x = load(columns, (0, j, e)) * pivot - leading * along_j
+        y = load(columns, (0, k, e)) * pivot - leading * along_k
+        slopes = y / nonzero_or(x, y * 2.0**-100)
+        store(keys, (0, e), slopes)
+        live, repeated = (1 << min(row - e, WIDTH)) - 1, 0
+        too_large |= live & above(magnitude(x) + magnitude(y), 2.0**25 * abs(divisor))
+        for f in range(e):
+            repeated |= equal(slopes, keys[0, f])
+        for lane in range(WIDTH - 1):
+            repeated |= equal(slopes, keys[0, np.uint64(e + lane)]) & (-2 << lane)
+        distinct += bit_count(live & ~repeated)
+    return -1 if too_large else distinct
 
 
 @kernel

@@ -194,7 +194,7 @@ def invert(unit: np.ndarray, basis: np.ndarray, inverse: np.ndarray) -> None:
                 add_multiple(inverse, t, -dot(unit, basis[s], inverse, t), inverse, s)
 
 
-@step
+@kernel
 def product_error(rows: Rows) -> float:
     """The error of a unit row's float product with a vector, over that vector's length."""
     return 1.01 * (rows.slack + (len(rows.raisers) + 4) * ROUNDING)

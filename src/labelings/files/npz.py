@@ -28,7 +28,11 @@ class _Archive:
         for name, piece in pieces.items():
             if name not in self.growing:
                 spool = self.stack.enter_context(tempfile.TemporaryFile(dir=self.folder))  # noqa: SIM115
-                header = {"descr": piece.dtype.str, "fortran_order": False, "shape": (0,)}
+                header: dict[str, Any] = {
+                    "descr": piece.dtype.str,
+                    "fortran_order": False,
+                    "shape": (0,),
+                }
                 self.growing[name] = spool, header
             spool, header = self.growing[name]
             spool.write(piece.tobytes())

@@ -22,24 +22,37 @@ _SET_UP_PROGRAMS = 20  # about the cost of preparing a new geometry
 _LONGEST_SWEEP_SECONDS = 1e5
 
 
+def net_pulls(geometry: Geometry, labels: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, int]:
+    """How much each distinct row gains by the sign +1, and the cost that no signs can avoid.
+
+    Parallel rows share one sign, so the lesser of their two demands is lost in any case.
+    """
+    net, is_zero = np.zeros(geometry.n + 1, object), geometry.row_of < 0
+    np.add.at(net, geometry.row_of, np.where(labels, costs, -costs) * geometry.orientation)
+    lost = (costs[~is_zero].sum() - np.abs(net[:-1]).sum()) // 2
+    return net[:-1], lost + costs[is_zero & ~labels].sum()
+
+
 def least_loss(
-    geometry: Geometry, labels: np.ndarray, costs: np.ndarray, seconds: float, runner: Runner
+    geometry: Geometry,
+    labels: np.ndarray,
+    costs: np.ndarray,
+    seconds: float,
+    runner: Runner,
+    *,
+    rounds: int | None = None,
 ) -> tuple[np.ndarray, int]:
-    """The best labeling found within the time, and a lower bound on the cost of any."""
+    """The best labeling found within the time, and a lower bound on the cost of any.
+
+    With `rounds`, it settles for that many rounds of guessing and branching.
+    """
     deadline = time.monotonic() + seconds
-    # Parallel rows share one sign, so the lesser of their two demands is lost in any case.
-    pulls = np.where(labels, costs, -costs) * geometry.orientation
-    net = np.zeros(geometry.n + 1, object)
-    np.add.at(net, geometry.row_of, pulls)
-    net, on_zero_rows = net[:-1], geometry.row_of < 0
-    lost = (costs[~on_zero_rows].sum() - np.abs(net).sum()) // 2 + costs[
-        on_zero_rows & ~labels
-    ].sum()
+    net, lost = net_pulls(geometry, labels, costs)
     matters = np.flatnonzero(net)
     problem, given = _problem_on(geometry, matters, net, int(np.abs(net).sum()) + 1, deadline)
     problem.offer(np.zeros(len(given), bool))
     with suppress(OutOfTime):
-        _solve(problem, seconds, runner)
+        _solve(problem, seconds, rounds, runner)
     fitted = extend_labels(geometry.matrix, given[problem.right], problem.wanted[problem.right] > 0)
     return fitted, lost + min(problem.bound, problem.limit)
 
@@ -55,21 +68,25 @@ def _problem_on(
     return Problem(Feasibility(part), wanted, costs, limit, deadline), geometry.source[rows]
 
 
-def _solve(problem: Problem, seconds: float, runner: Runner) -> None:
+def _solve(problem: Problem, seconds: float, most_rounds: int | None, runner: Runner) -> None:
     """Guess and branch by turns. Sweep once they have taken a share of what the sweep would."""
     if problem.solved:
         return
     n, rank = problem.geometry.n, problem.geometry.rank
     guesses, proof = improve_by_guessing(problem), branch_and_bound(problem)
     sweep = sweep_seconds(n, rank)
-    will_sweep = rank > 1 and sweep <= min(4 * seconds, _LONGEST_SWEEP_SECONDS)
+    will_sweep = (
+        most_rounds is None and rank > 1 and sweep <= min(4 * seconds, _LONGEST_SWEEP_SECONDS)
+    )
     round_seconds = 2e-3 + n * (2e-6 + rank**2 * 2e-9)
     programs = max(int(4 * round_seconds / _program_seconds(problem)), 8)
     rounds = 0
     with runner.track("Searching, rounds", None) as advance:
         while not problem.solved and not (will_sweep and rounds * 5 * round_seconds > sweep / 4):
+            if rounds == most_rounds:
+                return
             next(guesses)
-            _run(proof, programs)
+            _run(proof, programs if most_rounds is None else _SET_UP_PROGRAMS)
             rounds += 1
             advance(1)
     if not problem.solved:

@@ -147,7 +147,7 @@ def _sweep(
 
 @kernel
 def _push(stack: Stack, scratch: Scratch, depth: int, i: int) -> None:
-    """Project all rows along row `i`, keep the earliest of each direction, and skip to later ones."""
+    """Project all rows along row `i`, merge parallel ones, and set the cursor past `i`."""
     dimension, count = stack.columns.shape[2] - depth, stack.stop[depth]
     parent, child, divisor = stack.columns[depth], stack.columns[depth + 1], stack.divisors[depth]
     divisor = project(parent, stack.moduli, dimension, count, i, divisor, scratch.along, child)

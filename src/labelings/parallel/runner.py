@@ -77,6 +77,20 @@ class Runner:
                 for future in pending:
                     future.cancel()
 
+    def tracked(
+        self,
+        description: str,
+        total: float | None,
+        function: Callable[[Any, Task], Any],
+        shared: Any,
+        tasks: Iterable[Task],
+    ) -> Iterator[Any]:
+        """`map`, with the results' lengths as its progress."""
+        with self.track(description, total) as advance:
+            for result in self.map(function, shared, tasks):
+                advance(len(result))
+                yield result
+
     @contextmanager
     def _submitter(self, function: Callable[..., Any], shared: Any) -> Iterator[Callable[..., Any]]:
         if _is_dask(self.executor):

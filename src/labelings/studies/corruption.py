@@ -24,7 +24,7 @@ def corruption_experiment(
     images: int | None = None,
     trials: int = 3,
     epochs: int = 400,
-    time_limit: float | None = 10,
+    time_limit: float | None = 15,
     rng: Rng = None,
     workers: int | None = None,
     progress: bool | None = None,

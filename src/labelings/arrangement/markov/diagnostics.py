@@ -1,4 +1,4 @@
-"""Split R-hat and effective sample size, as in Gelman and others, Bayesian Data Analysis, ch. 11."""
+"""Split R-hat and effective sample size, after Gelman and others, Bayesian Data Analysis."""
 
 import numpy as np
 

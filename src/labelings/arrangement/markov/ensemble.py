@@ -106,7 +106,8 @@ def markov_chambers(
         # It starts from the empty set, far from a typical one.
         list(ensemble.run(1, 8 * ensemble.mover.fewest_steps))
     promise = replace(_PROMISES[method], steps=steps)
-    traces, drawn, held = [], 0, []
+    traces, drawn = [], 0
+    held: list[Chambers] = []
     for parts in ensemble.run(each, steps):
         if drawn < _WATCHED_DRAWS * CHAINS:
             traces.append(ensemble.watch(parts))

@@ -1,0 +1,250 @@
+"""All the labelings of a small network, each with one choice of neurons that gives it.
+
+The layers after the first compute some function of the first layer's outputs: a labeling, by the
+*tail* network, of the Boolean cube. So a labeling is a set of first-layer labelings with a tail
+labeling. Order, repeats and negation among the first are all absorbed by the tail.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numba import uint64
+
+from labelings.arrangement.counting import count_chambers
+from labelings.checks import MAX_RESULT_BYTES
+from labelings.compiled import kernel, step
+from labelings.errors import TooLarge
+from labelings.networks.bitsets import fill_cells, from_words, half_of_the_chambers, to_words
+from labelings.networks.layers import binary_geometry, codes_of
+from labelings.networks.shape import Shape
+from labelings.parallel import Runner
+from labelings.results import show_number
+
+MAX_WORK = 2e9
+WIDEST = 5
+_LISTING_COST = 50  # of one first-layer labeling, in steps
+_TASK_STEPS = 2**19
+
+
+class Catalogue(Protocol):
+    """A network's labelings of its distinct rows that give row 0 the label 1."""
+
+    @property
+    def words(self) -> np.ndarray: ...
+
+    def activations(self, which: np.ndarray) -> np.ndarray:
+        """Bools `[labeling, neuron, distinct row]` for the labelings at these places."""
+
+
+@dataclass(frozen=True, eq=False)
+class _OneNeuron:
+    words: np.ndarray
+    n: int
+
+    def activations(self, which: np.ndarray) -> np.ndarray:
+        return from_words(self.words[which], self.n)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class _Layered:
+    words: np.ndarray
+    origins: np.ndarray  # the first-layer labelings, then the tail's
+    first: np.ndarray
+    tail: "Tail"
+    shape: Shape
+
+    def activations(self, which: np.ndarray) -> np.ndarray:
+        origins = self.origins[which]
+        first = from_words(self.first[origins[:, :-1]], self.shape.geometry.n)
+        activations = self.tail.after(first, origins[:, -1], self.shape.widths[0])
+        activations[:, -1] ^= ~activations[:, -1, :1]
+        return activations
+
+
+@dataclass(frozen=True, eq=False)
+class Tail:
+    """The labelings of the cube by the layers after the first, up to negation."""
+
+    catalogue: Catalogue
+    tables: np.ndarray  # bit `code` of each is its label on that corner
+
+    def after(self, first: np.ndarray, which: np.ndarray, width: int) -> np.ndarray:
+        """All activations, from the first layer's. That is filled out to `width` with repeats."""
+        later = np.take_along_axis(self.catalogue.activations(which), codes_of(first)[:, None], 2)
+        return np.concatenate([first[:, np.arange(width) % first.shape[1]], later], axis=1)
+
+
+@cache
+def tail_of(inputs: int, widths: tuple[int, ...], max_work: float | None) -> Tail:
+    corners = (np.arange(2**inputs)[:, None] >> np.arange(inputs)[::-1]) & 1
+    shape = Shape(binary_geometry(corners), widths)
+    catalogue = build_catalogue(shape, max_work, Runner(1, progress=False))
+    labels = from_words(catalogue.words, 2**inputs)
+    return Tail(catalogue, labels @ (1 << np.arange(2**inputs)))
+
+
+def build_catalogue(shape: Shape, max_work: float | None, runner: Runner) -> Catalogue:
+    """Raises `TooLarge` before the work if it is predicted to pass `max_work` or the memory."""
+    geometry, limit = shape.geometry, math.inf if max_work is None else max_work
+    words = -(-geometry.n // 64)
+    try:
+        half = count_chambers(geometry, min(limit / _LISTING_COST, 2e8), runner) // 2
+    except TooLarge:
+        raise _refusal("One of its first-layer neurons alone has too many labelings") from None
+    if len(shape.widths) == 1:
+        return _OneNeuron(half_of_the_chambers(geometry, 2 * half, runner), geometry.n)
+    # A narrower network that gives every labeling settles the matter, at far less cost.
+    widest, everything, first = min(shape.widths[0], half), 2 ** (geometry.n - 1), None
+    for width in range(1 if everything <= limit else widest, widest + 1):
+        if width > WIDEST:
+            raise _refusal(f"Its first layer has more than {WIDEST} neurons")
+        tail = tail_of(width, shape.widths[1:], max_work)
+        candidates = math.comb(half, width) * len(tail.tables)
+        if candidates * words > limit:
+            raise _refusal(f"That takes {show_number(candidates * words, digits=6)} steps or more")
+        if min(candidates, everything) * (16 * words + 8 * width + 24) > MAX_RESULT_BYTES:
+            raise _refusal(f"There may be {show_number(2 * min(candidates, everything), digits=6)}")
+        if first is None:
+            first = half_of_the_chambers(geometry, 2 * half, runner)
+        found = _combine(first, width, tail.tables, geometry.n, runner)
+        if len(found[0]) == everything:
+            break
+    return _Layered(*found, first, tail, shape)  # type: ignore[arg-type]
+
+
+def _refusal(cause: str) -> TooLarge:
+    return TooLarge(
+        f"This network's labelings cannot be listed or counted. {cause}. Use estimate_count() for "
+        "bounds, or sample with method 'balanced' or 'layerwise'."
+    )
+
+
+class _Set(NamedTuple):
+    """A hash set of labelings that keeps their order and origins."""
+
+    words: np.ndarray
+    origins: np.ndarray
+    slots: np.ndarray
+
+    @classmethod
+    def with_room(cls, room: int, words: int, width: int) -> "_Set":
+        # One spare row holds the labeling that is being looked up.
+        slots = np.zeros(1 << (2 * room).bit_length(), np.int32)
+        return cls(
+            np.empty((room + 1, words), np.uint64), np.empty((room + 1, width + 1), np.int32), slots
+        )
+
+
+def _combine(
+    first: np.ndarray, width: int, tables: np.ndarray, n: int, runner: Runner
+) -> tuple[np.ndarray, np.ndarray]:
+    choices, everything = math.comb(len(first), width), 2 ** (n - 1)
+    step = max(_TASK_STEPS // len(tables) // first.shape[1], 1)
+    whole = _Set.with_room(min(choices * len(tables), everything), first.shape[1], width)
+    tasks = (range(start, min(start + step, choices)) for start in range(0, choices, step))
+    count = 0
+    with runner.track("Listing the network", math.ceil(choices / step)) as advance:
+        for part in runner.map(_combine_some, (first, width, tables, n), tasks):
+            count = _merge(whole, count, *part)
+            advance(1)
+            if count == everything:
+                break
+    return whole.words[:count].copy(), whole.origins[:count].copy()
+
+
+def _combine_some(shared: Any, ranks: range) -> tuple[np.ndarray, np.ndarray]:
+    first, width, tables, n = shared
+    words = first.shape[1]
+    found = _Set.with_room(min(len(ranks) * len(tables), 2 ** (n - 1)), words, width)
+    room = np.empty((width, words), np.uint64), np.empty((2**width, words), np.uint64)
+    chosen = np.array(list(_combination(ranks.start, width)))
+    count = _try_all(first, chosen, len(ranks), tables, to_words(np.ones(n, bool)), *room, found)
+    return found.words[:count], found.origins[:count]
+
+
+def _combination(rank: int, width: int) -> Iterator[int]:
+    """The falling combination at this place in colexicographic order."""
+    for k in range(width, 0, -1):
+        top = max(int((rank * math.factorial(k)) ** (1 / k)) - 1, k - 1)
+        while math.comb(top + 1, k) <= rank:
+            top += 1
+        rank -= math.comb(top, k)
+        yield top
+
+
+@kernel
+def _try_all(
+    first: np.ndarray,
+    chosen: np.ndarray,
+    combinations: int,
+    tables: np.ndarray,
+    everything: np.ndarray,
+    neurons: np.ndarray,
+    cells: np.ndarray,
+    found: _Set,
+) -> int:
+    width, count = len(chosen), 0
+    for _ in range(combinations):
+        for j in range(width):
+            for w in range(len(everything)):
+                neurons[j, w] = first[chosen[j], w]
+        fill_cells(neurons, everything, cells)
+        for t in range(len(tables)):
+            # Row 0 is on the last corner, since every first-layer neuron gives it 1.
+            table = tables[t] if tables[t] >> (len(cells) - 1) else ~tables[t]
+            for w in range(len(everything)):
+                rows = uint64(0)
+                for code in range(len(cells)):
+                    rows |= cells[code, w] & uint64(-((table >> code) & 1))
+                found.words[count, w] = rows
+            if _is_new(found, count):
+                for j in range(width):
+                    found.origins[count, j] = chosen[j]
+                found.origins[count, width] = t
+                count += 1
+        _next_combination(chosen)
+    return count
+
+
+@step
+def _next_combination(chosen: np.ndarray) -> None:
+    j = len(chosen) - 1
+    while j > 0 and chosen[j] + 1 == chosen[j - 1]:
+        chosen[j] = len(chosen) - 1 - j
+        j -= 1
+    chosen[j] += 1
+
+
+@kernel
+def _merge(whole: _Set, count: int, words: np.ndarray, origins: np.ndarray) -> int:
+    for i in range(len(words)):
+        for w in range(words.shape[1]):
+            whole.words[count, w] = words[i, w]
+        for j in range(origins.shape[1]):
+            whole.origins[count, j] = origins[i, j]
+        count += _is_new(whole, count)
+    return count
+
+
+@step
+def _is_new(found: _Set, place: int) -> bool:
+    """Look up the labeling at `place`, and enter it if it is not there yet."""
+    words, code = found.words, uint64(0)
+    for w in range(words.shape[1]):
+        code = (code ^ words[place, w]) * uint64(0x9E3779B97F4A7C15)
+        code = (code ^ (code >> uint64(32))) * uint64(0xD6E8FEB86659FD93)
+    last = uint64(len(found.slots) - 1)
+    slot = (code >> uint64(32)) & last
+    while found.slots[slot]:
+        difference = uint64(0)
+        for w in range(words.shape[1]):
+            difference |= words[found.slots[slot] - 1, w] ^ words[place, w]
+        if not difference:
+            return False
+        slot = (slot + uint64(1)) & last
+    found.slots[slot] = place + 1
+    return True
