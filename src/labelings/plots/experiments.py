@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from labelings.errors import import_extra
+from labelings.plots.axes import axes_or_new
 
 Rows = Sequence[Mapping[str, Any]]
 
 
 def memory_curves(rows: Rows, family: str, *, ax: Any = None) -> Any:
     """Each learner's median number of examples against the size of one family's classes."""
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     for learner, colour, own in _by_learner(rows, family):
         _needed_examples(ax, own, "hypotheses", colour, "-", learner)
     ax.set(title=family.capitalize(), xlabel="hypotheses", xscale="log")
@@ -19,7 +19,7 @@ def memory_curves(rows: Rows, family: str, *, ax: Any = None) -> Any:
 
 def memory_tradeoff(rows: Rows, family: str, *, ax: Any = None) -> Any:
     """Each learner's median number of examples against its memory, on the largest class."""
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     largest = max(row["hypotheses"] for row in rows if row["class"] == family)
     for learner, colour, own in _by_learner(rows, family):
         last = [row for row in own if row["hypotheses"] == largest]
@@ -30,7 +30,7 @@ def memory_tradeoff(rows: Rows, family: str, *, ax: Any = None) -> Any:
 
 def corruption_curves(rows: Rows, corrupted: str, *, ax: Any = None) -> Any:
     """A network's errors, and on a second scale the mixing complexity, against the corruption."""
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     own = [row for row in rows if row["corrupted"] == corrupted]
     levels = [row["level"] for row in own]
     for name, colour in (("train", "C0"), ("test", "C1")):
@@ -46,10 +46,6 @@ def corruption_curves(rows: Rows, corrupted: str, *, ax: Any = None) -> Any:
     second.set(ylabel="mixing complexity", ylim=(0, 1.1 * max(row["mixing_high"] for row in rows)))
     ax.legend(handles=[*ax.get_lines(), band], loc="upper left")
     return ax
-
-
-def _axes(ax: Any) -> Any:
-    return import_extra("matplotlib.pyplot", "plots").subplots()[1] if ax is None else ax
 
 
 def _by_learner(rows: Rows, family: str) -> list[tuple[str, str, Rows]]:
