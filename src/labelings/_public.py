@@ -14,6 +14,7 @@ from labelings.classes.storage import load
 from labelings.errors import InputError, LabelingsWarning, PrecisionError, TooLarge
 from labelings.files import Table, read
 from labelings.results import Guarantee, Interval
+from labelings.studies.audit import audit
 
 __all__ = [
     "Arrangement",
@@ -28,6 +29,7 @@ __all__ = [
     "PrecisionError",
     "Table",
     "TooLarge",
+    "audit",
     "growth_curve",
     "load",
     "mixing_complexity",

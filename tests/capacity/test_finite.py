@@ -37,8 +37,8 @@ def test_every_form_of_input_gives_the_same_table(tmp_path):
         (np.ma.array([[0, 1]], mask=[[0, 1]]), "column 1 of the class is masked"),
         ([["0", "1"]], "holds '0'"),
         ([[0, 1], [1]], "same length"),
-        ([0, 1], "not shape"),
-        (np.zeros((0, 3)), "at least one hypothesis"),
+        ([0, 1], "not of shape"),
+        (np.zeros((0, 3)), "at least one row"),
     ],
 )
 def test_bad_tables_are_named(table, message):

@@ -12,10 +12,10 @@ import labelings as lb
 from labelings.capacity import annealing, relaxation
 from labelings.capacity.blocks import merge
 from labelings.capacity.bracket import Bracketing
-from labelings.capacity.deadline import Deadline
 from labelings.capacity.exhaustive import search_all
 from labelings.classes import named
 from labelings.parallel import Runner, Seed
+from labelings.parallel.deadline import Deadline
 
 UNLIMITED = Deadline.after(None)
 

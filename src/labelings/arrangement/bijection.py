@@ -57,7 +57,7 @@ def decode_pending(
         subset = subsets[i]
         if n == rank:
             _link_independent_rows(subset, links, flags[i])
-        elif hold(rows, tableau, subset, rank > 0) and _link(rows, tableau, parts, subset, links):
+        elif hold(rows, tableau, subset, True) and _link(rows, tableau, parts, subset, links):
             for k in range(rank):
                 flags[i, k] = tableau.holder[parts.by_priority[k]]
         else:
@@ -83,7 +83,7 @@ def _link_independent_rows(subset: np.ndarray, links: Links, flag: np.ndarray) -
 def _link(rows: Rows, tableau: Tableau, parts: Parts, subset: np.ndarray, links: Links) -> bool:
     """Link every row, or return False if the subset is not NBC."""
     n, holder = len(links.anchor), tableau.holder
-    _sort_slots(holder, parts.by_row)
+    sort_slots(holder, parts.by_row)
     e, lowest = 0, n
     for met in range(len(holder) + 1):
         next_basis_row = holder[parts.by_row[met]] if met < len(holder) else n
@@ -97,7 +97,7 @@ def _link(rows: Rows, tableau: Tableau, parts: Parts, subset: np.ndarray, links:
             _link_basis_row(rows, tableau, parts, links, slot, lowest)
             if parts.of_slot[slot] == e:
                 make_root(links, e, -1 if _contains(subset, e) else 1)
-            _insert_by_priority(parts, met, slot)
+            insert_by_priority(parts.of_slot, parts.by_priority, met, slot)
             e += 1
     return True
 
@@ -140,7 +140,7 @@ def _link_basis_row(
 
 
 @step
-def _sort_slots(holder: np.ndarray, by_row: np.ndarray) -> None:
+def sort_slots(holder: np.ndarray, by_row: np.ndarray) -> None:
     for slot in range(len(holder)):
         earlier = 0
         for other in range(len(holder)):
@@ -149,12 +149,12 @@ def _sort_slots(holder: np.ndarray, by_row: np.ndarray) -> None:
 
 
 @step
-def _insert_by_priority(parts: Parts, met: int, slot: int) -> None:
+def insert_by_priority(part: np.ndarray, by_priority: np.ndarray, met: int, slot: int) -> None:
     k = met
-    while k > 0 and parts.of_slot[parts.by_priority[k - 1]] < parts.of_slot[slot]:
-        parts.by_priority[k] = parts.by_priority[k - 1]
+    while k > 0 and part[by_priority[k - 1]] < part[slot]:
+        by_priority[k] = by_priority[k - 1]
         k -= 1
-    parts.by_priority[k] = slot
+    by_priority[k] = slot
 
 
 @step

@@ -18,11 +18,16 @@ GAUSSIAN = Guarantee(
 )
 
 
+def gaussian_seconds(geometry: Geometry) -> float:
+    """The modelled time of one draw."""
+    n, d = geometry.matrix.shape
+    return (n * (10 + d / 10) + 10 * d + 1) / 1e9
+
+
 def gaussian_chambers(
     geometry: Geometry, size: int, seed: Seed, runner: Runner
 ) -> Iterator[Chambers]:
-    n, d = geometry.matrix.shape
-    chunk = chunk_size(geometry, size, (n * (10 + d / 10) + 10 * d + 1) / 1e9)
+    chunk = chunk_size(geometry, size, gaussian_seconds(geometry))
     return runner.map(_draw, geometry, seeded_chunks(size, chunk, seed))
 
 

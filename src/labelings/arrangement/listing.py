@@ -6,6 +6,7 @@ import numpy as np
 
 from labelings.arrangement.decoder import Chambers, Decoder
 from labelings.arrangement.geometry import Geometry
+from labelings.arrangement.masks import decode_in_order, masks_nanoseconds
 from labelings.arrangement.tree import Branch, branches, subsets_of
 from labelings.parallel import Runner
 
@@ -24,7 +25,10 @@ def _chambers_of(shared: tuple[Decoder, bool], branch: Branch) -> Chambers:
     decoder, with_negatives = shared
     geometry = decoder.geometry
     subsets = subsets_of(geometry, branch)
-    chambers, _ = decoder.decode(subsets, np.ones(len(subsets), np.int8))
+    if masks_nanoseconds(geometry) < decoder.nanoseconds:
+        chambers = decode_in_order(geometry, subsets)
+    else:
+        chambers, _ = decoder.decode(subsets, np.ones(len(subsets), np.int8))
     if not with_negatives:
         return chambers
     negatives = Chambers(chambers.packed ^ np.packbits(geometry.row_of >= 0), chambers.flags)

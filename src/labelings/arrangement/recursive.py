@@ -127,11 +127,11 @@ def _step_off(
     """Steps 1 and 8, from draw `start` on. Stop at one with an unknown link, or give -1."""
     for i in range(start, len(flags)):
         if len(links.anchor) > len(slots):
-            hold(rows, tableau, flags[i], len(slots) > 0)
+            hold(rows, tableau, flags[i], True)
             _link_to_flag(rows, tableau, links, flags[i], slots)
         for k in range(len(slots)):
             make_root(links, flags[i, k], 2 * random_below(state, 2) - 1)
-        if not write_labels(links, np.int64(1), packed[i]):
+        if not write_labels(links, 1, packed[i]):
             return i
     return -1
 

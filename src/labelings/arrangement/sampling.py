@@ -3,10 +3,14 @@
 from collections.abc import Iterator
 
 from labelings.arrangement.decoder import Chambers
-from labelings.arrangement.gaussian import GAUSSIAN, gaussian_chambers
+from labelings.arrangement.gaussian import GAUSSIAN, gaussian_chambers, gaussian_seconds
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.markov.ensemble import markov_chambers
-from labelings.arrangement.recursive import recursive_chambers, recursive_guarantee
+from labelings.arrangement.markov.ensemble import markov_chambers, mover_for
+from labelings.arrangement.recursive import (
+    recursive_chambers,
+    recursive_guarantee,
+    recursive_seconds,
+)
 from labelings.arrangement.uniform import EXACT, UniformSampler, uniform_chambers
 from labelings.errors import warn
 from labelings.parallel import Runner, Seed
@@ -26,6 +30,18 @@ def choose_method(geometry: Geometry, size: int) -> str:
         "so these draws use method 'chain', which is uniform only in the limit."
     )
     return "chain"
+
+
+def modelled_seconds(geometry: Geometry, method: str, size: int) -> float:
+    """The time of `size` draws on one core; for a Markov chain, at the fewest useful steps."""
+    if method == "exact":
+        return UniformSampler.of(geometry).seconds_for(size)
+    if method == "gaussian":
+        return size * gaussian_seconds(geometry)
+    if method == "recursive":
+        return size * recursive_seconds(geometry)
+    mover = mover_for(geometry, method)
+    return size * mover.fewest_steps * mover.step_seconds * (4 if method == "chain" else 1)
 
 
 def draw_chambers(

@@ -140,7 +140,7 @@ def _walk(
     rank, listing, top = stack.columns.shape[2], len(subsets) > 0, len(path)
     for depth in range(top):
         stack.picked[depth] = stack.names[depth, path[depth]]
-        _descend(stack, scratch, depth, path[depth], top > 0)
+        _descend(stack, scratch, depth, path[depth], True)
     written = _note(stack, top, counts, subsets, 0) if start == 1 else 0
     depth = top
     stack.cursor[top], stack.stop[top] = start, stop
@@ -173,7 +173,7 @@ def _leaves_below(stack: Stack, scratch: Scratch, depth: int, count: int) -> int
     for i in range(2, count):
         directions = directions_around(columns, i, divisor, scratch.keys) if is_small else -1
         if directions < 0:
-            directions = _descend(stack, scratch, depth, i, count < 0)
+            directions = _descend(stack, scratch, depth, i, False)
         leaves += directions - 1
     return leaves
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from labelings.capacity.blocks import Block, Merged, best_of
-from labelings.capacity.deadline import Deadline
 from labelings.classes.bits import row_slices
 from labelings.compiled import kernel, step
 from labelings.compiled.random import random_state, random_unit
 from labelings.parallel import Runner, Seed, stop_if_cancelled
+from labelings.parallel.deadline import Deadline
 
 _RUNS = 24
 _STARTS = 4
@@ -77,7 +77,7 @@ def _anneal(
         return None
     side, rng = sides[which], seed.generator()
     m, n = side.ones.shape
-    rows, columns = rng.random(m) < 0.5, rng.random(n) < 0.5
+    rows, columns = np.split(rng.random(m + n) < 0.5, [m])
     rows[rng.integers(m)] = columns[rng.integers(n)] = True
     state, best_columns, best = random_state(rng), columns.copy(), -math.inf
     # A line's part in the excess is about `scale` over the number of lines.
@@ -112,6 +112,7 @@ def _cool(
     best_columns: np.ndarray,
 ) -> float:
     """Sweep once at each temperature, and keep the columns of the best block seen."""
+    _, _, chosen_columns, _ = columns
     for temperature in temperatures:
         excess = 0.0
         for lines, across in ((rows, columns), (columns, rows)):
@@ -119,7 +120,7 @@ def _cool(
         if excess > best:
             best = excess
             for j in range(len(best_columns)):
-                best_columns[j] = columns[2][j]
+                best_columns[j] = chosen_columns[j]
     return best
 
 

@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from labelings.capacity.deadline import Deadline
 from labelings.classes.bits import group_rows, row_slices
+from labelings.parallel.deadline import Deadline
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 
 from labelings.capacity.annealing import annealed_block, first_block
 from labelings.capacity.blocks import Block, best_if_nested, best_of, merge
-from labelings.capacity.deadline import Deadline
 from labelings.capacity.exhaustive import search_all
 from labelings.capacity.relaxation import gram_matrix, relaxed_bound, row_sum_bound, trivial_bound
 from labelings.parallel import Runner, Seed
+from labelings.parallel.deadline import Deadline
 
 _FEW_COLUMNS = 14
 

@@ -17,9 +17,9 @@ import numpy as np
 from numba import float32, njit
 
 from labelings.capacity.blocks import Block, Merged, best_of
-from labelings.capacity.deadline import Deadline
 from labelings.compiled import kernel, step
 from labelings.parallel import Runner, Seed, stop_if_cancelled
+from labelings.parallel.deadline import Deadline
 
 _MOST_COLUMNS = 56
 _MOST_TABULATED = 20

@@ -20,8 +20,8 @@ from fractions import Fraction
 import numpy as np
 
 from labelings.capacity.bracket import Bracketing
-from labelings.capacity.deadline import Deadline
 from labelings.parallel import Runner, Seed
+from labelings.parallel.deadline import Deadline
 
 _HALF = Fraction(1, 2)
 

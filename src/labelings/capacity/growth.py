@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 
 from labelings.arrangement.proposals import binomial_sum
-from labelings.capacity.deadline import Deadline
 from labelings.capacity.models import (
     check_class,
     first_neuron,
     listed,
     most_labelings,
-    running,
 )
 from labelings.capacity.networks import shattered_set, some_labelings
 from labelings.capacity.traces import RichestSet, essential, refined, splitting_columns
@@ -23,6 +21,7 @@ from labelings.checks import proportion, whole_number
 from labelings.classes.neuron import Neuron
 from labelings.errors import InputError, TooLarge
 from labelings.parallel import Rng, Runner, Seed
+from labelings.parallel.deadline import Deadline
 from labelings.results import Interval, show_number
 
 _ALL_SIZES_UP_TO = 16
@@ -215,7 +214,7 @@ def _count_subsets(
     """
     rng, basis = seed.generator(), model._independent_rows()
     others = np.setdiff1d(np.arange(model.n_examples), basis)
-    options = running(runner.quiet())
+    options = runner.quiet().options
     _offer_shattered(points, basis)
     attempts = [points[-1], *[point for point in points if point.size < model.n_examples] * _TRIES]
     with runner.track("Counting labelings", len(attempts)) as advance:

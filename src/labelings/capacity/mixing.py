@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from labelings.capacity.bracket import Bracketing
-from labelings.capacity.deadline import Deadline
 from labelings.capacity.from_draws import limits_from_draws
 from labelings.capacity.mixing_result import MixingComplexity, rounded_down, rounded_up
-from labelings.capacity.models import check_class, draws_in_time, listed, running
+from labelings.capacity.models import check_class, draws_in_time, listed
 from labelings.checks import one_of, proportion, whole_number
 from labelings.classes.draws import Draws
 from labelings.classes.finite import FiniteClass
 from labelings.classes.neuron import Neuron
 from labelings.errors import InputError
 from labelings.parallel import Rng, Runner, Seed
+from labelings.parallel.deadline import Deadline
 from labelings.results import Interval
 
 _MOST_DRAWS = 20_000
@@ -60,7 +60,7 @@ def mixing_complexity(
     runner = Runner(workers, executor, progress)
     if size is not None:
         size = whole_number("size", size, least=2)
-        draws = model.sample(size, method=method, rng=seed.child(0).generator(), **running(runner))
+        draws = model.sample(size, method=method, rng=seed.child(0).generator(), **runner.options)
     elif method == "auto" and (table := listed(model, deadline.share(0.3), runner)):
         return _of_table(table, table._baseline(baseline), seed, deadline, runner)
     else:
@@ -149,7 +149,7 @@ def _count(model: Any, risk: float, seed: Seed, runner: Runner) -> Interval | No
     if isinstance(model, FiniteClass):
         return Interval(value=model.count(), low=model.count(), high=model.count(), kind="exact")
     count = model.estimate_count(
-        rtol=0.25, confidence=1 - risk, rng=seed.generator(), **running(runner.quiet())
+        rtol=0.25, confidence=1 - risk, rng=seed.generator(), **runner.quiet().options
     )
     return None if count.kind == "heuristic" or count.high.bit_length() > 2000 else count
 

@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 from labelings.arrangement.proposals import binomial_sum
-from labelings.capacity.deadline import Deadline
 from labelings.classes.base import HypothesisClass
 from labelings.classes.draws import Draws
 from labelings.classes.finite import FiniteClass
+from labelings.classes.network import Network
 from labelings.classes.neuron import Neuron
 from labelings.errors import InputError, TooLarge
 from labelings.parallel import Runner, Seed
+from labelings.parallel.deadline import Deadline
 
 _MOST_LISTED = 2**17
 _MOST_LISTED_ENTRIES = 2**24
+_MOST_NETWORK_WORK = 2e8
 _FEWEST_DRAWS = 16
 
 
@@ -29,11 +31,6 @@ def check_class(model: Any) -> None:
         )
 
 
-def running(runner: Runner) -> dict[str, Any]:
-    """A runner as the options of a class's verbs."""
-    return {"workers": runner.workers, "executor": runner.executor, "progress": runner.progress}
-
-
 def listed(model: Any, deadline: Deadline, runner: Runner) -> FiniteClass | None:
     """The class as a table, in the order of `enumerate`, unless that is large or slow to make."""
     check_class(model)
@@ -42,10 +39,11 @@ def listed(model: Any, deadline: Deadline, runner: Runner) -> FiniteClass | None
     most = min(_MOST_LISTED, _MOST_LISTED_ENTRIES // model.n_examples)
     if isinstance(model, Neuron) and 2**model.rank > most:
         return None
+    limit = {"max_work": _MOST_NETWORK_WORK} if isinstance(model, Network) else {}
     batches: list[np.ndarray] = []
     total = 0
     try:
-        for batch in model.enumerate(**running(runner.quiet())):
+        for batch in model.enumerate(**limit, **runner.quiet().options):
             total += len(batch)
             if total > most or (batches and deadline.passed):
                 return None
@@ -70,7 +68,7 @@ def draws_in_time(
     """
 
     def draw(size: int, seed: Seed, runner: Runner) -> Draws:
-        return model.sample(size, method=method, rng=seed.generator(), **running(runner))
+        return model.sample(size, method=method, rng=seed.generator(), **runner.options)
 
     draw(1, seed.child(1), runner.quiet())  # keeps compiling and setting up out of the trials
     size, trial, deadline = wanted, _FEWEST_DRAWS, deadline.share(part)
@@ -87,7 +85,7 @@ def draws_in_time(
 
 def first_neuron(network: Any) -> Neuron:
     """A neuron of the network's first layer, on its own."""
-    return Neuron(network._points, bias=network.bias)
+    return Neuron(network._points)
 
 
 def cover_bound(points: int, rank: int) -> int:

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from labelings.capacity.deadline import Deadline
 from labelings.capacity.models import cover_bound, draws_in_time, first_neuron, most_labelings
 from labelings.capacity.traces import essential, halving_columns
 from labelings.errors import TooLarge
 from labelings.parallel import Runner, Seed
+from labelings.parallel.deadline import Deadline
 
 _DRAWS = 4096
 _WORK_PER_COUNT = 1e7
@@ -30,7 +30,7 @@ def shattered_set(network: Any, seed: Seed, deadline: Deadline, runner: Runner) 
 
 
 def _shattered_by_slabs(network: Any, seed: Seed, deadline: Deadline) -> np.ndarray:
-    """Independent rows, and with a bias as many more in general position as slabs can serve.
+    """Independent rows, and as many more in general position as slabs can serve.
 
     A network can copy one neuron, which shatters independent rows. In general position, two hidden
     neurons can also enclose any `rank − 1` points, and no others, in a thin slab. The output then
@@ -38,7 +38,7 @@ def _shattered_by_slabs(network: Any, seed: Seed, deadline: Deadline) -> np.ndar
     """
     neuron = first_neuron(network)
     rows = neuron._independent_rows()
-    slabs = network.hidden[0] // 2 if network.bias and network.hidden else 0
+    slabs = network.hidden[0] // 2
     others = np.setdiff1d(np.arange(network.n_examples), rows)
     most, rejected = 2 * slabs * (neuron.rank - 1) + 1, 0
     for row in seed.generator().permutation(others):

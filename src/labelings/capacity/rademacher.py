@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from labelings.capacity.deadline import Deadline
 from labelings.capacity.models import listed, most_labelings
 from labelings.checks import proportion, whole_number
 from labelings.classes.bits import row_slices
 from labelings.classes.finite import FiniteClass
 from labelings.classes.neuron import Neuron
 from labelings.parallel import Rng, Runner, Seed
+from labelings.parallel.deadline import Deadline
 from labelings.results import Interval
 
 _MOST_EXACT = 22

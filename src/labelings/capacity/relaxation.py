@@ -15,9 +15,9 @@ from fractions import Fraction
 import numpy as np
 
 from labelings.capacity.blocks import Merged, exact_floats
-from labelings.capacity.deadline import Deadline
 from labelings.classes.bits import row_slices
 from labelings.parallel import Runner, Seed
+from labelings.parallel.deadline import Deadline
 
 _ROUNDING = 2.0**-53
 _LARGEST_BIPARTITE = 3072

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from labelings.arrangement.proposals import binomial_sum
-from labelings.capacity.deadline import Deadline
 from labelings.capacity.models import (
     check_class,
     listed,
@@ -18,6 +17,7 @@ from labelings.capacity.traces import RichestSet, essential, halving_columns
 from labelings.checks import proportion
 from labelings.classes.neuron import Neuron
 from labelings.parallel import Rng, Runner, Seed
+from labelings.parallel.deadline import Deadline
 from labelings.results import Displayed, Interval
 
 

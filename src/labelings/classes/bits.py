@@ -18,21 +18,21 @@ def check_shape(*shape: int) -> None:
     fits_in_memory("The class's table", entries, "Use fewer hypotheses or examples.")
 
 
-def binary_matrix(table: Any) -> np.ndarray:
+def binary_matrix(table: Any, name: str = "class") -> np.ndarray:
     """A new bool array from a table of bool, 0/1 or ±1 entries."""
     check_shape(*getattr(table, "shape", ()))
     try:
         values = np.asarray(table.toarray() if hasattr(table, "toarray") else table)
     except ValueError as error:
-        raise InputError("The rows of a class must all have the same length.") from error
+        raise InputError(f"The rows of the {name} must all have the same length.") from error
     if values.ndim != 2 or not values.size:
         raise InputError(
-            "A class needs a table with at least one hypothesis and one example, not shape "
+            f"The {name} must be a table with at least one row and one column, not of shape "
             f"{values.shape}."
         )
     if np.ma.is_masked(table):
         row, column = np.argwhere(table.mask)[0]
-        raise InputError(f"The entry in row {row}, column {column} of the class is masked.")
+        raise InputError(f"The entry in row {row}, column {column} of the {name} is masked.")
     if values.dtype == bool:
         return values.copy()
     numbers = values if values.dtype.kind in "iuf" else np.vectorize(_number, "O")(values)
@@ -42,8 +42,8 @@ def binary_matrix(table: Any) -> np.ndarray:
         row, column = np.unravel_index(bad.argmax(), bad.shape)
         found = "-1, beside zeros" if negatives[row, column] else repr(values.item(row, column))
         raise InputError(
-            f"A class's entries must be bool, 0/1 or ±1, but row {row}, column {column} holds "
-            f"{found}."
+            f"The entries of the {name} must be bool, 0/1 or ±1, but row {row}, column {column} "
+            f"holds {found}."
         )
     return ones
 
@@ -52,10 +52,16 @@ def _number(cell: Any) -> Any:
     return cell if isinstance(cell, Number | np.bool_) else math.nan
 
 
+def row_keys(packed: np.ndarray) -> np.ndarray:
+    """Each row of bytes as one value that sorts and compares."""
+    if not packed.shape[1]:
+        return np.zeros(len(packed), "V1")
+    return np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
+
+
 def group_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each group of equal rows, in order, and each row's group."""
-    packed = np.packbits(np.ascontiguousarray(matrix), axis=1)
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    keys = row_keys(np.packbits(matrix, axis=1))
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     order = np.argsort(first)
     return first[order], np.argsort(order)[group]

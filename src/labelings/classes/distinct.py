@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from labelings.classes.bits import row_keys
 from labelings.errors import TooLarge
 from labelings.parallel import Seed
 
@@ -23,9 +24,7 @@ def without_repeats(
         missing = size - len(seen)
         for batch in draw(max(missing, min(drawn, 4 * size)), seed.child(attempt)):
             fresh = []
-            for i, key in enumerate(
-                batch.packed.view(f"V{batch.packed.shape[1]}").ravel().tolist()
-            ):
+            for i, key in enumerate(row_keys(batch.packed).tolist()):
                 if key not in seen and len(seen) < size:
                     seen.add(key)
                     fresh.append(i)

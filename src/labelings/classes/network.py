@@ -1,7 +1,6 @@
 """A feed-forward network of threshold neurons on a data set."""
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,7 +15,7 @@ from labelings.arrangement.gaussian import GAUSSIAN
 from labelings.arrangement.geometry import MAX_RANK, Geometry
 from labelings.arrangement.near_ties import warn_of_near_ties
 from labelings.arrangement.uniform import EXACT, seeded_chunks
-from labelings.checks import binary_labels, proportion, seconds, whole_number, work_limit
+from labelings.checks import binary_labels, proportion, whole_number, work_limit
 from labelings.classes.base import HypothesisClass
 from labelings.classes.draws import LISTED
 from labelings.classes.fits import checked_weights, plain_number
@@ -33,6 +32,7 @@ from labelings.networks.listing import MAX_WORK, Catalogue, build_catalogue
 from labelings.networks.search import Search
 from labelings.networks.shape import Shape
 from labelings.parallel import Rng, Runner, Seed
+from labelings.parallel.deadline import Deadline
 from labelings.results import Guarantee, Interval
 
 _QUICK_WORK = 2e8
@@ -170,11 +170,7 @@ class Network(HypothesisClass[NetworkDraws]):
             witness = self._draws_of(copies_of(signs[None] > 0, self._shape), LISTED)
             return NetworkRealization(realizable=True, _witness=witness)
         if self.hidden[0] > 1:
-            running: dict[str, Any] = {
-                "workers": workers,
-                "executor": executor,
-                "progress": progress,
-            }
+            running = Runner(workers, executor, progress).options
             fit = self.best_fit(labels, size=size, time_limit=time_limit, rng=rng, **running)
             if fit.errors == 0:
                 return NetworkRealization(realizable=True, _witness=fit._witness)
@@ -203,9 +199,8 @@ class Network(HypothesisClass[NetworkDraws]):
         """
         labels, geometry = binary_labels(y, self.n_examples, positive), self._geometry
         costs, unit = checked_weights(sample_weight, self.n_examples)
-        size, limit = whole_number("size", size), seconds("time_limit", time_limit)
+        size, deadline = whole_number("size", size), Deadline.after(time_limit)
         runner, seed = Runner(workers, executor, progress), Seed.of(rng)
-        deadline = time.monotonic() + limit
         pulls, bound = net_pulls(geometry, labels, costs)
 
         def result(draw: NetworkDraws, bound: int | None, **search: Any) -> NetworkFit:
@@ -227,7 +222,7 @@ class Network(HypothesisClass[NetworkDraws]):
                     self._draws_of(cheapest(self._listed(_QUICK_WORK, runner), pulls), LISTED), None
                 )
         rounds = None if self.hidden[0] == 1 else _START_ROUNDS
-        fitted, neuron_bound = least_loss(geometry, labels, costs, limit, runner, rounds=rounds)
+        fitted, neuron_bound = least_loss(geometry, labels, costs, deadline, runner, rounds=rounds)
         start = self._draws_of(copies_of(fitted[None, geometry.source], self._shape), LISTED)
         if self.hidden[0] == 1:
             return result(start, neuron_bound, confidence=0.0)

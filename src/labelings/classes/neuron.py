@@ -7,7 +7,7 @@ import numpy as np
 from labelings.arrangement.feasibility import Feasibility, find_conflict, wanted_signs
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import narrow_points
-from labelings.checks import binary_labels, seconds
+from labelings.checks import binary_labels
 from labelings.classes.chambers import ChamberClass
 from labelings.classes.draws import LISTED
 from labelings.classes.fits import checked_weights, plain_number
@@ -16,6 +16,7 @@ from labelings.classes.neuron_results import Gates, NeuronDraws, NeuronFit, Neur
 from labelings.errors import InputError, warn
 from labelings.exact.rationals import RationalMatrix
 from labelings.parallel import Rng, Runner, Seed
+from labelings.parallel.deadline import Deadline
 from labelings.results import Interval
 
 
@@ -81,8 +82,8 @@ class Neuron(ChamberClass[NeuronDraws]):
 
         labels = binary_labels(y, self.n_examples, positive)
         costs, unit = checked_weights(sample_weight, self.n_examples)
-        runner, limit = Runner(workers, executor, progress), seconds("time_limit", time_limit)
-        fitted, lower_bound = least_loss(self._geometry, labels, costs, limit, runner)
+        runner, deadline = Runner(workers, executor, progress), Deadline.after(time_limit)
+        fitted, lower_bound = least_loss(self._geometry, labels, costs, deadline, runner)
         return NeuronFit(
             errors=plain_number(costs[fitted != labels].sum(), unit),
             lower_bound=plain_number(lower_bound, unit),
@@ -122,9 +123,9 @@ class Neuron(ChamberClass[NeuronDraws]):
         progress: bool | None = None,
     ) -> Gates:
         """`size` distinct uniform activation patterns, with float32 gates of wide margin."""
-        options: dict[str, Any] = {"workers": workers, "executor": executor, "progress": progress}
-        draws = self.sample(size, method=method, distinct=True, rng=rng, **options)
-        points, safe = narrow_points(self._geometry, draws.packed, Runner(**options))
+        runner = Runner(workers, executor, progress)
+        draws = self.sample(size, method=method, distinct=True, rng=rng, **runner.options)
+        points, safe = narrow_points(self._geometry, draws.packed, runner)
         unsafe = np.flatnonzero(~safe)
         if len(unsafe):
             warn(

@@ -3,6 +3,7 @@
 Modules here import the library inside their commands, so that `--help` stays quick.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -11,10 +12,12 @@ from typing import Any
 
 import typer
 
+from labelings.cli.audit import audit
 from labelings.cli.capacity import capacity
 from labelings.cli.count import count
-from labelings.cli.experiments import corruption, memory
+from labelings.cli.experiments import conductance, corruption, memory
 from labelings.cli.fit import fit
+from labelings.cli.report import report
 from labelings.cli.streams import enumerate_all, sample
 from labelings.errors import InputError, MissingExtra, PrecisionError, TooLarge
 
@@ -30,7 +33,10 @@ app.command()(count)
 app.command("enumerate")(enumerate_all)
 app.command()(fit)
 app.command()(capacity)
+app.command()(audit)
+app.command()(report)
 experiment = typer.Typer(help="Run an experiment from one of the papers.", no_args_is_help=True)
+experiment.command()(conductance)
 experiment.command()(memory)
 experiment.command()(corruption)
 app.add_typer(experiment, name="experiment")
@@ -41,6 +47,7 @@ class _Interrupted(BaseException):
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
     warnings.showwarning = _show_warning
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
@@ -53,6 +60,8 @@ def main() -> None:
         print("Interrupted.", file=sys.stderr, flush=True)
         # Partial files are gone by now; a normal exit would wait for threads inside kernels.
         os._exit(128 + interrupted.args[0])
+    finally:
+        gc.freeze()  # or the interpreter searches all that Numba built for garbage as it exits
 
 
 def _interrupt(number: int, frame: Any) -> None:

@@ -1,7 +1,6 @@
 """The verb `capacity`."""
 
 import dataclasses
-import math
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -35,8 +34,8 @@ def capacity(
     With two-valued labels, also the shells of hypotheses around them.
     """
     import labelings as lb
-    from labelings.capacity.deadline import Deadline
     from labelings.parallel import Seed
+    from labelings.parallel.deadline import Deadline
 
     if architecture.kind == "hyperplanes":
         raise lb.InputError("Capacity is measured for --input points or class, not hyperplanes.")
@@ -118,6 +117,4 @@ def _consequences(model: Any, mixing: "MixingComplexity") -> list[tuple[str, str
 
 def _facts(interval: "Interval", *more: str) -> dict[str, Any]:
     names = ("value", "low", "high", "kind", "confidence", "note", *more)
-    values = {name: getattr(interval, name) for name in names}
-    # JSON has no infinity, which is the mixing complexity of a constant class about its density.
-    return {n: None if isinstance(x, float) and math.isinf(x) else x for n, x in values.items()}
+    return {name: getattr(interval, name) for name in names}

@@ -1,4 +1,4 @@
-"""The verbs `experiment memory` and `experiment corruption`."""
+"""The verb `experiment`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,6 +6,34 @@ from typing import Annotated, Any
 from typer import Option
 
 from labelings.cli.options import Folder, Json, SeedOption, Workers, show, verb
+
+
+@verb
+def conductance(
+    output: Folder = Path("."),
+    max_dimension: Annotated[int, Option(min=2, max=8, help="Dimensions run from 2 to this.")] = 4,
+    max_chambers: Annotated[
+        int, Option(min=32, max=50_000, help="The most chambers of one arrangement.")
+    ] = 3000,
+    seed: SeedOption = None,
+    as_json: Json = False,
+) -> None:
+    """Spectral gap and conductance against n and d, beside the sampling paper's claims."""
+    from labelings.plots.conductance import conductance_curves, gap_curves, step_curves
+    from labelings.studies.conductance import conductance_experiment, verdicts
+    from labelings.studies.output import prepare_folder, write_experiment
+
+    prepare_folder(output)
+    rows = conductance_experiment(range(2, max_dimension + 1), max_chambers, seed, progress=True)
+
+    def draw(chambers: Any, gaps: Any, vertices: Any, steps: Any) -> None:
+        conductance_curves(rows, "chamber", ax=chambers)
+        gap_curves(rows, ax=gaps)
+        conductance_curves(rows, "vertex", ax=vertices)
+        step_curves(rows, ax=steps)
+
+    paths = write_experiment(output, "conductance", rows, draw, panels=4)
+    _finish(as_json, rows, list(verdicts(rows)), paths)
 
 
 @verb

@@ -4,9 +4,11 @@ import dataclasses
 import functools
 import inspect
 import json
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -86,4 +88,17 @@ def connected(scheduler: str | None) -> Iterator[Any]:
 def show(as_json: bool, facts: dict[str, Any], lines: list[str]) -> None:
     """Print a result: `facts` for programs, or `lines` for people."""
     sys.set_int_max_str_digits(0)  # exact counts can have thousands of digits
-    print(json.dumps(facts, default=lambda x: x.tolist()) if as_json else "\n".join(lines))
+    print(json.dumps(_plain(facts)) if as_json else "\n".join(lines))
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no arrays or fractions, and null stands for NaN and infinity."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, float | Fraction):
+        return float(value) if math.isfinite(value) else None
+    return value

@@ -58,8 +58,7 @@ def sample(
     lines = [*loaded.lines, f"Drew {size:,} {kind} by method {law.method}, with seed {seed}."]
     lines += [f"Guarantee ({law.kind}): {law}", *tally.preview]
     lines.append(f"Wrote {output}." if output else "To keep them, add --output FILE.csv or .npz.")
-    guarantee = {k: None if v != v else v for k, v in dataclasses.asdict(law).items()}
-    facts = {"size": size, "method": law.method, "guarantee": guarantee, "seed": seed}
+    facts = {"size": size, "method": law.method, "guarantee": dataclasses.asdict(law), "seed": seed}
     show(as_json, {**loaded.facts, **facts, "output": output and str(output)}, lines)
 
 

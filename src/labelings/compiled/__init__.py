@@ -6,9 +6,9 @@ Kernels are serial and release the GIL; `labelings.parallel` spreads them over t
 from collections.abc import Callable
 from typing import Any
 
-from numba import njit
+from numba import njit, types
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "cache": True, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -16,15 +16,19 @@ def kernel(function: Callable[..., Any]) -> Any:
 
     It then needs no reference counts, whose atomic updates make threads contend for shared arrays.
     """
-    return njit(_nrt=False, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return _compiled(function, cache=True)
 
 
 def step(function: Callable[..., Any]) -> Any:
     """Compile a small function that allocates nothing, inline. Calling it from Python crashes."""
-    options = {**_OPTIONS, "cache": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return njit(_nrt=False, forceinline=True, **options)(function)
+    return _compiled(function, forceinline=True, no_cpython_wrapper=True)
 
 
-def allocating_kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that may create arrays."""
-    return njit(_nrt=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+def _compiled(function: Callable[..., Any], **options: bool) -> Any:
+    dispatcher = njit(_nrt=False, **_OPTIONS, **options)(function)
+    template_for = dispatcher.get_call_template
+    # Numba would compile the function anew for each constant that a kernel passes to it.
+    dispatcher.get_call_template = lambda given, named: template_for(
+        [types.unliteral(argument) for argument in given], named
+    )
+    return dispatcher

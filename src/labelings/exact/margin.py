@@ -177,7 +177,7 @@ def _drop(solver: Solver, leaving: int, count: int) -> None:
 def _prove_conflict(rows: Rows, tableau: Tableau, solver: Solver, signs: np.ndarray) -> bool:
     """Check that every row that the entering one involves pulls against it."""
     e, size = solver.conflict[0], 1
-    if not hold(rows, tableau, solver.active, len(signs) > 0):
+    if not hold(rows, tableau, solver.active, True):
         return False
     for slot in range(len(tableau.holder)):
         coefficient, member = sign(rows, tableau, e, slot), tableau.holder[slot]

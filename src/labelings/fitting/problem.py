@@ -1,6 +1,5 @@
 """The search for the cheapest rows to give up, so that one point gets all the others right."""
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from labelings.arrangement.feasibility import Feasibility
 from labelings.arrangement.geometry import Geometry
 from labelings.parallel import stop_if_cancelled
+from labelings.parallel.deadline import Deadline
 
 
 class OutOfTime(Exception):
@@ -30,7 +30,7 @@ class Problem:
     wanted: np.ndarray
     costs: np.ndarray
     limit: int
-    deadline: float
+    deadline: Deadline
     right: np.ndarray | None = None
     bound: int = 0
 
@@ -50,5 +50,5 @@ class Problem:
 
     def check_time(self) -> None:
         stop_if_cancelled()
-        if time.monotonic() > self.deadline:
+        if self.deadline.passed:
             raise OutOfTime

@@ -1,6 +1,5 @@
 """Choosing among guessing, branching and sweeping, and turning their result into labels."""
 
-import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,6 +16,7 @@ from labelings.fitting.guesses import improve_by_guessing
 from labelings.fitting.problem import OutOfTime, Problem
 from labelings.fitting.sweep import pieces, promising_rays, sweep_seconds
 from labelings.parallel import Runner
+from labelings.parallel.deadline import Deadline
 
 _SET_UP_PROGRAMS = 20  # about the cost of preparing a new geometry
 _LONGEST_SWEEP_SECONDS = 1e5
@@ -37,7 +37,7 @@ def least_loss(
     geometry: Geometry,
     labels: np.ndarray,
     costs: np.ndarray,
-    seconds: float,
+    deadline: Deadline,
     runner: Runner,
     *,
     rounds: int | None = None,
@@ -46,19 +46,18 @@ def least_loss(
 
     With `rounds`, it settles for that many rounds of guessing and branching.
     """
-    deadline = time.monotonic() + seconds
     net, lost = net_pulls(geometry, labels, costs)
     matters = np.flatnonzero(net)
     problem, given = _problem_on(geometry, matters, net, int(np.abs(net).sum()) + 1, deadline)
     problem.offer(np.zeros(len(given), bool))
     with suppress(OutOfTime):
-        _solve(problem, seconds, rounds, runner)
+        _solve(problem, rounds, runner)
     fitted = extend_labels(geometry.matrix, given[problem.right], problem.wanted[problem.right] > 0)
     return fitted, lost + min(problem.bound, problem.limit)
 
 
 def _problem_on(
-    geometry: Geometry, rows: np.ndarray, pulls: np.ndarray, limit: int, deadline: float
+    geometry: Geometry, rows: np.ndarray, pulls: np.ndarray, limit: int, deadline: Deadline
 ) -> tuple[Problem, np.ndarray]:
     """The problem on some distinct rows, and the given row of `geometry` behind each of its own."""
     part = Geometry(geometry.matrix.take(geometry.source[rows]), reorder=False)
@@ -68,7 +67,7 @@ def _problem_on(
     return Problem(Feasibility(part), wanted, costs, limit, deadline), geometry.source[rows]
 
 
-def _solve(problem: Problem, seconds: float, most_rounds: int | None, runner: Runner) -> None:
+def _solve(problem: Problem, most_rounds: int | None, runner: Runner) -> None:
     """Guess and branch by turns. Sweep once they have taken a share of what the sweep would."""
     if problem.solved:
         return
@@ -76,7 +75,9 @@ def _solve(problem: Problem, seconds: float, most_rounds: int | None, runner: Ru
     guesses, proof = improve_by_guessing(problem), branch_and_bound(problem)
     sweep = sweep_seconds(n, rank)
     will_sweep = (
-        most_rounds is None and rank > 1 and sweep <= min(4 * seconds, _LONGEST_SWEEP_SECONDS)
+        most_rounds is None
+        and rank > 1
+        and sweep <= min(4 * problem.deadline.allowance, _LONGEST_SWEEP_SECONDS)
     )
     round_seconds = 2e-3 + n * (2e-6 + rank**2 * 2e-9)
     programs = max(int(4 * round_seconds / _program_seconds(problem)), 8)

@@ -6,7 +6,6 @@ refit one neuron at a time, on the rows where flipping it would change the outpu
 """
 
 import math
-import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +18,7 @@ from labelings.networks.layers import apply_layer, find_parameters, forward
 from labelings.networks.layerwise import Carried, carried_by, layerwise_draws
 from labelings.networks.shape import Shape
 from labelings.parallel import Runner, Seed
+from labelings.parallel.deadline import Deadline
 
 _DRAWS_PER_START = 200
 _NEURON_ROUNDS = 2
@@ -31,7 +31,7 @@ class Search:
     shape: Shape
     labels: np.ndarray
     costs: np.ndarray
-    deadline: float
+    deadline: Deadline
     best: Carried
     draws: int = 0
 
@@ -50,7 +50,7 @@ class Search:
         with runner.track("Searching", size) as advance:
             for batch in layerwise_draws(self.shape, size, seed, runner):
                 for i, cost in enumerate(self._costs_of(batch)):
-                    if self.cost <= enough or time.monotonic() > self.deadline:
+                    if self.cost <= enough or self.deadline.passed:
                         return
                     if cost < start_cost:
                         start, start_cost = {k: v[i : i + 1] for k, v in batch.items()}, cost
@@ -79,7 +79,7 @@ class Search:
             improved = False
             for j, width in enumerate(shape.widths):
                 for k in range(width):
-                    if time.monotonic() <= self.deadline:
+                    if not self.deadline.passed:
                         improved |= self._refit(layers, j, k)
         improved_draw = carried_by(shape, parameters)
         if not np.isnan(
@@ -102,8 +102,9 @@ class Search:
         wanted = outputs[j][0, k, rows] ^ wrong
         inputs = RationalMatrix.of(outputs[j - 1][0].T).with_ones() if j else points
         geometry, serial = Geometry(inputs.take(rows), reorder=False), Runner(1, progress=False)
-        left = max(self.deadline - time.monotonic(), 0)
-        fitted, _ = least_loss(geometry, wanted, costs, left, serial, rounds=_NEURON_ROUNDS)
+        fitted, _ = least_loss(
+            geometry, wanted, costs, self.deadline, serial, rounds=_NEURON_ROUNDS
+        )
         if costs[fitted != wanted].sum() >= costs[wrong].sum():
             return False
         point = points_inside(geometry, np.packbits(fitted)[None], runner=serial)[0]

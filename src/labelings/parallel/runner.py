@@ -44,6 +44,11 @@ class Runner:
         self.executor = executor
         self.progress = progress
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """The same, for a call to a public verb."""
+        return {"workers": self.workers, "executor": self.executor, "progress": self.progress}
+
     def quiet(self) -> "Runner":
         """The same workers, for a part of a job that shows its own progress."""
         return Runner(self.workers, self.executor, progress=False)

@@ -36,7 +36,7 @@ def write_experiment(
         folder: Made if it is missing.
         name: The stem of both files.
         rows: The table, as mappings with the same keys. None becomes an empty cell.
-        draw: Called with `panels` Matplotlib axes, which stand side by side.
+        draw: Called with `panels` Matplotlib axes.
     """
     table, plot = (prepare_folder(folder) / f"{name}.{suffix}" for suffix in ("csv", "png"))
     text = io.StringIO()
@@ -45,8 +45,9 @@ def write_experiment(
     writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
     # A bare Figure needs no display, and leaves pyplot's state alone.
     figures = import_extra("matplotlib.figure", "plots")
-    figure = figures.Figure(figsize=(5.8 * panels, 4.4), layout="constrained")
-    draw(*figure.subplots(1, panels, squeeze=False)[0])
+    down, across = (2, 2) if panels == 4 else (1, panels)
+    figure = figures.Figure(figsize=(5.8 * across, 4.4 * down), layout="constrained")
+    draw(*figure.subplots(down, across, squeeze=False).ravel())
     with replacing(table) as table_file, replacing(plot) as plot_file:
         table_file.write(text.getvalue().encode())
         figure.savefig(plot_file, format="png", dpi=130)

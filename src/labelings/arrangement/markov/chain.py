@@ -82,7 +82,7 @@ def _advance(
     for now in range(start, stop):
         # Loading afresh keeps the pivots few, as the bound on a false zero assumes.
         if pivots == rank:
-            hold(rows, tableau, members, rank < 0)
+            hold(rows, tableau, members, False)
             pivots = 0
         low, high = 1, n
         if random_below(state, 2):

@@ -42,10 +42,14 @@ _PROMISES = {
 }
 
 
+def mover_for(geometry: Geometry, method: str) -> Chain | Walk:
+    return Chain(geometry) if method == "chain" else Walk(geometry, lazy=method == "lazy-walk")
+
+
 class _Ensemble:
     def __init__(self, geometry: Geometry, method: str, seed: Seed, runner: Runner) -> None:
         self.geometry, self.seed, self.runner = geometry, seed, runner
-        self.mover: Any = Chain(geometry) if method == "chain" else Walk(geometry, method != "walk")
+        self.mover = mover_for(geometry, method)
         rng = seed.child(0).generator()
         self.states = [self.mover.start(rng) for _ in range(CHAINS)]
         self.rounds = 0
@@ -127,8 +131,8 @@ def _judged(promise: Guarantee, traces: np.ndarray, size: int, has_choice: bool)
         found = "too few or too alike to check"
     if not (r_hat <= 1.1 and ess >= min(size / 4, 100)):
         warn(
-            f"The chains are too short to trust ({found}, with steps={promise.steps:,}). "
-            "Raise steps or size, or use method 'exact' or 'chain'."
+            f"The chains of method {promise.method!r} are too short to trust ({found}, with "
+            f"steps={promise.steps:,}). Raise steps or size, or use a stronger method."
         )
     statement = f"{promise.statement} ({promise.steps:,} steps apart; {found})."
     return replace(promise, statement=statement, ess=ess, r_hat=r_hat)

@@ -1,0 +1,92 @@
+"""Figures of numbers of labelings. These outgrow floats, so the axes hold their logarithms."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from labelings.arrangement.estimation import classical_bounds
+from labelings.arrangement.proposals import binomial_sum
+from labelings.capacity.growth import GrowthCurve
+from labelings.capacity.models import most_labelings
+from labelings.classes.base import HypothesisClass
+from labelings.classes.chambers import ChamberClass
+from labelings.classes.network import Network
+from labelings.errors import InputError
+from labelings.plots.axes import axes_or_new
+from labelings.plots.text import raised, show_count, sureness
+from labelings.results import Interval
+
+
+def bounds(model: Any, count: int | Interval, *, vc: Interval | None = None, ax: Any = None) -> Any:
+    """A count beside the classical upper bounds, as bars whose lengths are log₁₀ of the numbers.
+
+    Args:
+        model: A `Neuron`, `Network`, `FiniteClass` or `Arrangement`.
+        count: What its `count` or `estimate_count` returned.
+        vc: What `vc_dimension` returned. Sauer's bound needs it for a network or a finite class.
+    """
+    limits = upper_bounds(model, vc)
+    if isinstance(count, Integral):
+        count = Interval(value=int(count), low=int(count), high=int(count), kind="exact")
+    if not isinstance(count, Interval) or np.ndim(count.low) or count.low < 1:
+        raise InputError("count must be what count() or estimate_count() returned.")
+    ax = axes_or_new(ax)
+    low, high = math.log10(count.low), math.log10(count.high)
+    lengths = [low, *map(math.log10, limits.values())]
+    ax.barh(range(len(lengths)), lengths, height=0.36, color=["C0"] + ["0.72"] * len(limits))
+    if count.low < count.high:
+        ax.barh(0, high - low, left=low, height=0.36, color="C0", alpha=0.35)
+    span = " to ".join(dict.fromkeys(map(show_count, (count.low, count.high))))
+    names = [f"Count: {span}", *(f"{name}: {show_count(x)}" for name, x in limits.items())]
+    for place, name in enumerate(names):
+        ax.annotate(name, (0, place - 0.18), (4, 3), textcoords="offset points", va="bottom")
+    ax.set(xlim=(0, 1.03 * max(*lengths, high, 1)), ylim=(len(limits) + 0.45, -0.75), yticks=[])
+    ax.set(title=f"Count ({sureness(count)}) and bounds", xlabel="labelings")
+    _show_powers(ax.xaxis)
+    return ax
+
+
+def growth(curve: GrowthCurve, *, ax: Any = None) -> Any:
+    """The limits that `growth_curve` found, as log₁₀ of the numbers, beside all 2ᵏ labelings."""
+    if not isinstance(curve, GrowthCurve):
+        raise InputError(f"Expected what growth_curve returns, not {type(curve).__name__}.")
+    ax = axes_or_new(ax)
+    low, high = ([math.log10(x) for x in limit] for limit in (curve.low, curve.high))
+    exact = curve.low == curve.high
+    ax.plot(curve.sizes, low, "o-", markersize=4, color="C0", label="most" if exact else "reached")
+    if not exact:
+        ax.plot(curve.sizes, high, "--", color="C0", linewidth=1, label="upper limit")
+        ax.fill_between(curve.sizes, low, high, color="C0", alpha=0.2, linewidth=0)
+    sizes = np.geomspace(1, curve.sizes[-1], 200)
+    ax.plot(sizes, sizes * math.log10(2), ":", color="0.4", label="all 2ᵏ")
+    ax.set(xscale="log", ylim=(0, 1.12 * max(*high, 1)), title=f"Growth ({sureness(curve)})")
+    ax.set(xlabel="examples, k", ylabel="labelings")
+    ax.xaxis.set_major_formatter("{x:,g}")
+    ax.xaxis.set_minor_formatter(
+        lambda x, _: f"{x:g}" if curve.sizes[-1] < 40 and x in (2, 3, 5, 20, 30) else ""
+    )
+    _show_powers(ax.yaxis)
+    ax.legend(loc="best", frameon=False)
+    return ax
+
+
+def upper_bounds(model: Any, vc: Interval | None) -> dict[str, int]:
+    """The classical bounds on a model's number of labelings, by name."""
+    if not isinstance(model, HypothesisClass):
+        raise InputError(f"Expected a class of labelings, not {type(model).__name__}.")
+    n, found = model.n_examples, {}
+    if isinstance(model, ChamberClass):
+        found["Cover's bound"], found["Sauer's bound"] = classical_bounds(model._geometry)
+    else:
+        if isinstance(model, Network):
+            (found["Cover's, over all neurons"],) = most_labelings(model, [n])
+        if vc is not None:
+            found["Sauer's bound"] = binomial_sum(n, vc.high)
+    return {**found, f"All 2{raised(n)}": 2**n}
+
+
+def _show_powers(axis: Any) -> None:
+    axis.get_major_locator().set_params(integer=True, nbins=6)
+    axis.set_major_formatter(lambda x, _: f"10{raised(round(x))}")

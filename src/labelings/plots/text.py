@@ -1,0 +1,71 @@
+"""The words on a figure: the user's own, kept inert, and those that say how sure it is."""
+
+import math
+from decimal import Decimal
+from typing import Any
+
+from labelings.results import Guarantee, Interval
+
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in some scripts
+_CAVEATS = {
+    "floor": "not uniform",
+    "biased": "not uniform",
+    "approximate": "not exactly uniform",
+    "asymptotic": "uniform only in the limit",
+}
+
+# Text properties under which a `$` or a backslash is only a character.
+LITERAL = {"parse_math": False, "usetex": False}
+
+
+def printable(value: Any, longest: int | None = None) -> str:
+    """One line with no control characters, cut to `longest` characters."""
+    text = str(value)
+    if longest is not None and len(text) > longest:
+        text = text[: longest - 1] + "…"
+    return "".join(
+        c if c.isprintable() or c in _JOINERS else " " if c.isspace() else "\ufffd" for c in text
+    )
+
+
+def raised(number: int) -> str:
+    return str(number).translate(_RAISED)
+
+
+def show_count(count: int, *, digits: int = 9) -> str:
+    """In full up to `digits` digits, and otherwise to three figures, as in 1.43 × 10⁴⁵."""
+    if count < 10**digits:
+        return f"{count:,}"
+    return _scientific(Decimal(int(count)))
+
+
+def show_ratio(top: int, bottom: int) -> str:
+    """The quotient of two counts to three figures, even if floats cannot hold them."""
+    if abs(math.log10(top) - math.log10(bottom)) < 3:
+        return f"{top / bottom:.3g}"
+    return _scientific(Decimal(int(top)) / Decimal(int(bottom)))
+
+
+def _scientific(number: Decimal) -> str:
+    mantissa, exponent = f"{number:.2e}".split("e")
+    return f"{mantissa} × 10{raised(int(exponent))}"
+
+
+def sureness(interval: Interval) -> str:
+    """An interval's kind, with its confidence if it has one."""
+    if interval.confidence is None or interval.kind == "exact":
+        return interval.kind
+    nominal = "nominally " if interval.kind == "heuristic" else ""
+    return f"{interval.kind}, {nominal}{100 * interval.confidence:g}%"
+
+
+def law_name(law: Guarantee) -> str:
+    """A short name for some draws, which calls them uniform only if they are."""
+    if law.method == "gaussian":
+        return "Gaussian weights"
+    if law.method == "enumerate":
+        return "Listed labelings"
+    if law.kind == "exact":
+        return "Uniform draws"
+    return f"{law.method.capitalize()} draws ({_CAVEATS[law.kind]})"
