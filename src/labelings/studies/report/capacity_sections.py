@@ -44,7 +44,7 @@ def count_section(found: Findings) -> Html:
             "The number of different ways in which the model can label "
             f"{plural(found.model.n_examples, 'example')} is ",
             tag("strong", size),
-            ". The classical bounds ignore where the examples lie, so they cover the worst case.",
+            ". The classical bounds cover the worst case for data of this size.",
         ),
         figure(
             [bars, table(["Upper bound", "Labelings", "Count ÷ bound"], rows)],

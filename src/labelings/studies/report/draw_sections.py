@@ -147,7 +147,7 @@ def boundaries_section(found: Findings, subject: Subject) -> Html | None:
     if len(subject.columns) > 2:
         apart = (
             f" This is the same architecture on only 2 of the {len(subject.columns):,} features, "
-            "so it is a smaller model than that of the other sections. Choose the two with --columns."
+            "so it is a smaller model than elsewhere on this page. Choose two with --columns."
         )
         lead = joined([lead, apart])
     panels = [
