@@ -35,7 +35,6 @@ def report(
 ) -> None:
     """Write one HTML page on what this model can do with this data."""
     import_extra("matplotlib.figure", "plots")
-    from labelings.checks import seconds
     from labelings.files.atomic import replacing
     from labelings.studies.report.facts import facts_of, summary_of
     from labelings.studies.report.page import render
@@ -44,7 +43,6 @@ def report(
 
     if architecture.kind == "hyperplanes":
         raise InputError("A report is for --input points or class. For hyperplanes, use count.")
-    seconds("--time-limit", time_limit)
     path = _page_path(source.file, output)
     name = "standard input" if source.file == "-" else Path(source.file).name
     with replacing(path) as file:

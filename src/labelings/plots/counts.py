@@ -15,7 +15,7 @@ from labelings.classes.chambers import ChamberClass
 from labelings.classes.network import Network
 from labelings.errors import InputError
 from labelings.plots.axes import axes_or_new
-from labelings.plots.text import raised, show_count, sureness
+from labelings.plots.text import raised, show_count, span, sureness
 from labelings.results import Interval
 
 
@@ -38,8 +38,8 @@ def bounds(model: Any, count: int | Interval, *, vc: Interval | None = None, ax:
     ax.barh(range(len(lengths)), lengths, height=0.36, color=["C0"] + ["0.72"] * len(limits))
     if count.low < count.high:
         ax.barh(0, high - low, left=low, height=0.36, color="C0", alpha=0.35)
-    span = " to ".join(dict.fromkeys(map(show_count, (count.low, count.high))))
-    names = [f"Count: {span}", *(f"{name}: {show_count(x)}" for name, x in limits.items())]
+    names = [f"Count: {span(count.low, count.high)}"]
+    names += [f"{name}: {show_count(limit)}" for name, limit in limits.items()]
     for place, name in enumerate(names):
         ax.annotate(name, (0, place - 0.18), (4, 3), textcoords="offset points", va="bottom")
     ax.set(xlim=(0, 1.03 * max(*lengths, high, 1)), ylim=(len(limits) + 0.45, -0.75), yticks=[])
@@ -55,7 +55,8 @@ def growth(curve: GrowthCurve, *, ax: Any = None) -> Any:
     ax = axes_or_new(ax)
     low, high = ([math.log10(x) for x in limit] for limit in (curve.low, curve.high))
     exact = curve.low == curve.high
-    ax.plot(curve.sizes, low, "o-", markersize=4, color="C0", label="most" if exact else "reached")
+    name = "most labelings" if exact else "lower limit"
+    ax.plot(curve.sizes, low, "o-", markersize=4, color="C0", label=name)
     if not exact:
         ax.plot(curve.sizes, high, "--", color="C0", linewidth=1, label="upper limit")
         ax.fill_between(curve.sizes, low, high, color="C0", alpha=0.2, linewidth=0)

@@ -10,7 +10,7 @@ from labelings.classes.draws import Draws
 from labelings.errors import InputError
 from labelings.plots.axes import axes_or_new
 from labelings.plots.groups import groups_of
-from labelings.plots.text import LITERAL, law_name, printable
+from labelings.plots.text import LITERAL, law_name, printable, show_margin
 
 CONFIDENCE = 0.95
 MOST_ROWS = 200
@@ -53,7 +53,7 @@ def agreement(draws: Draws, *, rows: Any = None, y: Any = None, ax: Any = None) 
     shares = (1 + products / len(draws)) / 2
     image = ax.imshow(shares, cmap="RdBu", vmin=0, vmax=1, interpolation="none")
     margin = agreement_margin(draws, len(shown))
-    within = "" if margin is None else f", ±{margin:.2g} ({_level(draws)})"
+    within = "" if margin is None else f", {show_margin(margin)} ({_level(draws)})"
     ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label=f"same label{within}")
     ax.set(title=law_name(draws.guarantee))
     for axis in (ax.xaxis, ax.yaxis):
@@ -77,7 +77,7 @@ def balance(draws: Draws, *, ax: Any = None) -> Any:
         low, high = np.maximum(heights - margin, 0), np.minimum(heights + margin, 1)
         style = {"color": line.get_color(), "alpha": 0.25, "linewidth": 0}
         ax.fill_between(edges, low, high, step="post", **style)
-        line.set_label(f"{name}\n±{margin:.2g} ({_level(draws)})")
+        line.set_label(f"{name}\n{show_margin(margin)} ({_level(draws)})")
     ax.set(xlabel="rows with the rarer label", ylabel="share of draws with at most so many")
     ax.set(title="How evenly the draws split the rows", xlim=edges[[0, -1]], ylim=(0, 1.03))
     ax.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)

@@ -158,12 +158,12 @@ def _scatter(ax: Any, points: np.ndarray, group: np.ndarray, names: list[Any]) -
         for g in range(max(len(names), 1))
     ]
     if names:
+        aside = crowded or len(names) > 5  # inside the frame, it would hide points
         # Matplotlib drops a label that starts with an underscore, so the texts are set afterwards.
         legend = ax.legend(
             handles,
             ["label"] * len(names),
-            loc="upper left" if crowded else "best",
-            ncols=1 + len(names) // 6,
+            **({"loc": "upper left", "bbox_to_anchor": (1, 1)} if aside else {"loc": "best"}),
             fontsize="small",
             markerscale=2.5 if crowded else 1,
             handletextpad=0.1,

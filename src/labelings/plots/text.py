@@ -1,7 +1,8 @@
 """The words on a figure: the user's own, kept inert, and those that say how sure it is."""
 
 import math
-from decimal import Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from numbers import Integral
 from typing import Any
 
 from labelings.results import Guarantee, Interval
@@ -34,7 +35,7 @@ def raised(number: int) -> str:
 
 
 def show_count(count: int, *, digits: int = 9) -> str:
-    """In full up to `digits` digits, and otherwise to three figures, as in 1.43 × 10⁴⁵."""
+    """In full up to `digits` digits, and otherwise to three figures, as in 1.43×10⁴⁵."""
     if count < 10**digits:
         return f"{count:,}"
     return _scientific(Decimal(int(count)))
@@ -49,7 +50,26 @@ def show_ratio(top: int, bottom: int) -> str:
 
 def _scientific(number: Decimal) -> str:
     mantissa, exponent = f"{number:.2e}".split("e")
-    return f"{mantissa} × 10{raised(int(exponent))}"
+    return f"{mantissa}×10{raised(int(exponent))}"  # no spaces, so that no line breaks it
+
+
+def span(low: Any, high: Any) -> str:
+    """One number, or two that are rounded outward, so that they still hold what they held."""
+    if low == high:
+        return show_count(int(low), digits=12) if isinstance(low, Integral) else f"{low:.4g}"
+    return f"{_rounded(low, ROUND_FLOOR)} to {_rounded(high, ROUND_CEILING)}"
+
+
+def show_margin(margin: float) -> str:
+    """Two figures, rounded up."""
+    return f"±{float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(str(margin))):g}"
+
+
+def _rounded(x: Any, rounding: str) -> str:
+    three_figures = Context(prec=3, rounding=rounding)
+    if isinstance(x, Integral):
+        return show_count(int(x) if int(x) < 10**9 else int(three_figures.plus(Decimal(int(x)))))
+    return f"{float(three_figures.plus(Decimal(str(x)))):g}" if math.isfinite(x) else "∞"
 
 
 def sureness(interval: Interval) -> str:

@@ -4,8 +4,7 @@ from functools import partial
 from typing import Any
 
 from labelings import plots
-from labelings.plots.counts import upper_bounds
-from labelings.plots.text import show_count, show_ratio
+from labelings.plots.text import show_count, show_ratio, span
 from labelings.results import Interval
 from labelings.studies.report.budget import OutOfReach
 from labelings.studies.report.findings import Findings
@@ -17,7 +16,6 @@ from labelings.studies.report.phrases import (
     note,
     plural,
     section,
-    span,
 )
 
 _EPSILON, _DELTA = 0.1, 0.05
@@ -28,7 +26,7 @@ def count_section(found: Findings) -> Html:
     if isinstance(count, OutOfReach):
         return section("count", title, missing(count))
     vc = None if isinstance(found.vc, OutOfReach) else found.vc
-    limits, size = upper_bounds(found.model, vc), span(count.low, count.high)
+    limits, size = found.bounds, span(count.low, count.high)
     rows = [(bound, show_count(limit), _share(count, limit)) for bound, limit in limits.items()]
     listed = "; ".join(f"{bound}, {limit}" for bound, limit, _ in rows)
     bars = picture(
@@ -61,7 +59,9 @@ def _share(count: Interval, limit: int) -> str:
 def _count_basis(count: Interval) -> str:
     if count.kind == "exact":
         return "The count is exact."
-    return f"The count lies in the paler end of its bar. {count.note}"
+    if count.kind == "certified":
+        return "The count is proved to lie in the paler end of its bar."
+    return f"The count is an estimate. {count.note}"
 
 
 def growth_section(found: Findings) -> Html:
@@ -103,7 +103,7 @@ def capacity_section(found: Findings) -> Html:
             "The mean best correlation with random labels: 0 for none, 1 for a perfect fit.",
         ),
         _measure(
-            "Mixing complexity",
+            found.mixing_title,
             found.mixing,
             "Near 2 if large sets of hypotheses agree on large sets of examples.",
         ),

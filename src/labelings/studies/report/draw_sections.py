@@ -9,9 +9,9 @@ from labelings import plots
 from labelings.classes.draws import Draws
 from labelings.plots.draws import agreement_margin, rarer_label_rows
 from labelings.plots.groups import groups_of
-from labelings.plots.text import law_name, printable, sureness
+from labelings.plots.text import law_name, printable, show_margin, span, sureness
 from labelings.studies.report.budget import OutOfReach
-from labelings.studies.report.findings import Findings, Spread
+from labelings.studies.report.findings import NO_DRAWS, Findings, Spread
 from labelings.studies.report.markup import Html, joined, picture, table, tag
 from labelings.studies.report.phrases import (
     badge,
@@ -22,7 +22,6 @@ from labelings.studies.report.phrases import (
     plural,
     promise,
     section,
-    span,
 )
 from labelings.studies.report.subject import Subject
 
@@ -82,14 +81,13 @@ def _balance_figure(samples: list[Draws]) -> Html:
         f"{law_name(draws.guarantee)}, {np.median(rarer_label_rows(draws)):g}" for draws in samples
     )
     plot = picture(draw, f"Cumulative curves of the rows with the rarer label. Medians: {medians}.")
-    rows = []
-    for draws in samples:
-        spread = Spread.of(draws)
+    rows, spreads = [], [Spread.of(draws) for draws in samples]
+    for draws, spread in zip(samples, spreads, strict=True):
         chance = spread.constant
         limits = note(f"{span(100 * chance.low, 100 * chance.high)}%")
         share = joined([f"{100 * chance.value:.3g}%", limits])
         rows.append((law_name(draws.guarantee), f"{len(draws):,}", f"{spread.distinct:,}", share))
-    chance = Spread.of(samples[0]).constant
+    chance = spreads[0].constant
     return figure(
         [plot, table(["Source", "Draws", "Distinct", "All one label"], rows)],
         tag(
@@ -105,11 +103,11 @@ def _balance_figure(samples: list[Draws]) -> Html:
 def agreement_section(found: Findings, subject: Subject) -> Html:
     title, samples = "Which rows get the same label?", _samples(found)
     if not samples:
-        reason = OutOfReach("It needs draws, which were out of reach.")
-        return section("agreement", title, missing(reason))
+        return section("agreement", title, missing(NO_DRAWS))
     maps, captions = [], []
     for draws in samples:
         law, margin = draws.guarantee, agreement_margin(draws, len(found.rows))
+        assert margin is not None  # only a listing has none
         maps.append(
             picture(
                 partial(plots.agreement, draws, rows=found.rows, y=subject.y),
@@ -124,7 +122,7 @@ def agreement_section(found: Findings, subject: Subject) -> Html:
                 "p",
                 badge(*level),
                 f" {law_name(law)}: from {plural(len(draws), 'draw')}, all the cells at once are "
-                f"within ±{margin:.2g} of their chances under that law.",
+                f"within {show_margin(margin)} of their chances under that law.",
             )
         )
     lead = (

@@ -1,23 +1,19 @@
 """A report's figures for programs, and its few lines for a terminal."""
 
-import math
 from typing import Any
 
 from labelings.classes.draws import Draws
-from labelings.plots.counts import upper_bounds
-from labelings.plots.text import printable, sureness
+from labelings.plots.text import printable, span, sureness
 from labelings.studies.report.budget import OutOfReach
 from labelings.studies.report.findings import ClassFit, Findings, Spread
-from labelings.studies.report.phrases import span
 
 
 def facts_of(found: Findings) -> dict[str, Any]:
     """Plain values. What was out of reach is `{"out_of_reach": reason}`."""
-    vc = None if isinstance(found.vc, OutOfReach) else found.vc
     return {
         "seed": found.seed,
         "count": _interval(found.count),
-        "tightest_bound": min(upper_bounds(found.model, vc).values()),
+        "tightest_bound": min(found.bounds.values()),
         "growth_curve": _interval(found.growth, "sizes"),
         "draws": _draws(found.draws),
         "gaussian": None if found.gaussian is None else _draws(found.gaussian),
@@ -34,7 +30,7 @@ def summary_of(found: Findings) -> list[str]:
         "Labelings": found.count,
         "VC dimension": found.vc,
         "Rademacher complexity": found.rademacher,
-        "Mixing complexity": found.mixing,
+        found.mixing_title: found.mixing,
     }
     lines = [
         f"{title}: out of reach"
@@ -51,8 +47,8 @@ def summary_of(found: Findings) -> list[str]:
 def _interval(result: Any, *more: str) -> dict[str, Any]:
     if isinstance(result, OutOfReach):
         return {"out_of_reach": result.reason}
-    values = {n: getattr(result, n) for n in ("value", "low", "high", "kind", "confidence", *more)}
-    return {n: None if isinstance(x, float) and math.isinf(x) else x for n, x in values.items()}
+    names = ("value", "low", "high", "kind", "confidence", "note", *more)
+    return {name: getattr(result, name) for name in names}
 
 
 def _draws(draws: Draws | OutOfReach) -> dict[str, Any]:

@@ -11,9 +11,12 @@ from labelings.capacity.vc import VCDimension
 from labelings.classes.draws import Draws
 from labelings.classes.fits import Fit
 from labelings.classes.means import binomial_interval
+from labelings.plots.counts import upper_bounds
 from labelings.plots.draws import CONFIDENCE, effective_size, rarer_label_rows
 from labelings.results import Interval
 from labelings.studies.report.budget import OutOfReach
+
+NO_DRAWS = OutOfReach("It needs draws, which were out of reach.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -60,6 +63,16 @@ class Findings:
     rademacher: Interval | OutOfReach
     fits: list[ClassFit]
     plane: Plane | OutOfReach | None
+
+    @property
+    def bounds(self) -> dict[str, int]:
+        return upper_bounds(self.model, None if isinstance(self.vc, OutOfReach) else self.vc)
+
+    @property
+    def mixing_title(self) -> str:
+        """Draws that may not be uniform measure their own law, and not the class."""
+        of_law = isinstance(self.mixing, MixingComplexity) and self.mixing.n_hypotheses is None
+        return "Mixing complexity of the draws" if of_law else "Mixing complexity"
 
 
 @dataclass(frozen=True, kw_only=True)

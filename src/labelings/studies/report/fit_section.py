@@ -6,6 +6,7 @@ import numpy as np
 
 from labelings.classes.fits import Fit
 from labelings.classes.network_results import NetworkFit
+from labelings.plots.text import span
 from labelings.studies.report.budget import OutOfReach
 from labelings.studies.report.findings import ClassFit, Findings
 from labelings.studies.report.markup import Html, joined, table, tag
@@ -17,7 +18,6 @@ from labelings.studies.report.phrases import (
     names,
     note,
     section,
-    span,
 )
 from labelings.studies.report.subject import Subject
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from labelings import __version__
 from labelings.classes.finite import FiniteClass
 from labelings.classes.fits import Fit
+from labelings.plots.text import span
 from labelings.results import Interval
 from labelings.studies.report.budget import OutOfReach
 from labelings.studies.report.capacity_sections import (
@@ -20,7 +21,7 @@ from labelings.studies.report.draw_sections import (
 from labelings.studies.report.findings import Findings
 from labelings.studies.report.fit_section import fit_badge, fit_section
 from labelings.studies.report.markup import Html, document, tag
-from labelings.studies.report.phrases import badge, how_sure, name, names, span
+from labelings.studies.report.phrases import badge, how_sure, name, names
 from labelings.studies.report.subject import Subject
 
 _NAMES_SHOWN, _WARNINGS_SHOWN = 12, 20
@@ -69,11 +70,11 @@ def _cards(found: Findings) -> Html:
     ]
     fits = [own.fit for own in found.fits if isinstance(own.fit, Fit)]
     if fits and len(fits) == len(found.fits) <= 3:
-        errors = ", ".join(span(fit.lower_bound, fit.errors) for fit in fits)
+        errors = "; ".join(span(fit.lower_bound, fit.errors) for fit in fits)
         title = "Fewest errors" if len(fits) == 1 else "Fewest errors, by label"
         cards.append(_card(title, errors, fit_badge(fits)))
     else:
-        cards.append(_measured("Mixing complexity", found.mixing))
+        cards.append(_measured(found.mixing_title, found.mixing))
     return tag("dl", *cards, class_="cards")
 
 

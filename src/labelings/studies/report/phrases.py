@@ -1,12 +1,9 @@
 """The small parts of a page that say what a figure is, and how sure."""
 
-import math
 from collections.abc import Sequence
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
-from numbers import Integral
 from typing import Any
 
-from labelings.plots.text import printable, show_count, sureness
+from labelings.plots.text import printable, sureness
 from labelings.results import Guarantee, Interval
 from labelings.studies.report.budget import OutOfReach
 from labelings.studies.report.markup import Html, joined, tag
@@ -26,20 +23,6 @@ def name(value: Any) -> Html:
 def names(values: Sequence[Any], most: int) -> Html:
     parts = [part for value in values[:most] for part in (", ", name(value))][1:]
     return joined([*parts, f", and {len(values) - most:,} more" if len(values) > most else None])
-
-
-def span(low: Any, high: Any) -> str:
-    """One number, or two that are rounded outward, so that they still hold what they held."""
-    if low == high:
-        return show_count(int(low), digits=12) if isinstance(low, Integral) else f"{low:.4g}"
-    return f"{_rounded(low, ROUND_FLOOR)} to {_rounded(high, ROUND_CEILING)}"
-
-
-def _rounded(x: Any, rounding: str) -> str:
-    three_figures = Context(prec=3, rounding=rounding)
-    if isinstance(x, Integral):
-        return show_count(int(x) if int(x) < 10**9 else int(three_figures.plus(Decimal(int(x)))))
-    return f"{float(three_figures.plus(Decimal(str(x)))):g}" if math.isfinite(x) else "∞"
 
 
 def badge(text: str, kind: str) -> Html:

@@ -27,7 +27,7 @@ from labelings.plots.groups import MOST_GROUPS
 from labelings.plots.plane import boundary_pieces
 from labelings.results import Interval
 from labelings.studies.report.budget import Budget, OutOfReach
-from labelings.studies.report.findings import ClassFit, Findings, Plane
+from labelings.studies.report.findings import NO_DRAWS, ClassFit, Findings, Plane
 
 _DRAWS, _CHAIN_DRAWS, _BOUNDARIES = 10_000, 400, 60
 _STEPS_PER_SECOND, _MOST_STEPS = 5e7, 2e9
@@ -188,7 +188,7 @@ class _Steps:
 
     def mixing(self, draws: Draws | OutOfReach) -> Any:
         if isinstance(draws, OutOfReach):
-            return OutOfReach("It needs draws, which were out of reach.")
+            return NO_DRAWS
         method = "auto" if draws.guarantee.kind == "exact" else draws.guarantee.method
         return self.timed(0.4, partial(mixing_complexity, self.model, method=method))
 
