@@ -68,7 +68,14 @@ def test_small_inputs_that_invite_mistakes():
     assert (triangle.count(), triangle.count(bounded=True)) == (7, 1)
     vertices = lb.Arrangement([[1, 0], [0, 1], [1, 1], [0, 0]]).zonotope_vertices()
     assert sorted(vertices.tolist()) == [[0, 0], [0, 1], [1, 0], [1, 2], [2, 1], [2, 2]]
-    nothing = lb.Arrangement(np.empty((0, 3)))
+
+
+@pytest.mark.parametrize("offsets", [None, []])
+def test_no_hyperplanes_leave_one_region(offsets):
+    nothing = lb.Arrangement(np.empty((0, 3)), offsets)
+    for method in ("exact", "recursive", "gaussian", "chain", "walk", "lazy-walk"):
+        assert nothing.sample(2, method=method).points.shape == (2, 3)
+    assert nothing.zonotope_vertices().tolist() == [[0, 0, 0]]
     assert (nothing.count(), nothing.characteristic_polynomial()) == (1, [1, 0, 0, 0])
     assert [batch.points.shape for batch in nothing.enumerate()] == [(1, 3)]
 

@@ -80,7 +80,7 @@ class Decoder:
     @property
     def batch_size(self) -> int:
         """How many subsets to decode at once, for short calls and bounded memory."""
-        by_time, by_memory = 2e7 / self.nanoseconds, 2**26 / self.geometry.n_given
+        by_time, by_memory = 2e7 / self.nanoseconds, self.geometry.chambers_within(2**26)
         least = generic.BATCH if self.tries_generic and by_time > 4 else 1
         return int(max(least, min(by_time, by_memory, 2**14)))
 

@@ -84,6 +84,10 @@ class Geometry:
     def n_given(self) -> int:
         return self.matrix.shape[0]
 
+    def chambers_within(self, labels: int) -> int:
+        """How many chambers a batch may hold if it is to have so many labels; at least one."""
+        return max(labels // max(self.n_given, 1), 1)
+
     @property
     def uses_residues(self) -> bool:
         return bool(self.moduli[0])

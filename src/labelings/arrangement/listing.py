@@ -16,7 +16,7 @@ def list_chambers(
 ) -> Iterator[Chambers]:
     """Batches of at most 2¹⁷ chambers and 16 MiB; without `negatives`, those positive on row 0."""
     decoder = Decoder.of(geometry)
-    most_nodes = max(min(4 * decoder.batch_size, 2**26 // geometry.n_given), 2)
+    most_nodes = max(min(4 * decoder.batch_size, geometry.chambers_within(2**26)), 2)
     shared = decoder, negatives and geometry.signs_per_set == 2
     return runner.tracked("Listing", None, _chambers_of, shared, branches(geometry, most_nodes))
 

@@ -104,7 +104,7 @@ def random_sides(geometry: Geometry, amount: int, rng: np.random.Generator) -> n
 def chunk_size(geometry: Geometry, size: int, seconds_each: float, batched: bool = False) -> int:
     """Draws for one task: long enough to hide its overhead, yet several tasks if they are slow."""
     usual = _CHUNK_SECONDS / seconds_each
-    chunk = min(usual, max(size / 8, usual / 5), 2**26 / max(geometry.n_given, 1))
+    chunk = min(usual, max(size / 8, usual / 5), geometry.chambers_within(2**26))
     return 64 * math.ceil(chunk / 64) if batched and usual > 1 else math.ceil(chunk)
 
 

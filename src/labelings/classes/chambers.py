@@ -52,6 +52,9 @@ class ChamberDraws(Draws):
     def _stored(self, weights: bool) -> dict[str, np.ndarray]:
         return {"points": self._points} if weights or "points" in self._carried else {}
 
+    def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
+        return {"points": self._model._geometry.matrix.shape[1:]}
+
 
 D = TypeVar("D", bound=ChamberDraws)
 

@@ -49,6 +49,10 @@ class Draws(Displayed):
         """The carried arrays that a file keeps."""
         return self._carried
 
+    def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shape, for one draw, of each array that a file may keep."""
+        return {}
+
     def __len__(self) -> int:
         return len(self.packed)
 

@@ -38,6 +38,9 @@ class FiniteDraws(Draws):
         """For each labeling, the first row of the class that gives it."""
         return self._carried["hypotheses"]
 
+    def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
+        return {"hypotheses": ()}
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FiniteRealization(Realization):

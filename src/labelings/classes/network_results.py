@@ -79,6 +79,11 @@ class NetworkDraws(Draws):
             stored["parameters"] = self._parameters
         return stored
 
+    def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
+        shape = self._model._shape
+        activations = sum(shape.widths), self.packed.shape[1]
+        return {"activations": activations, "parameters": (shape.n_parameters,)}
+
 
 class _OneNetwork:
     _witness: Any

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import zipfile
+import zlib
 from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
@@ -22,7 +23,7 @@ _MODULES = {
     "Arrangement": "hyperplanes",
     "FiniteClass": "finite",
 }
-_HEADINGS = ("format_version", "model", "guarantee", "packed")
+_HEADINGS = ("model", "guarantee", "packed", "n_examples")
 
 
 def save(path: PathLike, batches: Iterable[Draws], *, weights: bool) -> None:
@@ -46,18 +47,24 @@ def load(path: PathLike) -> Any:
     try:
         with np.load(path, allow_pickle=False) as file:
             arrays = dict(file)
-        version, name, guarantee, packed = (arrays.pop(key) for key in _HEADINGS)
-        if int(version) > _VERSION:
+        if (version := int(arrays.pop("format_version"))) > _VERSION:
             raise InputError(f"{path} has format version {version}. Upgrade labelings to open it.")
+        name, guarantee, packed, _ = (arrays.pop(key) for key in _HEADINGS)
         kind = getattr(import_module(f"labelings.classes.{_MODULES[str(name)]}"), str(name))
         described = {k[6:]: arrays.pop(k) for k in list(arrays) if k.startswith("model_")}
         model = kind._from_arrays(described)
-        if packed.dtype != np.uint8 or packed.shape[1:] != (
-            (int(arrays.pop("n_examples")) + 7) // 8,
-        ):
-            raise ValueError("the labels do not fit the data")
-        return model._draws_type(model, packed, Guarantee(**json.loads(str(guarantee))), **arrays)
+        draws = model._draws_type(model, packed, Guarantee(**json.loads(str(guarantee))), **arrays)
+        _check_shapes(draws)
+        return draws
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a file of draws from labelings, or is damaged.") from error
+
+
+def _check_shapes(draws: Draws) -> None:
+    """Kernels do not check their indices, so no array of the wrong shape may reach them."""
+    shapes = {**draws._stored_shapes(), "packed": ((draws._model.n_examples + 7) // 8,)}
+    for name, array in {**draws._carried, "packed": draws.packed}.items():
+        if array.shape != (len(draws), *shapes[name]) or draws.packed.dtype != np.uint8:
+            raise ValueError(f"{name} does not fit the data")

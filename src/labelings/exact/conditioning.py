@@ -26,6 +26,8 @@ class Conditioning:
     @classmethod
     def for_rows(cls, floats: np.ndarray, spanning: np.ndarray) -> "Conditioning":
         """Fit the map to a sample of the rows that includes `spanning`, a basis of them all."""
+        if not len(spanning):
+            return cls(np.ones(floats.shape[1]), np.empty((floats.shape[1], 0)))
         stride = max(1, len(floats) // max(_SAMPLE_ROWS, 4 * len(spanning)))
         sample = np.nan_to_num(floats[np.union1d(spanning, np.arange(0, len(floats), stride))])
         # The median of the non-zero sizes, so that an outlier does not flatten its column.
@@ -57,8 +59,10 @@ class Conditioning:
 
     def to_original(self, points: np.ndarray) -> np.ndarray:
         """Points that give the original rows the signs that `points` give the mapped ones."""
+        mapped = points[:, : self.mixing.shape[1]]
         with np.errstate(all="ignore"):
-            return points[:, : self.mixing.shape[1]] @ self.mixing.T * self.scales
+            # Unlike a matrix product, this rounds each point the same way in any batch.
+            return np.vecdot(mapped[:, None], self.mixing) * self.scales
 
 
 @kernel

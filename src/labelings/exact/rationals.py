@@ -128,7 +128,11 @@ class RationalMatrix:
         if mantissa.dtype.kind == "U":
             mantissa = np.vectorize(lambda text: int(text, 16), "O")(mantissa)
         units = tuple(Fraction(int(top, 16), int(bottom, 16)) for top, bottom in arrays["units"])
-        return cls(mantissa, arrays["tens"], units, arrays["floats"], arrays.get("binary"))
+        tens, floats, binary = arrays["tens"], arrays["floats"], arrays.get("binary")
+        shapes = {array.shape for array in (mantissa, tens, floats, binary) if array is not None}
+        if shapes != {(len(mantissa), len(units))} or tens.min(initial=0) < 0:
+            raise ValueError("the arrays do not describe one matrix")
+        return cls(mantissa, tens, units, floats, binary)
 
 
 def nearest_float(x: Fraction | int) -> float:

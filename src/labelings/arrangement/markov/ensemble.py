@@ -58,7 +58,7 @@ class _Ensemble:
 
     def run(self, draws: int, steps: int) -> Iterator[list[Chambers]]:
         """`draws` from each chain, in rounds of bounded time and memory."""
-        most = min(0.25 / (steps * self.mover.step_seconds), 2**21 / self.geometry.n_given)
+        most = min(0.25 / (steps * self.mover.step_seconds), self.geometry.chambers_within(2**21))
         for done in range(0, draws, math.ceil(most)):
             self.rounds += 1
             amount, seed = min(math.ceil(most), draws - done), self.seed.child(self.rounds)

@@ -1,0 +1,97 @@
+"""Saved draws. The files in `stored` were written in format 1, and must open in every release."""
+
+import io
+import zipfile
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import labelings as lb
+
+STORED = Path(__file__).parent / "stored"
+X = [[0.1, 0.3], [0.2, 0.6], [0.3, 0.9], [1.0, -2.5]]
+MODELS = {
+    "neuron": (lb.Neuron(X), ["weights", "bias"]),
+    "no bias": (lb.Neuron(np.float32(X), bias=False), ["weights", "bias"]),
+    "fractions": (lb.Neuron([[Fraction(1, 3)], [10**30], [0]]), []),
+    "network": (lb.Network(X, hidden=[2, 2]), []),
+    "central": (lb.Arrangement(X), ["signs", "points"]),
+    "affine": (lb.Arrangement(X, [1, 2, 0.5, 0]), ["signs", "points"]),
+    "finite": (lb.families.thresholds(5), []),
+}
+
+
+@pytest.mark.parametrize(("model", "names"), MODELS.values(), ids=MODELS)
+@pytest.mark.parametrize("size", [0, 40])
+def test_draws_come_back_whole(model, names, size, tmp_path):
+    draws = model.sample(size, rng=0)
+    draws.save(tmp_path / "draws.npz")
+    loaded = lb.load(tmp_path / "draws.npz")
+    assert (type(loaded), loaded.guarantee) == (type(draws), draws.guarantee)
+    for name in ["labels", "packed", *names]:
+        assert np.array_equal(getattr(loaded, name), getattr(draws, name))
+    if size and hasattr(draws, "exact_weights"):
+        assert repr(loaded.exact_weights(3)) == repr(draws.exact_weights(3))
+
+
+@pytest.mark.parametrize("name", ["neuron", "network", "affine", "finite"])
+def test_format_1_opens(name):
+    draws = lb.load(STORED / f"{name}-1.npz")
+    with np.load(STORED / f"{name}-1.npz") as arrays:
+        assert arrays["format_version"] == 1
+        assert np.array_equal(draws.packed, arrays["packed"])
+    assert (len(draws), draws.guarantee.kind) == (6, "exact")
+    if name == "affine":
+        assert np.array_equal(draws.points @ np.transpose(X) > [1, 2, 0.5, 0], draws.labels)
+    elif name == "finite":
+        assert all(MODELS[name][0].realize(labels).realizable for labels in draws.labels)
+    else:
+        assert np.array_equal(draws.predict(X), draws.labels)
+
+
+def test_a_checkpoint_of_format_1_resumes(tmp_path):
+    """It was saved part way through the count."""
+    path = tmp_path / "count.json"
+    path.write_bytes((STORED / "cube-6-1.json").read_bytes())
+    assert lb.families.cube(6).count(checkpoint=path) == 15_028_134
+
+
+def changed(path, **arrays):
+    with np.load(STORED / "neuron-1.npz") as old:
+        np.savez(path, **{**old, **arrays})
+    return path
+
+
+def test_a_later_format_asks_for_an_upgrade(tmp_path):
+    with pytest.raises(lb.InputError, match=r"version 2\. Upgrade"):
+        lb.load(changed(tmp_path / "later.npz", format_version=2))
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"points": np.array([{}], dtype=object)},
+        {"points": np.zeros((2, 3))},
+        {"packed": np.zeros((6, 9), np.uint8)},
+        {"model": "Path"},
+        {"model_tens": np.zeros((1, 1), np.int16)},
+        {"model_floats": np.zeros((4, 1))},
+        {"flags": np.full((6, 3), 10**6, np.int32)},
+    ],
+    ids=lambda arrays: next(iter(arrays)),
+)
+def test_damaged_arrays_and_pickles_are_refused(arrays, tmp_path):
+    with pytest.raises(lb.InputError, match="damaged"):
+        lb.load(changed(tmp_path / "odd.npz", **arrays))
+
+
+def test_other_files_are_refused(tmp_path):
+    whole, one_array, archive = (STORED / "neuron-1.npz").read_bytes(), io.BytesIO(), io.BytesIO()
+    np.save(one_array, np.eye(2))
+    zipfile.ZipFile(archive, "w").close()
+    for content in (b"", b"a,b\n1,2\n", whole[:-40], one_array.getvalue(), archive.getvalue()):
+        (tmp_path / "odd.npz").write_bytes(content)
+        with pytest.raises(lb.InputError, match="not a file of draws"):
+            lb.load(tmp_path / "odd.npz")
