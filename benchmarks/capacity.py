@@ -7,27 +7,21 @@ It exits with 1 if a target is missed. Compilation is done before the timing.
 
 import itertools
 import math
-import sys
 import time
 from fractions import Fraction
 
 import numpy as np
+from harness import main, timed
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris
 
 import labelings as lb
-from labelings.classes import named
+from labelings import families
 
 TIME_LIMIT = 30
 
 
 def random_table(seed, hypotheses, examples):
     return lb.FiniteClass(np.random.default_rng(seed).integers(0, 2, (hypotheses, examples)))
-
-
-def timed(measure, model, **options):
-    started = time.perf_counter()
-    result = measure(model, rng=0, **options)
-    return result, time.perf_counter() - started
 
 
 def witness_holds(finite, result):
@@ -38,9 +32,9 @@ def witness_holds(finite, result):
 def exact():
     cases = {f"random 40 × 40, seed {seed}": random_table(seed, 40, 40) for seed in range(5)}
     cases["random 1000 × 24"] = random_table(0, 1000, 24)
-    cases["parities on 1024 points"] = named.parities(10)
+    cases["parities on 1024 points"] = families.parities(10)
     for name, finite in cases.items():
-        result, seconds = timed(lb.mixing_complexity, finite)
+        result, seconds = timed(lb.mixing_complexity, finite, rng=0)
         met = result.exact and seconds <= TIME_LIMIT and witness_holds(finite, result)
         yield name, f"4d² = {4 * result.d_squared}, {result.kind}", seconds, met
 
@@ -48,14 +42,14 @@ def exact():
 def certified():
     """Each case has a target for `d_high / d_low`, and the best lower bound on `d` known before."""
     cases = [
-        ("thresholds on 1024 points", named.thresholds(1024), 1.10, 274.5140),
-        ("groupings of the digits", named.groupings(load_digits().target), 1.10, 153.0490),
+        ("thresholds on 1024 points", families.thresholds(1024), 1.10, 274.5140),
+        ("groupings of the digits", families.groupings(load_digits().target), 1.10, 153.0490),
         ("random 64 × 64", random_table(0, 64, 64), 1.15, 5.0057),
         ("random 256 × 256", random_table(0, 256, 256), 1.22, 9.7299),
         ("random 1024 × 1024", random_table(0, 1024, 1024), 1.35, 20.1238),
     ]
     for name, finite, target, known in cases:
-        result, seconds = timed(lb.mixing_complexity, finite)
+        result, seconds = timed(lb.mixing_complexity, finite, rng=0)
         ratio = result.d_high / result.d_low
         spectral = np.linalg.norm(finite.matrix - 0.5, 2) / result.d_low
         figures = (
@@ -80,7 +74,7 @@ def draws():
         covered >= 190 and max(ratios) <= 1.35,
     )
     for name, data in (("iris", load_iris), ("breast cancer", load_breast_cancer)):
-        result, seconds = timed(lb.mixing_complexity, lb.Neuron(data().data))
+        result, seconds = timed(lb.mixing_complexity, lb.Neuron(data().data), rng=0)
         figures = f"{result}, {result.draws:,} draws; random {result.yardstick().value:.1f}"
         met = result.kind == "statistical" and math.isfinite(result.high) and seconds <= TIME_LIMIT
         yield f"neuron on {name}", figures, seconds, met
@@ -90,15 +84,15 @@ def measures():
     """These have no targets."""
     iris = lb.Neuron(load_iris().data)
     for name, measure, model in (
-        ("VC, intervals on 128 points", lb.vc_dimension, named.intervals(128)),
+        ("VC, intervals on 128 points", lb.vc_dimension, families.intervals(128)),
         ("VC, random 200 × 100", lb.vc_dimension, random_table(0, 200, 100)),
-        ("VC, parities on 1024 points", lb.vc_dimension, named.parities(10)),
+        ("VC, parities on 1024 points", lb.vc_dimension, families.parities(10)),
         ("growth, random 100 × 20", lb.growth_curve, random_table(0, 100, 20)),
         ("growth, neuron on iris", lb.growth_curve, iris),
         ("Rademacher, random 1000 × 22", lb.rademacher_complexity, random_table(0, 1000, 22)),
         ("Rademacher, neuron on iris", lb.rademacher_complexity, iris),
     ):
-        result, seconds = timed(measure, model)
+        result, seconds = timed(measure, model, rng=0)
         yield name, str(result), seconds, None
 
 
@@ -113,20 +107,5 @@ def compile_kernels():
     lb.rademacher_complexity(flowers, size=1, time_limit=None)
 
 
-def main():
-    parts = {part.__name__: part for part in (exact, certified, draws, measures)}
-    chosen = sys.argv[1:] or list(parts)
-    if not set(chosen) <= set(parts):
-        sys.exit(__doc__)
-    compile_kernels()
-    missed = False
-    for part in chosen:
-        for name, figures, seconds, met in parts[part]():
-            verdict = "" if met is None else "met" if met else "MISSED"
-            print(f"{name:<30}{seconds:7.2f} s  {verdict:<7}{figures}", flush=True)
-            missed |= verdict == "MISSED"
-    sys.exit(int(missed))
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, exact, certified, draws, measures, prepare=compile_kernels)

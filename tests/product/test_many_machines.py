@@ -19,9 +19,9 @@ import labelings as lb
 IRIS = lb.read(ROOT / "examples" / "iris.csv", label="species").X
 JOBS = {
     "sample": lambda **where: lb.Neuron(IRIS).sample(300_000, rng=0, **where).packed,
-    "count": lambda **where: lb.Neuron(IRIS).count(**where),
+    "count": lambda **where: lb.families.cube(6).count(**where),
     "list": lambda **where: np.concatenate(
-        [b.packed for b in lb.Neuron(IRIS[:70]).enumerate(**where)]
+        [b.packed for b in lb.families.resonance(6).enumerate(**where)]
     ),
     "estimate": lambda **where: lb.families.cube(7).estimate_count(rng=0, **where).value,
     "residues": lambda **where: lb.Neuron(IRIS * 1.1e20 // 1).sample(20_000, rng=0, **where).packed,
@@ -68,7 +68,7 @@ def test_dask_gives_what_threads_give(client):
         client.wait_for_workers(2)
         saboteur = Saboteur(client)
         assert np.array_equal(JOBS[name](executor=saboteur), JOBS[name]()), name
-        assert saboteur.killed
+        assert saboteur.killed, name
 
 
 def test_any_executor_gives_what_threads_give():

@@ -62,7 +62,7 @@ def test_help_loads_nothing_heavy(tmp_path):
 
 def test_the_main_job_needs_no_extra_and_other_features_name_theirs(tmp_path):
     shutil.copy(ROOT / "examples" / "iris.csv", tmp_path)
-    (tmp_path / "data.parquet").write_bytes(b"PAR1")
+    (tmp_path / "data.parquet").write_bytes(b"PAR1\0")
     code = """
 import labelings as lb
 from labelings.cli import app

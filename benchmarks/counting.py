@@ -1,0 +1,125 @@
+"""Time counts, lists and estimates, and check them against published values and beside Sage.
+
+    python benchmarks/counting.py [counts] [sage] [listing] [intervals]
+
+The part `sage` needs passagemath-polyhedra, -flint, -pari, -combinat and -graphs from PyPI.
+"""
+
+import itertools
+import math
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from harness import command, main, public_data, timed, warm
+from sklearn.datasets import load_digits, load_iris
+
+import labelings as lb
+from labelings import families
+
+
+def counts():
+    """The targets are seconds on one core, with the set-up."""
+    iris = load_iris().data
+    cases = [
+        ("6-bit cube", lambda: families.cube(6), 15_028_134, 0.34),
+        ("iris", lambda: lb.Neuron(iris), 38_041_538, 0.22),
+        ("resonance 7", lambda: families.resonance(7), 347_326_352, 7.8),
+        ("braid 11", lambda: families.braid(11), math.factorial(11), None),
+        ("type B 9", lambda: families.type_b(9), 2**9 * math.factorial(9), None),
+        ("Shi 9", lambda: families.shi(9), 10**8, None),
+    ]
+    if haberman := public_data("haberman.data"):
+        cases.append(("Haberman", lambda: lb.Neuron(haberman.X), 5_808_146, None))
+    for name, build, known, target in cases:
+        count, seconds = warm(lambda build=build: build().count(workers=1))
+        met = count == known and seconds <= (target or math.inf)
+        yield name, f"{count:,} (target {target} s)", seconds, met
+    count, seconds = timed(families.cube(7).count)
+    yield "7-bit cube, all cores", f"{count:,}", seconds, count == 8_378_070_864
+
+
+def listed(model):
+    return sum(len(batch) for batch in model.enumerate(workers=1))
+
+
+def sage():
+    import passagemath_polyhedra  # noqa: F401
+    from sage.geometry.hyperplane_arrangement.arrangement import HyperplaneArrangements
+    from sage.rings.rational_field import QQ
+
+    def theirs(k):
+        space = HyperplaneArrangements(QQ, tuple("abcde"[:k]))
+        return space([[0, *normal] for normal in families.cube_points(k)[1:].tolist()])
+
+    theirs(3).n_regions(), theirs(3).regions()
+    for name, own, peer in (
+        ("count", lambda planes: planes.count(workers=1), lambda planes: planes.n_regions()),
+        ("list", listed, lambda planes: len(planes.regions())),
+    ):
+        count, seconds = warm(lambda own=own: own(families.resonance(5)), repeats=10)
+        their_count, their_seconds = timed(peer, theirs(5))
+        ratio = their_seconds / seconds
+        figures = f"Sage {their_seconds:.3g} s: {ratio:,.0f} × as fast (target 1000)"
+        yield f"{name} resonance 5", figures, seconds, count == their_count and ratio >= 1000
+
+
+def listing():
+    cases = {"6-bit cube": families.cube(6), "resonance 6": families.resonance(6)}
+    cases["iris"] = lb.Neuron(load_iris().data)
+    cases["Gaussian 100 × 4"] = lb.Neuron(np.random.default_rng(0).standard_normal((100, 4)))
+    for name, model in cases.items():
+        count, seconds = warm(lambda model=model: listed(model), repeats=1)
+        figures = f"{count / seconds / 1e6:.2f} million a second (target 1)"
+        yield name, figures, seconds, count == model.count() and count / seconds >= 1e6
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(points := Path(folder, "cube.npy"), families.cube_points(6))
+        for output in (Path(folder, "all.npz"), Path(folder, "all.csv")):
+            seconds, megabytes, _ = command("enumerate", points, "--output", output)
+            figures = f"{output.stat().st_size / 1e6:.0f} MB file, {megabytes:.0f} MB of memory"
+            yield f"6-bit cube to {output.suffix}", figures, seconds, megabytes <= 500
+
+
+def shuffled(normals, offsets=None):
+    order = np.random.default_rng(0).permutation(len(normals))
+    return lb.Arrangement(normals[order], None if offsets is None else offsets[order])
+
+
+def pairs(k, sign):
+    return np.array([a + sign * b for a, b in itertools.combinations(np.eye(k, dtype=int), 2)])
+
+
+def intervals():
+    """At 99.9% they must cover the published count; by default, be within 5% in a minute."""
+    cases = {
+        "8-bit cube": (families.cube(8), 17561539552946),
+        "9-bit cube": (families.cube(9), 144130531453121108),
+        "resonance 8": (families.resonance(8), 419172756930),
+        "resonance 9": (families.resonance(9), 1955230985997140),
+        "braid 20": (shuffled(pairs(20, -1)), math.factorial(20)),
+        "type D 16": (
+            shuffled(np.vstack([pairs(16, 1), pairs(16, -1)])),
+            2**15 * math.factorial(16),
+        ),
+        "Shi 16": (shuffled(np.tile(pairs(16, -1), (2, 1)), np.repeat([0, 1], 120)), 17**15),
+        "digits": (lb.Neuron(load_digits().data), None),
+    }
+    if table := public_data("tic-tac-toe.data", one_hot=True):
+        cases["tic-tac-toe, one-hot"] = lb.Neuron(table.X), None
+    if table := public_data("heart_scale", label=0):
+        cases["heart"] = lb.Neuron(table.X), None
+    families.braid(20).estimate_count(rng=0)
+    for name, (model, known) in cases.items():
+        found, seconds = timed(model.estimate_count, rng=0, workers=1)
+        width = max(found.high - found.value, found.value - found.low) / found.value
+        figures = f"10^{math.log10(found.value):.2f} ± {width:.1%}, {found.kind}"
+        met = width <= 0.05 and seconds <= 60
+        if known:
+            wide = model.estimate_count(confidence=0.999, rng=1)
+            figures += f"; at 99.9%, {wide.low / known:.3f} to {wide.high / known:.3f} of the truth"
+            met &= wide.low <= known <= wide.high
+        yield name, figures, seconds, met
+
+
+if __name__ == "__main__":
+    main(__doc__, counts, sage, listing, intervals)
