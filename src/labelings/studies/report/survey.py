@@ -77,7 +77,8 @@ def survey(
     mixing = steps.mixing(draws)
     yardstick = mixing if isinstance(mixing, OutOfReach) else steps.timed(0.25, mixing.yardstick)
     announce("Measuring the Rademacher complexity")
-    rademacher = steps.timed(0.75, partial(rademacher_complexity, model))
+    # This fills any time that it is given, so it does not get all that is left.
+    rademacher = steps.timed(0.3, partial(rademacher_complexity, model))
     return Findings(
         model=model,
         seed=seed,
