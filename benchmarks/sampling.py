@@ -4,6 +4,7 @@ python benchmarks/sampling.py [draws] [workers] [rows] [startup] [step] [methods
 """
 
 import itertools
+import os
 import signal
 import subprocess
 import sys
@@ -59,18 +60,20 @@ def draws():
 
 
 def workers():
+    """Runs with one and two workers alternate, so that a drift in the machine's speed hits both."""
     cube, neuron = lb.families.cube(7), lb.Neuron(normal(1000, 10))
     for name, job in (
         ("Gaussian 1000 × 10", lambda k: neuron.sample(1_000_000, rng=0, workers=k)),
         ("7-bit cube", lambda k: cube.sample(60_000, rng=0, workers=k)),
         ("counting resonance 7", lambda k: lb.families.resonance(7).count(workers=k)),
     ):
-        one, two = (warm(lambda k=k, job=job: job(k), repeats=5)[1] for k in (1, 2))
+        job(2)
+        one, two = np.min([[timed(job, k)[1] for k in (1, 2)] for _ in range(10)], axis=0)
         yield name, f"two workers are {one / two:.2f} × as fast (target 1.7)", two, one / two >= 1.7
 
 
 def rows():
-    """1000 draws on 10 features, with the set-up."""
+    """1000 draws on 10 features, with the set-up. User time leaves out the cost of fresh pages."""
     before = None
     for n in (1000, 10_000, 100_000, 1_000_000):
         X = normal(n, 10)
@@ -79,11 +82,15 @@ def rows():
             lb.Neuron(X).sample(1000, rng=0, workers=1)
 
         _, seconds = warm(job, repeats=5)
+        started = os.times().user
+        for _ in range(repeats := 3_000_000 // max(n, 10_000)):
+            job()
+        user = (os.times().user - started) / repeats
         tracemalloc.start()
         job()
         now = np.array([seconds, tracemalloc.get_traced_memory()[1]])
         tracemalloc.stop()
-        figures, met = f"{now[1] / 1e6:.1f} MB", None
+        figures, met = f"{user:.2g} s of user time, {now[1] / 1e6:.1f} MB", None
         if before is not None:
             figures += "; time × {:.1f}, memory × {:.1f} (target 12)".format(*now / before)
             met = (now / before <= 12).all()
