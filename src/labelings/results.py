@@ -13,6 +13,11 @@ import numpy as np
 class Displayed:
     """A result that a notebook or IPython shows as its `str`, a plain sentence."""
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        # IPython prefers a class's own __repr__ to a _repr_pretty_ that it only inherits.
+        cls._repr_pretty_ = Displayed._repr_pretty_  # type: ignore[method-assign]
+
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 

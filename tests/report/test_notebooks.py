@@ -24,7 +24,6 @@ def test_a_result_displays_as_plain_words(make, words):
     assert words in "".join(printed)
 
 
-@pytest.mark.xfail(strict=True, reason="each result's own __repr__ hides Displayed._repr_pretty_")
 def test_ipython_finds_that_display():
     """IPython takes the nearest class that defines `_repr_pretty_` or `__repr__`."""
     for make, _ in RESULTS:
