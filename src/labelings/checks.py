@@ -17,6 +17,12 @@ def whole_number(name: str, value: Any, *, least: int = 0) -> int:
     return int(value)
 
 
+def true_or_false(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
 def proportion(name: str, value: Any) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < 1:
         raise InputError(f"{name} must lie strictly between 0 and 1, not {value!r}.")
@@ -57,11 +63,9 @@ def binary_labels(y: Any, n: int, positive: Any = None) -> np.ndarray:
     if values.shape != (n,):
         raise InputError(f"y must hold one label for each of {n} rows, not shape {values.shape}.")
     items = values.tolist()
-    found = list(dict.fromkeys(items))
-    for value in found:
-        if _is_missing(value):
-            row = next(i for i, item in enumerate(items) if item is value)
-            raise InputError(f"The label of row {row} is missing.")
+    found = distinct_labels(items)
+    if positive is None and all(str(value).lower() in ("true", "false") for value in found):
+        return np.array([str(item).lower() == "true" for item in items], dtype=bool)
     listed = ", ".join(map(repr, found[:10])) + (", ..." if len(found) > 10 else "")
     if positive is None:
         if not (set(found) <= {0, 1} or set(found) <= {-1, 1}):
@@ -73,6 +77,19 @@ def binary_labels(y: Any, n: int, positive: Any = None) -> np.ndarray:
     elif positive not in found:
         raise InputError(f"positive={positive!r} is not among the labels, which are {listed}.")
     return np.array([item == positive for item in items], dtype=bool)
+
+
+def distinct_labels(items: list[Any]) -> list[Any]:
+    """The values among the labels, none of which may be missing."""
+    found = list(dict.fromkeys(items))
+    for value in found:
+        if _is_missing(value):
+            row = next(i for i, item in enumerate(items) if item is value)
+            raise InputError(
+                f"The label of row {row} is missing (rows count from 0). To leave such rows out of "
+                "a file, read it with missing='drop' (--missing drop)."
+            )
+    return found
 
 
 def _is_missing(value: Any) -> bool:

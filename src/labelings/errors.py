@@ -20,10 +20,12 @@ class PrecisionError(ValueError):
 
     @classmethod
     def for_draws(cls, missing: Any, total: int, what: str, remedy: str) -> Self:
+        which = f" of {len(missing):,} of {total:,} draws, first number {missing[0]}"
         return cls(
-            f"For {len(missing):,} of {total:,} draws, first number {missing[0]}, no float64 "
-            f"{what} were found that are sure to give the labels. Use {remedy}. If the data was "
-            "standardised or narrowed to float32, pass the raw values instead."
+            f"No float64 {what} were found that are sure to give the labels{which * (total > 1)}. "
+            f"In Python, {remedy} has them as fractions. If a column has a large offset, as "
+            "timestamps do, subtract it. If the data was standardised or narrowed to float32, "
+            "pass the raw values instead."
         )
 
 
@@ -50,6 +52,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise MissingExtra(
-            f"This needs {module.partition('.')[0]}, which is not installed. Install the "
-            f"'{extra}' extra: in a checkout of labelings, run pip install \".[{extra}]\""
+            f"This needs {module.partition('.')[0]}, which is not installed. Install labelings "
+            f"again with the '{extra}' extra: pip install \"labelings[{extra}] @ URL\" for a git "
+            f'or file URL, or in a checkout, pip install ".[{extra}]"'
         ) from error

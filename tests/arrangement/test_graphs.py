@@ -114,8 +114,9 @@ def test_theorem_5_with_its_logarithm_the_right_way_up(n, d, rng):
     graph = graphs.lazy_chamber_graph(general_position(n, d, rng), loops=True)
     assert set(graphs.degrees(graph)) == {n}
     steps = step_bound(graphs.spectral_gap(graph), graph.shape[0])
-    assert graphs.distance_by_step(graph, steps)[-1] <= EPSILON
-    assert math.log(1 / (2 * EPSILON * n**d)) < 0  # as printed, it allows no step at all
+    distances = graphs.distance_by_step(graph, steps)
+    # As printed, the logarithm is negative and allows no step at all, which is too few.
+    assert distances[0] > EPSILON >= distances[-1]
 
 
 @pytest.mark.parametrize(("lines", "d"), [(5, 3), (12, 3), (4, 4)])

@@ -79,7 +79,7 @@ def test_faces_of_the_region_that_holds_a_point():
 def test_gates_are_distinct_and_survive_float32(X, bias):
     gates = lb.Neuron(X, bias=bias).gates(100, rng=0)
     assert (gates.matrix.shape, gates.matrix.dtype) == ((X.shape[1], 100), np.float32)
-    wrong = (X.astype(np.float32) @ gates + gates.bias >= 0) != gates.patterns
+    wrong = (X.astype(np.float32) @ gates.matrix + gates.bias >= 0) != gates.patterns
     assert set(wrong.nonzero()[1]) <= set(gates.unsafe)
     assert np.unique(gates.patterns, axis=1).shape == (len(X), 100)
     assert len(gates.unsafe) < 10

@@ -172,6 +172,8 @@ def test_libsvm(path):
     for table in (read(path), read(path, label=0)):
         assert table.X.tolist() == [[0.1, 0, 2], [0, 0, 0], [0, 4, 0]]
         assert (table.y.tolist(), table.columns) == ([1, -1, -1], ["1", "2", "3"])
+    with pytest.warns(UserWarning, match="own label"):
+        assert read(path, label=-1).columns == ["label", "1", "2"]
 
 
 @pytest.mark.parametrize("line", ["1 2:1 1:1", "1 1:x", "1 1:nan", f"1 {10**20}:1"])

@@ -52,6 +52,17 @@ def test_your_own_labelings():
         lb.audit(neuron, [[0, 1], [1, 1]])
 
 
+def test_gates_never_lose_their_biases_unnoticed():
+    X = load_iris().data[:40]
+    gates = lb.Neuron(X).gates(20, rng=0)
+    with pytest.raises(lb.InputError, match="biases"):
+        X @ gates
+    with pytest.warns(lb.LabelingsWarning, match="taken as 0"):
+        lb.audit(lb.Neuron(X), gates=gates.matrix, rng=0)
+    plain = lb.Neuron(X, bias=False).gates(20, rng=0)
+    assert np.array_equal(X @ plain >= 0, plain.patterns)
+
+
 def test_your_own_gates():
     X = load_iris().data[:40]
     neuron, usual = lb.Neuron(X, bias=False), np.random.default_rng(0).standard_normal((4, 500))

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import warnings
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -109,12 +110,55 @@ def test_audit_takes_a_file_of_labelings(run):
     assert findings["yours"]["p_value"] < 1e-100 < slow.LEVEL < findings["exact"]["p_value"]
 
 
+def test_audit_passes_over_the_weights_in_a_file_of_draws(run):
+    run("sample line.csv --label y --size 400 --seed 0 --weights --output own.csv")
+    findings = run("audit line.csv --label y --labelings own.csv --seed 1 --json")["findings"]
+    assert findings["yours"]["distinct"] == 8
+
+
+@pytest.mark.parametrize("verb", ["fit", "report"])
+@pytest.mark.parametrize("labels", [("0", "", "1"), ("no", "?", "yes")])
+def test_a_missing_label_is_never_fitted(run, tmp_path, verb, labels):
+    (tmp_path / "gap.csv").write_text("x,y\n1,{}\n2,{}\n3,{}\n".format(*labels))
+    with pytest.raises(lb.InputError, match=r"row 1 is missing.*--missing drop"):
+        run(f"{verb} gap.csv --label y")
+
+
+def test_true_and_false_are_labels(run, tmp_path):
+    (tmp_path / "truth.csv").write_text("x,y\n1,FALSE\n2,FALSE\n3,TRUE\n")
+    fit = run("fit truth.csv --label y --json")
+    assert [x * fit["weights"][0] + fit["bias"] >= 0 for x in (1, 2, 3)] == [False, False, True]
+
+
+@pytest.mark.parametrize("options", ["", "--hidden 2"])
+def test_a_fit_that_floats_cannot_hold_is_given_in_fractions(run, tmp_path, options):
+    times = [1_700_000_000_000_000_000 + i for i in range(4)]
+    (tmp_path / "times.csv").write_text("t,y\n{},0\n{},0\n{},1\n{},1\n".format(*times))
+    fit = run(f"fit times.csv --label y --json {options}")
+    exact, signal = np.vectorize(Fraction, otypes=[object]), np.array(times, object)[:, None]
+    for layer in fit.get("layers", [fit]):
+        signal = (signal @ exact(layer["weights"]) + exact(layer["bias"]) >= 0).astype(int)
+    assert (fit["errors"], signal.ravel().tolist()) == (0, [0, 0, 1, 1])
+
+
+def test_long_work_shows_progress_unless_told_not_to(monkeypatch, capsys):
+    monkeypatch.setattr("labelings.parallel.progress._QUIET_SECONDS", 0)
+    for shown in (True, False):
+        lb.Neuron([[0], [1]]).sample(10, rng=0, progress=shown)
+        assert ("Drawing: 100%" in capsys.readouterr().err) == shown
+
+
+def test_the_version(run):
+    assert run("--version") == f"labelings {lb.__version__}\n"
+
+
 def test_the_conductance_experiment_writes_a_table_and_a_plot(run, tmp_path):
     printed = run("experiment conductance --max-dimension 3 --max-chambers 60 --seed 0")
     assert printed.count("refuted for 0") == 2
     rows = list(csv.DictReader((tmp_path / "conductance.csv").read_text().splitlines()))
     claims = {"Theorem 4", "Theorem 5", "Theorem 7", "Lemma 1", "Conjecture 1", "Remark 1"}
     assert {row["claim"] for row in rows} == claims
+    assert all(0 < float(row["conductance_low"]) <= float(row["conductance_high"]) for row in rows)
     assert (tmp_path / "conductance.png").read_bytes().startswith(b"\x89PNG")
 
 

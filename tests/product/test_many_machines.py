@@ -1,5 +1,6 @@
 """Executors, a real Dask cluster on loopback, and checkpoints."""
 
+import hashlib
 import json
 import multiprocessing
 import os
@@ -103,6 +104,10 @@ def test_a_checkpoint_is_used_and_belongs_to_its_data(tmp_path):
     saved = json.loads(path.read_text())
     saved["state"][0]["counts"][0] += 1
     path.write_text(json.dumps(saved))
+    with pytest.raises(lb.InputError, match="damaged"):
+        lb.families.cube(4).count(checkpoint=path)
+    state = json.dumps(saved["state"], sort_keys=True).encode()
+    path.write_text(json.dumps({**saved, "digest": hashlib.sha256(state).hexdigest()}))
     assert lb.families.cube(4).count(checkpoint=path) == 1884
     with pytest.raises(lb.InputError, match="other data"):
         lb.families.cube(3).count(checkpoint=path)

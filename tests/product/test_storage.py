@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import labelings as lb
@@ -56,6 +57,25 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path):
     path = tmp_path / "count.json"
     path.write_bytes((STORED / "cube-6-1.json").read_bytes())
     assert lb.families.cube(6).count(checkpoint=path) == 15_028_134
+
+
+@pytest.mark.parametrize("model", [lb.Neuron, lambda X: lb.Network(X, [2])])
+def test_predictions_check_a_frames_columns_also_after_saving(model, tmp_path):
+    frame = pd.DataFrame([[0, 0], [0, 1], [1, 0], [2, 3]], columns=["a", "b"])
+    fresh = model(frame).sample(20, rng=0)
+    fresh.save(tmp_path / "draws.npz")
+    for draws in (fresh, lb.load(tmp_path / "draws.npz")):
+        assert np.array_equal(draws.predict(frame), draws.labels)
+        assert np.array_equal(draws.predict(frame.to_numpy()), draws.labels)
+        with pytest.raises(lb.InputError, match="Column 0 of X is 'b'"):
+            draws.predict(frame[["b", "a"]])
+
+
+def test_draws_do_not_replace_a_file_of_another_kind(tmp_path):
+    (path := tmp_path / "data.csv").write_text("precious")
+    with pytest.raises(lb.InputError, match="npz"):
+        lb.Neuron([[0], [1]]).sample(2, rng=0).save(path)
+    assert path.read_text() == "precious"
 
 
 def changed(path, **arrays):

@@ -191,6 +191,7 @@ def test_a_warning_is_on_the_page_once_without_the_folder(tmp_path, monkeypatch,
         (["--input", "hyperplanes"], "use count"),
         (["--output", "-"], "must name a file"),
         (["--output", "data.csv"], "is the input"),
+        (["--output", "other.csv"], "must end in .html"),
         ([], "while drawing"),
     ],
 )

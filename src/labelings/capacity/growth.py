@@ -75,6 +75,7 @@ def growth_curve(
     confidence: float = 0.95,
     rng: Rng = None,
     workers: int | None = None,
+    executor: Any = None,
     progress: bool | None = None,
 ) -> GrowthCurve:
     """For each size `k`, the most labelings that the class gives any `k` of its examples.
@@ -90,7 +91,7 @@ def growth_curve(
     check_class(model)
     risk = 1 - proportion("confidence", confidence)
     deadline, seed = Deadline.after(time_limit), Seed.of(rng)
-    runner, n = Runner(workers, None, progress), model.n_examples
+    runner, n = Runner(workers, executor, progress), model.n_examples
     sizes = _checked_sizes(sizes, n)
     points = list(map(_Point, sizes, most_labelings(model, sizes)))
     if table := listed(model, deadline.share(0.3), runner):

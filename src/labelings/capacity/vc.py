@@ -81,6 +81,7 @@ def vc_dimension(
     time_limit: float | None = 30,
     rng: Rng = None,
     workers: int | None = None,
+    executor: Any = None,
     progress: bool | None = None,
 ) -> VCDimension:
     """The VC dimension of a class on its own examples: exact, or proved limits.
@@ -96,7 +97,7 @@ def vc_dimension(
     """
     check_class(model)
     deadline, seed = Deadline.after(time_limit), Seed.of(rng)
-    runner = Runner(workers, None, progress)
+    runner = Runner(workers, executor, progress)
     n, table = model.n_examples, None
     if isinstance(model, Neuron):
         examples, high = model._independent_rows(), model.rank

@@ -24,6 +24,7 @@ class HypothesisClass(ABC, Generic[D]):
     n_examples: int
     _methods: ClassVar[tuple[str, ...]]
     _draws_type: type[D]
+    _columns: list[str] | None = None  # the names of a data frame's features
 
     def sample(
         self,
@@ -61,6 +62,7 @@ class HypothesisClass(ABC, Generic[D]):
         confidence: float = 0.95,
         bounds: tuple[float, float] | None = None,
         method: str = "auto",
+        steps: int | None = None,
         rng: Rng = None,
         workers: int | None = None,
         executor: Any = None,
@@ -76,12 +78,13 @@ class HypothesisClass(ABC, Generic[D]):
                 a 0/1 statistic, the interval is valid at any size; otherwise it rests on the
                 central limit theorem and is marked heuristic.
             method: As for `sample`. The result's `note` says which law the mean is over.
+            steps: As for `sample`.
         """
         from labelings.classes.means import estimate_mean
 
         size = whole_number("size", size, least=2)
         runner = Runner(workers, executor, progress)
-        batches = self._stream(size, method, False, None, Seed.of(rng), runner)
+        batches = self._stream(size, method, False, steps, Seed.of(rng), runner)
         return estimate_mean(statistic, batches, confidence, bounds)
 
     def _stream(

@@ -45,6 +45,6 @@ def _marked_distinct(batch: Any) -> Any:
     if guarantee.kind == "exact":
         statement = "The draws are an exactly uniform sample without replacement."
     else:
-        statement = f"{guarantee.statement.removesuffix('.')}; repeats were then skipped."
+        statement = f"Repeats were skipped from a longer run, of which this holds: {guarantee}"
     batch.guarantee = replace(guarantee, statement=statement)
     return batch

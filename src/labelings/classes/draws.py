@@ -3,11 +3,13 @@
 import copy
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from labelings.checks import fits_in_memory
+from labelings.errors import InputError
 from labelings.files.atomic import PathLike
 from labelings.results import Displayed, Guarantee
 
@@ -18,6 +20,8 @@ LISTED = Guarantee(
 
 class Draws(Displayed):
     """Labelings of the same `n` rows, with the law that they follow.
+
+    They come from `sample`, `enumerate` and `load`. The constructor is internal.
 
     Attributes:
         packed: The labels as `np.packbits(labels, axis=1)`.
@@ -43,6 +47,8 @@ class Draws(Displayed):
         """Write an NPZ file that `labelings.load` opens."""
         from labelings.classes.storage import save
 
+        if Path(path).suffix.lower() not in ("", ".npz"):
+            raise InputError(f"Draws are saved as NPZ, so {path} must end in .npz.")
         save(path, [self], weights=True)
 
     def _stored(self, weights: bool) -> dict[str, np.ndarray]:

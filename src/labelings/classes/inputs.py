@@ -13,9 +13,21 @@ def points_of(X: Any) -> RationalMatrix:
     return points
 
 
-def new_points(X: Any, n_features: int) -> RationalMatrix:
+def column_names(X: Any) -> list[str] | None:
+    """A data frame's names, unless they are mere positions."""
+    names = list(getattr(X, "columns", ())) if hasattr(X, "dtypes") else []
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def new_points(X: Any, model: Any) -> RationalMatrix:
     """New points to predict on, with a last column of ones."""
     points = RationalMatrix.of(X)
-    if points.shape[1] != n_features:
-        raise InputError(f"X has {points.shape[1]} columns, but the model has {n_features}.")
+    if points.shape[1] != model.n_features:
+        raise InputError(f"X has {points.shape[1]} columns, but the model has {model.n_features}.")
+    for i, (new, own) in enumerate(zip(column_names(X) or (), model._columns or (), strict=False)):
+        if new != own:
+            raise InputError(
+                f"Column {i} of X is {new!r}, but the model's is {own!r}. Put the columns in the "
+                "model's order, or pass an array to match them by position."
+            )
     return points.with_ones()

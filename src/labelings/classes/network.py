@@ -19,7 +19,7 @@ from labelings.checks import binary_labels, proportion, whole_number, work_limit
 from labelings.classes.base import HypothesisClass
 from labelings.classes.draws import LISTED
 from labelings.classes.fits import checked_weights, plain_number
-from labelings.classes.inputs import points_of
+from labelings.classes.inputs import column_names, points_of
 from labelings.classes.network_results import NetworkDraws, NetworkFit, NetworkRealization
 from labelings.errors import InputError, TooLarge, warn
 from labelings.exact.rationals import RationalMatrix
@@ -59,16 +59,21 @@ class Network(HypothesisClass[NetworkDraws]):
             raise InputError(
                 f"hidden must list one or more widths, such as [3, 2], not {hidden!r}."
             )
-        self.hidden = [whole_number("A hidden layer's width", width, least=1) for width in hidden]
+        self._hidden = [whole_number("A hidden layer's width", width, least=1) for width in hidden]
         if max(self.hidden) >= MAX_RANK:
             raise TooLarge(f"A hidden layer must have fewer than {MAX_RANK:,} neurons.")
-        points = points_of(X)
+        points, self._columns = points_of(X), column_names(X)
         self.n_examples, self.n_features = points.shape
         self._geometry = Geometry(points.with_ones())
         self._shape = Shape(self._geometry, (*self.hidden, 1))
         self._staircase = Staircase(self._shape)
         self._catalogue: Catalogue | None = None
         self._balanced: BalancedSampler | None = None
+
+    @property
+    def hidden(self) -> list[int]:
+        """The widths of the hidden layers."""
+        return self._hidden.copy()
 
     def count(
         self,

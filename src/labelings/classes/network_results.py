@@ -40,7 +40,7 @@ class NetworkDraws(Draws):
 
     def predict(self, X: Any) -> np.ndarray:
         """The labels, of shape `(k, len(X))`, that each draw's weights give new points."""
-        points, layers = new_points(X, self._model.n_features), self._layers
+        points, layers = new_points(X, self._model), self._layers
         fits_in_memory("The predictions", len(self) * points.shape[0], "Take a slice of the draws.")
         labels = np.empty((len(self), points.shape[0]), bool)
         block = math.ceil(2**21 / (sum(self._model._shape.widths) * max(points.shape[0], 1)))

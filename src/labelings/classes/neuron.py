@@ -7,11 +7,11 @@ import numpy as np
 from labelings.arrangement.feasibility import Feasibility, find_conflict, wanted_signs
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import narrow_points
-from labelings.checks import binary_labels
+from labelings.checks import binary_labels, true_or_false
 from labelings.classes.chambers import ChamberClass
 from labelings.classes.draws import LISTED
 from labelings.classes.fits import checked_weights, plain_number
-from labelings.classes.inputs import points_of
+from labelings.classes.inputs import column_names, points_of
 from labelings.classes.neuron_results import Gates, NeuronDraws, NeuronFit, NeuronRealization
 from labelings.errors import InputError, warn
 from labelings.exact.rationals import RationalMatrix
@@ -38,10 +38,15 @@ class Neuron(ChamberClass[NeuronDraws]):
 
     def __init__(self, X: Any, *, bias: bool = True) -> None:
         points = points_of(X)
-        self.bias = bool(bias)
+        self._has_bias, self._columns = true_or_false("bias", bias), column_names(X)
         self.n_examples, self.n_features = points.shape
         self._geometry = Geometry(points.with_ones() if bias else points)
         self.rank = self._geometry.rank
+
+    @property
+    def bias(self) -> bool:
+        """Whether the neuron has a bias."""
+        return self._has_bias
 
     def realize(self, y: Any, *, positive: Any = None) -> NeuronRealization:
         """Weights that give `y`, or at most `rank + 1` rows that prove that none exist."""

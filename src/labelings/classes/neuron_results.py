@@ -10,6 +10,7 @@ from labelings.checks import fits_in_memory
 from labelings.classes.chambers import ChamberDraws
 from labelings.classes.fits import Fit, Realization
 from labelings.classes.inputs import new_points
+from labelings.errors import InputError
 from labelings.exact.signs import nonnegative
 from labelings.results import Displayed, Guarantee
 
@@ -37,7 +38,7 @@ class NeuronDraws(ChamberDraws):
 
     def predict(self, X: Any) -> np.ndarray:
         """The labels, of shape `(k, len(X))`, that each draw's weights give new points."""
-        points = new_points(X, self._model.n_features)
+        points = new_points(X, self._model)
         fits_in_memory("The predictions", len(self) * points.shape[0], "Take a slice of the draws.")
         return nonnegative(points, np.column_stack([self.weights, self.bias]))
 
@@ -81,7 +82,7 @@ class NeuronFit(_OneNeuron, Fit):
 class Gates(Displayed):
     """Distinct activation patterns, as gates for convex ReLU training.
 
-    It converts to its `matrix`, so `X @ gates` and `np.asarray(gates)` work.
+    Gates without a bias convert to their `matrix`, so `X @ gates` and `np.asarray(gates)` work.
 
     Attributes:
         matrix: float32, of shape `(d, m)`.
@@ -99,6 +100,11 @@ class Gates(Displayed):
     guarantee: Guarantee
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if self.bias.any():
+            raise InputError(
+                "These gates have biases, which a matrix alone would lose. Use "
+                "X @ gates.matrix + gates.bias, or draw them from Neuron(X, bias=False)."
+            )
         return np.array(self.matrix, dtype=dtype, copy=copy)
 
     def __str__(self) -> str:

@@ -8,10 +8,11 @@ import os
 import signal
 import sys
 import warnings
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
+import labelings
 from labelings.cli.audit import audit
 from labelings.cli.capacity import capacity
 from labelings.cli.count import count
@@ -40,6 +41,21 @@ experiment.command()(conductance)
 experiment.command()(memory)
 experiment.command()(corruption)
 app.add_typer(experiment, name="experiment")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"labelings {labelings.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 class _Interrupted(BaseException):

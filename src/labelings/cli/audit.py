@@ -1,6 +1,7 @@
 """The verb `audit`."""
 
 import dataclasses
+import re
 from typing import Annotated, Any
 
 from typer import Option
@@ -35,7 +36,7 @@ def audit(
 
     loaded, own = architecture.load(source), None
     if labelings is not None:
-        own = lb.load(labelings) if labelings.lower().endswith(".npz") else lb.read(labelings).X
+        own = lb.load(labelings) if labelings.lower().endswith(".npz") else _labelings(labelings)
     found = lb.audit(
         loaded.model,
         own,
@@ -48,3 +49,13 @@ def audit(
     )
     facts: dict[str, Any] = {**loaded.facts, **dataclasses.asdict(found)}
     show(as_json, facts, [*loaded.lines, str(found)])
+
+
+def _labelings(path: str) -> Any:
+    """A table's rows. In one that `sample` wrote, the names tell labels from weights."""
+    from labelings.files import read
+
+    table = read(path)
+    named = [re.fullmatch(r"(?:row|example)_(\d+)", name) for name in table.columns]
+    places = sorted((int(match[1]), j) for j, match in enumerate(named) if match)
+    return table.X[:, [j for _, j in places]] if places else table.X

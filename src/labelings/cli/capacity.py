@@ -71,6 +71,7 @@ def capacity(
         ("Mixing complexity", mixing),
         ("", mixing.note),
         ("Random class", yardstick),
+        *([("", yardstick.note)] if mixing.draws is not None else []),
         *((title, text) for _, title, _, text in consequences),
         ("VC dimension", vc),
         ("Sample size", bounds),
@@ -85,14 +86,18 @@ def capacity(
 def _target(loaded: Loaded, positive: str | None) -> Any:
     """The labels as bools, if the file has them and says which means 1."""
     from labelings.classes.finite import FiniteClass
-    from labelings.errors import InputError
+    from labelings.errors import InputError, warn
 
     y = None if isinstance(loaded.model, FiniteClass) else loaded.table.y
     if y is None and positive is not None:
         raise InputError("--positive needs points with a --label column.")
-    if y is None or (positive is None and not any({*y.tolist()} <= {x, 1} for x in (0, -1))):
+    try:
+        return None if y is None else loaded.labels(positive)
+    except InputError as error:
+        if positive is not None:
+            raise
+        warn(f"The shells are left out. {error}")
         return None
-    return loaded.labels(positive)
 
 
 def _consequences(model: Any, mixing: "MixingComplexity") -> list[tuple[str, str, Any, str]]:

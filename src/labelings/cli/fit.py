@@ -5,7 +5,7 @@ from typing import Any
 from labelings.cli.models import Architecture
 from labelings.cli.options import Json, Positive, SeedOption, TimeLimit, Workers, show, verb
 from labelings.cli.source import Source
-from labelings.errors import InputError
+from labelings.errors import InputError, PrecisionError, warn
 
 _ROWS_SHOWN = 20
 
@@ -36,14 +36,26 @@ def fit(
     if wrong:
         more = ", ..." if len(wrong) > _ROWS_SHOWN else ""
         lines.append(f"Wrong rows, from 0: {', '.join(map(str, wrong[:_ROWS_SHOWN]))}{more}")
+    layers = [{"weights": weights, "bias": bias} for weights, bias in _layers(found, is_network)]
     if is_network:
-        facts["layers"] = [{"weights": weights, "bias": bias} for weights, bias in found.layers]
+        facts["layers"] = layers
         lines.append("Add --json for the weights of each layer.")
     else:
-        facts |= {"weights": found.weights, "bias": found.bias}
-        terms = zip(
-            [*loaded.facts["columns"], "(bias)"], [*found.weights.tolist(), found.bias], strict=True
-        )
+        facts |= layers[0]
+        names = [*loaded.facts["columns"], "(bias)"]
+        terms = zip(names, [*facts["weights"], facts["bias"]], strict=True)
         lines += ["The label is 1 where the weighted sum is 0 or more:"]
-        lines += [f"  {weight!r:>24}  {name}" for name, weight in terms]
+        lines += [f"  {weight!s:>24}  {name}" for name, weight in terms]
     show(as_json, {**loaded.facts, **facts}, lines)
+
+
+def _layers(found: Any, is_network: bool) -> Any:
+    """Pairs of weights and biases: floats, or the text of fractions where floats will not do."""
+    import numpy as np
+
+    try:
+        return found.layers if is_network else [(found.weights.tolist(), found.bias)]
+    except PrecisionError:
+        warn("No floats are sure to give this fit, so its weights are exact fractions.")
+    exact = found.exact_weights() if is_network else [found.exact_weights()]
+    return [[np.array(part, object).astype(str).tolist() for part in layer] for layer in exact]

@@ -67,9 +67,8 @@ class Architecture:
         role = {"points": "Features", "class": "Examples", "hyperplanes": "Coordinates"}[self.kind]
         lines = [description, f"{role}: {', '.join(names[:_NAMES_SHOWN])}{more}"]
         facts = {"input": self.kind, "rows": len(table.X), "columns": names, "label": table.label}
-        return Loaded(
-            model, table, lines, {**facts, "hidden": widths, "has_bias": not self.no_bias}
-        )
+        has_bias = not self.no_bias if self.kind == "points" else None
+        return Loaded(model, table, lines, {**facts, "hidden": widths, "has_bias": has_bias})
 
     def _widths(self) -> list[int] | None:
         if self.hidden is None:

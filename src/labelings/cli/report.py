@@ -81,6 +81,8 @@ def _page_path(source: str, output: Path | None) -> Path:
         is_input = os.path.samestat(read, path.stat())
     if is_input:
         raise InputError(f"{path} is the input. Name another file with --output.")
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--output must end in .html, unlike {path}.")
     return path
 
 

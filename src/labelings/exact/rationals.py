@@ -17,6 +17,11 @@ from labelings.exact.decimals import shortest_decimals
 MAX_CELLS = 100_000_000
 _TEXT_ADVICE = " labelings.read turns categories into numbers with one_hot=True."
 
+_SHAPE_ADVICE = {
+    0: " For a file, or the Table read from it, pass labelings.read(path).X.",
+    1: " For one column, pass np.reshape({0}, (-1, 1)), and for one row, [{0}].",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class RationalMatrix:
@@ -169,7 +174,7 @@ def _as_array(data: Any, name: str) -> np.ndarray:
     if array.ndim != 2:
         raise InputError(
             f"{name} must be a matrix with one row for each point, not of shape {array.shape}."
-            + (f" For one column, pass np.reshape({name}, (-1, 1))." if array.ndim == 1 else "")
+            + _SHAPE_ADVICE.get(array.ndim, "").format(name)
         )
     return array
 

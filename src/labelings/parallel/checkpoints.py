@@ -1,5 +1,6 @@
 """The state of a long job in a JSON file, so that it can resume after a kill."""
 
+import hashlib
 import json
 import time
 from collections.abc import Callable
@@ -11,6 +12,11 @@ from labelings.files.atomic import PathLike, replacing
 
 _FORMAT, _VERSION = "labelings checkpoint", 1
 _SECONDS_BETWEEN_SAVES = 1.0
+
+
+def _digest(state: Any) -> str:
+    """A changed digit would otherwise give a wrong count that is called exact."""
+    return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()
 
 
 class Checkpoint:
@@ -38,11 +44,14 @@ class Checkpoint:
             raise InputError(f"{path} has format version {version}. Upgrade labelings to use it.")
         if job != self.job:
             raise InputError(f"{path} is the checkpoint of other data. Name another file.")
+        if saved.get("digest") != _digest(state):
+            raise InputError(f"{path} was changed or damaged. Delete it to start again.")
         return state
 
     def save_if_due(self) -> None:
         if self.path is not None and time.monotonic() >= self.due:
             saved = {"format": _FORMAT, "version": _VERSION, "job": self.job, "state": self.state}
+            saved["digest"] = _digest(self.state)
             with replacing(self.path) as file:
                 file.write(json.dumps(saved).encode())
             self.due = time.monotonic() + _SECONDS_BETWEEN_SAVES

@@ -18,7 +18,7 @@ from labelings.classes.draws import Draws
 from labelings.classes.hyperplanes import Arrangement
 from labelings.classes.neuron import Neuron
 from labelings.classes.neuron_results import Gates
-from labelings.errors import InputError, TooLarge
+from labelings.errors import InputError, TooLarge, warn
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import nonnegative
 from labelings.parallel import Rng, Runner, Seed, stop_if_cancelled
@@ -199,6 +199,11 @@ def _patterns(model: Any, gates: Any) -> np.ndarray:
         raise InputError(
             f"gates must have one row for each of {model.n_features} features{more}, and one "
             f"column for each gate, not shape {weights.shape}."
+        )
+    elif model.bias:
+        warn(
+            "The gates have no last row of biases, so those are taken as 0. To compare them with "
+            "a neuron that has none, use bias=False (--no-bias)."
         )
     return nonnegative(points, weights.T)
 

@@ -150,7 +150,10 @@ def _about_text(
 def _about_gaps(column: Column, gaps: np.ndarray, has_categories: bool) -> str:
     leave_out = f"the column out with {_option('drop', column)}."
     if gaps.all():
-        return f"the value is missing (empty or NaN), as it is in every row. Leave {leave_out}"
+        return (
+            f"the value is missing (empty or NaN), as it is in every row. Leave {leave_out} If it "
+            "holds a workbook's formulas, recalculate and save the workbook first."
+        )
     cell = column.shown(int(gaps.argmax()))
     shown = "NaN" if cell.lower() == "nan" else quoted(cell) if cell else "empty"
     as_category = "make it a category with missing='category' (--missing category), "

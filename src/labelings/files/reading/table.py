@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from labelings.checks import whole_number
-from labelings.errors import InputError
+from labelings.errors import InputError, warn
 from labelings.files.reading.columns import Column, decimal_mark
 from labelings.files.reading.features import assemble, complete_rows, interpret
 from labelings.files.reading.formats import load
@@ -94,6 +94,8 @@ def read(
     find = Finder(grid.names)
     target = grid.label if label is None else find.one(label, "label")
     chosen = [Column(grid, j) for j in _choose(grid, find, target, columns, drop)]
+    if columns is None and any(column.position == grid.label for column in chosen):
+        warn("The file's own label, column 0, is now a feature, because another was named.")
     named = set() if one_hot is None or isinstance(one_hot, bool) else find.many(one_hot, "one_hot")
     categorical = one_hot if isinstance(one_hot, bool) else set(named)
 

@@ -14,6 +14,7 @@ from labelings.capacity.mixing import mixing_complexity
 from labelings.capacity.models import cover_bound, draws_in_time
 from labelings.capacity.rademacher import rademacher_complexity
 from labelings.capacity.vc import vc_dimension
+from labelings.checks import distinct_labels
 from labelings.classes.draws import Draws
 from labelings.classes.finite import FiniteClass
 from labelings.classes.network import Network
@@ -39,7 +40,8 @@ Targets = dict[Any, np.ndarray]
 
 def targets_of(y: np.ndarray) -> Targets:
     """The labels to fit against the rest: the greater of two, and else the ten commonest."""
-    sizes = Counter(y.tolist())
+    distinct_labels(items := y.tolist())
+    sizes = Counter(items)
     chosen = sorted(label for label, _ in sizes.most_common(MOST_GROUPS))
     return {label: y == label for label in (chosen[-1:] if len(sizes) == 2 else chosen)}
 
