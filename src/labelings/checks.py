@@ -64,19 +64,21 @@ def binary_labels(y: Any, n: int, positive: Any = None) -> np.ndarray:
         raise InputError(f"y must hold one label for each of {n} rows, not shape {values.shape}.")
     items = values.tolist()
     found = distinct_labels(items)
-    if positive is None and all(str(value).lower() in ("true", "false") for value in found):
-        return np.array([str(item).lower() == "true" for item in items], dtype=bool)
     listed = ", ".join(map(repr, found[:10])) + (", ..." if len(found) > 10 else "")
-    if positive is None:
-        if not (set(found) <= {0, 1} or set(found) <= {-1, 1}):
-            raise InputError(
-                f"Labels must be bool, 0/1 or ±1, but these are {listed}. "
-                "Name the one that means 1 with positive= (--positive)."
-            )
-        positive = 1
-    elif positive not in found:
-        raise InputError(f"positive={positive!r} is not among the labels, which are {listed}.")
-    return np.array([item == positive for item in items], dtype=bool)
+    if positive is not None:
+        if positive not in found:
+            raise InputError(f"positive={positive!r} is not among the labels, which are {listed}.")
+        ones = [positive]
+    elif set(found) <= {0, 1} or set(found) <= {-1, 1}:
+        ones = [1]
+    elif all(str(value).lower() in ("true", "false") for value in found):
+        ones = [value for value in found if str(value).lower() == "true"]
+    else:
+        raise InputError(
+            f"Labels must be bool, 0/1 or ±1, but these are {listed}. "
+            "Name the one that means 1 with positive= (--positive)."
+        )
+    return np.array([item in ones for item in items], dtype=bool)
 
 
 def distinct_labels(items: list[Any]) -> list[Any]:

@@ -1,7 +1,7 @@
 """The verbs that every hypothesis class shares."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -24,7 +24,7 @@ class HypothesisClass(ABC, Generic[D]):
     n_examples: int
     _methods: ClassVar[tuple[str, ...]]
     _draws_type: type[D]
-    _columns: list[str] | None = None  # the names of a data frame's features
+    _columns: Sequence[str] = ()  # the names of a data frame's features
 
     def sample(
         self,

@@ -13,10 +13,10 @@ def points_of(X: Any) -> RationalMatrix:
     return points
 
 
-def column_names(X: Any) -> list[str] | None:
-    """A data frame's names, unless they are mere positions."""
+def column_names(X: Any) -> list[str]:
+    """A data frame's names; none if they are mere positions."""
     names = list(getattr(X, "columns", ())) if hasattr(X, "dtypes") else []
-    return names if names and all(isinstance(name, str) for name in names) else None
+    return names if all(isinstance(name, str) for name in names) else []
 
 
 def new_points(X: Any, model: Any) -> RationalMatrix:
@@ -24,7 +24,7 @@ def new_points(X: Any, model: Any) -> RationalMatrix:
     points = RationalMatrix.of(X)
     if points.shape[1] != model.n_features:
         raise InputError(f"X has {points.shape[1]} columns, but the model has {model.n_features}.")
-    for i, (new, own) in enumerate(zip(column_names(X) or (), model._columns or (), strict=False)):
+    for i, (new, own) in enumerate(zip(column_names(X), model._columns, strict=False)):
         if new != own:
             raise InputError(
                 f"Column {i} of X is {new!r}, but the model's is {own!r}. Put the columns in the "

@@ -59,13 +59,13 @@ class Network(HypothesisClass[NetworkDraws]):
             raise InputError(
                 f"hidden must list one or more widths, such as [3, 2], not {hidden!r}."
             )
-        self._hidden = [whole_number("A hidden layer's width", width, least=1) for width in hidden]
-        if max(self.hidden) >= MAX_RANK:
+        widths = [whole_number("A hidden layer's width", width, least=1) for width in hidden]
+        if max(widths) >= MAX_RANK:
             raise TooLarge(f"A hidden layer must have fewer than {MAX_RANK:,} neurons.")
         points, self._columns = points_of(X), column_names(X)
         self.n_examples, self.n_features = points.shape
         self._geometry = Geometry(points.with_ones())
-        self._shape = Shape(self._geometry, (*self.hidden, 1))
+        self._shape = Shape(self._geometry, (*widths, 1))
         self._staircase = Staircase(self._shape)
         self._catalogue: Catalogue | None = None
         self._balanced: BalancedSampler | None = None
@@ -73,7 +73,7 @@ class Network(HypothesisClass[NetworkDraws]):
     @property
     def hidden(self) -> list[int]:
         """The widths of the hidden layers."""
-        return self._hidden.copy()
+        return list(self._shape.widths[:-1])
 
     def count(
         self,

@@ -38,7 +38,7 @@ def save(path: PathLike, batches: Iterable[Draws], *, weights: bool) -> None:
             model=np.array(name),
             guarantee=np.array(json.dumps(dataclasses.asdict(batch.guarantee))),
             n_examples=np.array(model.n_examples),
-            columns=np.array(model._columns or [], str),
+            columns=np.array(model._columns, str),
             **{f"model_{key}": array for key, array in model._to_arrays().items()},
         )
 
@@ -54,7 +54,7 @@ def load(path: PathLike) -> Any:
         kind = getattr(import_module(f"labelings.classes.{_MODULES[str(name)]}"), str(name))
         described = {k[6:]: arrays.pop(k) for k in list(arrays) if k.startswith("model_")}
         model = kind._from_arrays(described)
-        model._columns = arrays.pop("columns").tolist() if "columns" in arrays else None
+        model._columns = arrays.pop("columns", np.empty(0)).tolist()
         draws = model._draws_type(model, packed, Guarantee(**json.loads(str(guarantee))), **arrays)
         _check_shapes(draws)
         return draws
