@@ -5,14 +5,14 @@ from labelings.capacity.mixing import mixing_complexity
 from labelings.capacity.rademacher import rademacher_complexity
 from labelings.capacity.shells import shell_decomposition
 from labelings.capacity.vc import vc_dimension
-from labelings.classes.draws import Draws
-from labelings.classes.finite import FiniteClass
-from labelings.classes.hyperplanes import Arrangement
-from labelings.classes.network import Network
-from labelings.classes.neuron import Neuron
-from labelings.classes.storage import load
 from labelings.errors import InputError, LabelingsWarning, PrecisionError, TooLarge
 from labelings.files import Table, read
+from labelings.models.arrangement import Arrangement
+from labelings.models.draws import Draws
+from labelings.models.finite import FiniteClass
+from labelings.models.network import Network
+from labelings.models.neuron import Neuron
+from labelings.models.storage import load
 from labelings.results import Guarantee, Interval
 from labelings.studies.audit import audit
 

@@ -1,7 +1,9 @@
 """Checks of the options that many functions share."""
 
+import os
 from collections.abc import Sequence
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,7 @@ def whole_number(name: str, value: Any, *, least: int = 0) -> int:
 
 
 def true_or_false(name: str, value: Any) -> bool:
-    if value not in (True, False):
+    if not isinstance(value, Integral | np.bool_) or value not in (True, False):
         raise InputError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
 
@@ -45,8 +47,15 @@ def work_limit(value: Any) -> float | None:
 
 
 def one_of(name: str, value: Any, choices: Sequence[str]) -> None:
-    if value not in choices:
+    if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def file_path(name: str, value: Any) -> Path:
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(text, str) or not text or "\0" in text:
+        raise InputError(f"{name} must be the path of a file, not {value!r}.")
+    return Path(text)
 
 
 def fits_in_memory(what: str, size_in_bytes: float, advice: str) -> None:

@@ -2,6 +2,8 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import FrameType, ModuleType
 from typing import Any, Self
@@ -44,6 +46,19 @@ def warn(message: str) -> None:
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "labelings":
         frame, level = frame.f_back, level + 1
     warnings.warn(message, LabelingsWarning, stacklevel=level)
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    """Turn a failure to get memory into `TooLarge`."""
+    try:
+        yield
+    except MemoryError as error:
+        detail = f" ({error})" if str(error) else ""
+        raise TooLarge(
+            f"This needs more memory than the process can get{detail}. Use fewer rows or columns, "
+            "or ask for less at a time."
+        ) from None
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -4,9 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from labelings.classes.fits import checked_weights
-from labelings.classes.neuron import Neuron
 from labelings.errors import InputError, import_extra, warn
+from labelings.models.fits import checked_weights
+from labelings.models.neuron import Neuron
 
 import_extra("sklearn", "sklearn")
 

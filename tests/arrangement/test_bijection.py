@@ -10,10 +10,10 @@ from scipy import stats
 from sklearn.datasets import load_breast_cancer, load_iris
 
 import labelings as lb
-from labelings.arrangement.decoder import Decoder
-from labelings.arrangement.masks import decode_in_order
+from labelings.arrangement.count.tree import branches, subsets_of
+from labelings.arrangement.decode.bit_parallel import decode_in_order
+from labelings.arrangement.decode.decoder import Decoder
 from labelings.arrangement.proposals import Proposals
-from labelings.arrangement.tree import branches, subsets_of
 
 
 def padded(subsets, rank):

@@ -8,7 +8,7 @@ import slow
 from scipy import signal, stats
 
 import labelings as lb
-from labelings.arrangement.markov.diagnostics import diagnose
+from labelings.sampling.diagnostics import diagnose
 
 ROWS = [[1, 0, 0], [0, 1, 0], [1, 1, 0], [-2, -2, 0], [0, 0, 0], [0, 0, 1], [1, 1, 1], [1, 2, 3]]
 UNIFORM = slow.chambers(slow.exact(ROWS))

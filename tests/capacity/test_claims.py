@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import labelings as lb
 from labelings.capacity.traces import halving_columns
-from labelings.classes import named
+from labelings.families import finite as named
 
 seeds = st.integers(0, 2**32)
 

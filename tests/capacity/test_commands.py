@@ -8,8 +8,8 @@ from matplotlib.image import imread
 from typer.testing import CliRunner
 
 import labelings as lb
-from labelings.classes import named
 from labelings.cli import app
+from labelings.families import finite as named
 from labelings.studies.output import write_experiment
 
 

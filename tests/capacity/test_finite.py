@@ -10,7 +10,7 @@ from hypothesis import given
 from scipy.stats import chisquare
 
 import labelings as lb
-from labelings.classes import named
+from labelings.families import finite as named
 
 ROWS = [[0, 0, 1], [1, 0, 1], [0, 0, 1], [1, 1, 0]]
 

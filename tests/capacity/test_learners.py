@@ -6,7 +6,7 @@ import pytest
 from capacity import slow_capacity as slow
 
 import labelings as lb
-from labelings.classes import named
+from labelings.families import finite as named
 from labelings.learners import (
     Learner,
     Memorizer,

@@ -10,7 +10,7 @@ from hypothesis import given
 
 import labelings as lb
 from labelings.capacity import traces
-from labelings.classes import named
+from labelings.families import finite as named
 
 
 @given(slow.tables(rows=60, columns=8))

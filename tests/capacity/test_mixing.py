@@ -13,7 +13,7 @@ from labelings.capacity import annealing, relaxation
 from labelings.capacity.blocks import merge
 from labelings.capacity.bracket import Bracketing
 from labelings.capacity.exhaustive import search_all
-from labelings.classes import named
+from labelings.families import finite as named
 from labelings.parallel import Runner, Seed
 from labelings.parallel.deadline import Deadline
 

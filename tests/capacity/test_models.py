@@ -9,9 +9,9 @@ from scipy.stats import binom
 from sklearn.datasets import load_breast_cancer, load_iris
 
 import labelings as lb
-from labelings.capacity import models
+from labelings.capacity import access as models
 from labelings.capacity.from_draws import chernoff_limit
-from labelings.classes import named
+from labelings.families import finite as named
 
 CUBE_MIXING = math.sqrt(4 * 1882 * 16 * 63 / 118336)
 

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from labelings.errors import InputError, PrecisionError, TooLarge
-from labelings.studies.report import budget
-from labelings.studies.report.budget import Budget, OutOfReach
+from labelings.report import budget
+from labelings.report.budget import Budget, OutOfReach
 
 
 def raising(error):

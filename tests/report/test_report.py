@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 import labelings as lb
 from labelings.cli import app
 from labelings.errors import InputError, TooLarge, warn
-from labelings.studies.report import page, survey
-from labelings.studies.report.budget import Budget, OutOfReach
+from labelings.report import page, survey
+from labelings.report.budget import Budget, OutOfReach
 
 SECTIONS = ["count", "growth", "draws", "agreement", "boundaries", "capacity", "fit"]
 COLUMNS = ["<script>alert(1)</script>", '$x$" onload="x', "=1+1"]

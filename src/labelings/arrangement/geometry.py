@@ -9,9 +9,9 @@ import numpy as np
 from labelings.compiled.vectors import padded_rows
 from labelings.errors import TooLarge
 from labelings.exact.conditioning import Conditioning
-from labelings.exact.layers import empty_columns, layered_columns
 from labelings.exact.projection import echelon, group_parallel, scratch_for
 from labelings.exact.rationals import RationalMatrix
+from labelings.exact.residues import empty_columns, layered_columns
 from labelings.exact.tableau import Rows
 
 MAX_RANK = 2500

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from labelings.arrangement.decoder import Chambers, Decoder
+from labelings.arrangement.count.tree import Branch, branches, subsets_of
+from labelings.arrangement.decode.bit_parallel import decode_in_order, masks_nanoseconds
+from labelings.arrangement.decode.decoder import Chambers, Decoder
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.masks import decode_in_order, masks_nanoseconds
-from labelings.arrangement.tree import Branch, branches, subsets_of
 from labelings.parallel import Runner
 
 

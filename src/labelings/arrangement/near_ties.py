@@ -8,7 +8,7 @@ They show up as coefficients that are not zero, yet too small for a float filter
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.uniform import UniformSampler
+from labelings.arrangement.samplers.uniform import UniformSampler
 from labelings.errors import warn
 
 _ROUNDED_DIGITS = 10**14

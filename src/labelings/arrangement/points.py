@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from labelings.arrangement.decoder import general_nanoseconds
+from labelings.arrangement.decode.decoder import general_nanoseconds
 from labelings.arrangement.feasibility import Feasibility
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import kernel, step
@@ -16,7 +16,7 @@ from labelings.exact.margin import FEASIBLE, empty_solver, search
 from labelings.exact.rationals import RationalMatrix, nearest_float
 from labelings.exact.signs import nonnegative, surely_give
 from labelings.exact.tableau import invert
-from labelings.parallel import Runner, stop_if_cancelled
+from labelings.parallel import Runner, stop_if_asked
 
 _SMALL_PROGRAM = 20_000
 
@@ -131,7 +131,7 @@ def widest_points(geometry: Geometry, signs: np.ndarray, *, raw: bool = False) -
         signs = np.ascontiguousarray(np.hstack([signs, repeated]))
     solver, points = empty_solver(rows), np.full((len(signs), unit.shape[1]), np.nan)
     for i in range(len(signs)):
-        stop_if_cancelled()
+        stop_if_asked()
         if search(unit, solver, signs[i], -1, 1e-15) == FEASIBLE:
             points[i] = solver.point[0]
     return conditioning.to_original(_unit_length(points))

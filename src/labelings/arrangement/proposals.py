@@ -13,6 +13,7 @@ from itertools import accumulate
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
+from labelings.combinatorics import binomials
 from labelings.compiled import kernel
 from labelings.compiled.random import random_below, random_state
 
@@ -33,7 +34,7 @@ class Proposals:
         self.caps = [k for k in range(1, self.rank) if bounds[k + 1] > k + 1 or k == self.rank - 1]
         self.edges = np.array([1, *(bounds[k + 1] for k in self.caps)])
         self.binomials = [
-            _binomials(int(length), cap)
+            binomials(int(length), cap)
             for length, cap in zip(np.diff(self.edges), self.caps, strict=True)
         ]
         # ways[b][used]: how many ways there are to go on from block b with `used` members so far.
@@ -89,15 +90,6 @@ class Proposals:
                 sum(uniform < s for s in accumulate(self._ways_by_size(b, sum(sizes)))) - 1
             )
         return sizes
-
-
-def _binomials(n: int, most: int) -> list[int]:
-    return list(accumulate(range(min(n, most)), lambda c, k: c * (n - k) // (k + 1), initial=1))
-
-
-def binomial_sum(n: int, most: int) -> int:
-    """The number of subsets of `n` things with at most `most` members."""
-    return sum(_binomials(n, most))
 
 
 @kernel

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from labelings.bool_tables import row_slices
 from labelings.capacity.blocks import Block, Merged, best_of
-from labelings.classes.bits import row_slices
 from labelings.compiled import kernel, step
 from labelings.compiled.random import random_state, random_unit
-from labelings.parallel import Runner, Seed, stop_if_cancelled
+from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.parallel.deadline import Deadline
 
 _RUNS = 24
@@ -86,7 +86,7 @@ def _anneal(
     column_lines = _lines(side.transposed, columns, rows)
     for part in np.array_split(temperatures, min(sweeps * m * n // _UPDATES_PER_CALL + 1, sweeps)):
         best = _cool(row_lines, column_lines, float(side.baseline), part, state, best, best_columns)
-        stop_if_cancelled()
+        stop_if_asked()
         if deadline.passed:
             break
     return side.climb(best_columns, deadline)

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from labelings.classes.bits import group_rows, row_slices
+from labelings.bool_tables import group_rows, row_slices
 from labelings.parallel.deadline import Deadline
 
 

@@ -18,7 +18,7 @@ from numba import float32, njit
 
 from labelings.capacity.blocks import Block, Merged, best_of
 from labelings.compiled import kernel, step
-from labelings.parallel import Runner, Seed, stop_if_cancelled
+from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.parallel.deadline import Deadline
 
 _MOST_COLUMNS = 56
@@ -200,7 +200,7 @@ def _walk(
         if status == _CANDIDATE:
             candidate = root.copy()
             candidate[upcoming[: depth[0]] - 1] = True
-        stop_if_cancelled()
+        stop_if_asked()
         yield sets * cost, candidate
 
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from labelings.arrangement.proposals import binomial_sum
-from labelings.capacity.models import (
+from labelings.capacity.access import (
     check_class,
     first_neuron,
     listed,
@@ -18,8 +17,9 @@ from labelings.capacity.networks import shattered_set, some_labelings
 from labelings.capacity.traces import RichestSet, essential, refined, splitting_columns
 from labelings.capacity.vc import largest_shattered
 from labelings.checks import proportion, whole_number
-from labelings.classes.neuron import Neuron
+from labelings.combinatorics import binomial_sum
 from labelings.errors import InputError, TooLarge
+from labelings.models.neuron import Neuron
 from labelings.parallel import Rng, Runner, Seed
 from labelings.parallel.deadline import Deadline
 from labelings.results import Interval, show_number

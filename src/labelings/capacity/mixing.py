@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from labelings.capacity.access import check_class, draws_in_time, listed
 from labelings.capacity.bracket import Bracketing
 from labelings.capacity.from_draws import limits_from_draws
 from labelings.capacity.mixing_result import MixingComplexity, rounded_down, rounded_up
-from labelings.capacity.models import check_class, draws_in_time, listed
 from labelings.checks import one_of, proportion, whole_number
-from labelings.classes.draws import Draws
-from labelings.classes.finite import FiniteClass
-from labelings.classes.neuron import Neuron
 from labelings.errors import InputError
+from labelings.models.draws import Draws
+from labelings.models.finite import FiniteClass
+from labelings.models.neuron import Neuron
 from labelings.parallel import Rng, Runner, Seed
 from labelings.parallel.deadline import Deadline
 from labelings.results import Interval

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from labelings.checks import proportion, whole_number
-from labelings.classes.named import random_class
 from labelings.errors import InputError
+from labelings.families.finite import random_class
 from labelings.parallel import Rng, Seed
 from labelings.results import Displayed, Interval
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from labelings.capacity.models import cover_bound, draws_in_time, first_neuron, most_labelings
+from labelings.capacity.access import draws_in_time, first_neuron, most_labelings
 from labelings.capacity.traces import essential, halving_columns
+from labelings.combinatorics import cover_bound
 from labelings.errors import TooLarge
 from labelings.parallel import Runner, Seed
 from labelings.parallel.deadline import Deadline

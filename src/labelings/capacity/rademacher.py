@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from labelings.capacity.models import listed, most_labelings
+from labelings.bool_tables import row_slices
+from labelings.capacity.access import listed, most_labelings
 from labelings.checks import proportion, whole_number
-from labelings.classes.bits import row_slices
-from labelings.classes.finite import FiniteClass
-from labelings.classes.neuron import Neuron
+from labelings.models.finite import FiniteClass
+from labelings.models.neuron import Neuron
 from labelings.parallel import Rng, Runner, Seed
 from labelings.parallel.deadline import Deadline
 from labelings.results import Interval

@@ -14,8 +14,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from labelings.bool_tables import row_slices
 from labelings.capacity.blocks import Merged, exact_floats
-from labelings.classes.bits import row_slices
 from labelings.parallel import Runner, Seed
 from labelings.parallel.deadline import Deadline
 

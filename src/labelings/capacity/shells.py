@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from labelings.capacity.models import check_class, draws_in_time, listed
+from labelings.bool_tables import row_slices
+from labelings.capacity.access import check_class, draws_in_time, listed
 from labelings.checks import binary_labels, proportion, whole_number
-from labelings.classes.bits import row_slices
 from labelings.errors import InputError
 from labelings.parallel import Rng, Runner, Seed
 from labelings.parallel.deadline import Deadline

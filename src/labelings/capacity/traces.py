@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.classes.bits import group_rows
+from labelings.bool_tables import group_rows
 from labelings.compiled import kernel, step
 
 _WORK_PER_CALL = 2**26

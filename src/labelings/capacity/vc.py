@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from labelings.arrangement.proposals import binomial_sum
-from labelings.capacity.models import (
+from labelings.capacity.access import (
     check_class,
     listed,
     most_labelings,
@@ -15,7 +14,8 @@ from labelings.capacity.models import (
 from labelings.capacity.networks import dimension_bound, shattered_set
 from labelings.capacity.traces import RichestSet, essential, halving_columns
 from labelings.checks import proportion
-from labelings.classes.neuron import Neuron
+from labelings.combinatorics import binomial_sum
+from labelings.models.neuron import Neuron
 from labelings.parallel import Rng, Runner, Seed
 from labelings.parallel.deadline import Deadline
 from labelings.results import Displayed, Interval

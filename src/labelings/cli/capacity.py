@@ -85,8 +85,8 @@ def capacity(
 
 def _target(loaded: Loaded, positive: str | None) -> Any:
     """The labels as bools, if the file has them and says which means 1."""
-    from labelings.classes.finite import FiniteClass
     from labelings.errors import InputError, warn
+    from labelings.models.finite import FiniteClass
 
     y = None if isinstance(loaded.model, FiniteClass) else loaded.table.y
     if y is None and positive is not None:
@@ -102,7 +102,7 @@ def _target(loaded: Loaded, positive: str | None) -> Any:
 
 def _consequences(model: Any, mixing: "MixingComplexity") -> list[tuple[str, str, Any, str]]:
     """The paper's results that apply, each as a JSON key, a title, a fact and a sentence."""
-    from labelings.classes.finite import FiniteClass
+    from labelings.models.finite import FiniteClass
 
     found: list[tuple[str, str, Any, str]] = []
     if mixing.baseline != 0.5:

@@ -58,7 +58,7 @@ def count(
             lines += [f"{noun}: {found}", *filter(None, [found.note])]
             facts = _facts(found.value, found.low, found.high, found.kind, found.confidence)
     if hasattr(model, "rank"):
-        from labelings.arrangement.estimation import classical_bounds
+        from labelings.arrangement.count.estimates import classical_bounds
 
         cover, sauer = facts["cover_bound"], facts["sauer_bound"] = classical_bounds(
             model._geometry

@@ -36,10 +36,10 @@ def report(
     """Write one HTML page on what this model can do with this data."""
     import_extra("matplotlib.figure", "plots")
     from labelings.files.atomic import replacing
-    from labelings.studies.report.facts import facts_of, summary_of
-    from labelings.studies.report.page import render
-    from labelings.studies.report.subject import Subject
-    from labelings.studies.report.survey import survey
+    from labelings.report.facts import facts_of, summary_of
+    from labelings.report.page import render
+    from labelings.report.subject import Subject
+    from labelings.report.survey import survey
 
     if architecture.kind == "hyperplanes":
         raise InputError("A report is for --input points or class. For hyperplanes, use count.")
@@ -87,7 +87,7 @@ def _page_path(source: str, output: Path | None) -> Path:
 
 
 def _targets(loaded: Loaded, y: Any, positive: str | None) -> dict[Any, Any]:
-    from labelings.studies.report.survey import targets_of
+    from labelings.report.survey import targets_of
 
     if positive is None:
         return {} if y is None else targets_of(y)

@@ -123,8 +123,8 @@ def _check_output(output: Path | None, source: Source, weights_have_no_place: bo
 
 
 def _write(tally: _Tally, loaded: Loaded, output: Path | None, weights: bool) -> None:
-    from labelings.classes.storage import save
     from labelings.files.atomic import replacing
+    from labelings.models.storage import save
 
     if output is None:
         for _ in tally:

@@ -1,7 +1,7 @@
 """Projecting rows along one of them, and finding the rows that are then parallel.
 
 Rows are held as `columns[layer, column, row]`, so that vector lanes run across rows. A `dimension`
-and a `count` say how much of the array is in use. See `labelings.exact.layers` for the arithmetic.
+and a `count` say how much of the array is in use. See `labelings.exact.residues` for the arithmetic.
 """
 
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ from labelings.compiled.lanes import (
     nonzero_or,
     store,
 )
-from labelings.exact.layers import cross, reciprocal_for, reduced, times
+from labelings.exact.residues import cross, reciprocal_for, reduced, times
 
 _MOST_COMPARED = 400  # past this many rows, hashing beats comparing every pair
 

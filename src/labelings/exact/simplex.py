@@ -6,7 +6,7 @@ from typing import Any
 
 import flint
 
-from labelings.parallel import stop_if_cancelled
+from labelings.parallel import stop_if_asked
 
 
 def solve_exactly(rows: Any, basis: Sequence[int]) -> tuple[list[int] | None, list[int] | None]:
@@ -19,7 +19,7 @@ def solve_exactly(rows: Any, basis: Sequence[int]) -> tuple[list[int] | None, li
     ones = flint.fmpz_mat(rank, 1, [1] * rank)
     multipliers = [flint.fmpq(1)] * rank
     for turn in count():
-        stop_if_cancelled()
+        stop_if_asked()
         square = flint.fmpz_mat([table[b] for b in basis])
         point, _ = square.solve(ones).numer_denom()
         margins = (rows * point).entries()

@@ -16,7 +16,7 @@ from labelings.compiled import kernel, step
 from labelings.compiled.lanes import WIDTH, aligned_zeros, fill, fma, load, store, total
 from labelings.compiled.vectors import add_multiple, clear, dot, set_multiple
 from labelings.exact.conditioning import ROUNDING
-from labelings.exact.layers import cross, reciprocal_for, reduced, times
+from labelings.exact.residues import cross, reciprocal_for, reduced, times
 
 FREE = -1
 UNKNOWN = 2

@@ -6,12 +6,8 @@ import numpy as np
 
 from labelings.arrangement.feasibility import Feasibility
 from labelings.arrangement.geometry import Geometry
-from labelings.parallel import stop_if_cancelled
+from labelings.parallel import OutOfTime, stop_if_asked
 from labelings.parallel.deadline import Deadline
-
-
-class OutOfTime(Exception):
-    pass
 
 
 @dataclass(eq=False)
@@ -49,6 +45,6 @@ class Problem:
             self.limit, self.right = cost, right
 
     def check_time(self) -> None:
-        stop_if_cancelled()
+        stop_if_asked()
         if self.deadline.passed:
             raise OutOfTime

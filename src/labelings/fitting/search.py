@@ -7,15 +7,15 @@ from itertools import islice, tee
 
 import numpy as np
 
+from labelings.arrangement.coordinates import ray_signs
 from labelings.arrangement.feasibility import Feasibility
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import extend_labels
-from labelings.arrangement.tableaux import ray_signs
 from labelings.fitting.branch import branch_and_bound
 from labelings.fitting.guesses import improve_by_guessing
-from labelings.fitting.problem import OutOfTime, Problem
+from labelings.fitting.problem import Problem
 from labelings.fitting.sweep import pieces, promising_rays, sweep_seconds
-from labelings.parallel import Runner
+from labelings.parallel import OutOfTime, Runner
 from labelings.parallel.deadline import Deadline
 
 _SET_UP_PROGRAMS = 20  # about the cost of preparing a new geometry

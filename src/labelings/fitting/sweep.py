@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from labelings.arrangement.count.tree import Stack, stack_for
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.tree import Stack, stack_for
 from labelings.compiled import kernel, step
 from labelings.compiled.lanes import (
     WIDTH,

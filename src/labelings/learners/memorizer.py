@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from labelings.classes.finite import FiniteClass
 from labelings.errors import InputError
 from labelings.learners.base import Learner, example_rows
+from labelings.models.finite import FiniteClass
 
 
 class Memorizer(Learner):

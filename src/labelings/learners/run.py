@@ -12,7 +12,7 @@ from labelings.checks import whole_number
 from labelings.errors import InputError
 from labelings.learners.base import Learner
 from labelings.learners.stream import Stream
-from labelings.parallel import Rng, Seed, stop_if_cancelled
+from labelings.parallel import Rng, Seed, stop_if_asked
 from labelings.parallel.progress import track
 from labelings.results import Displayed
 
@@ -91,7 +91,7 @@ def learn(
             reached = target_error is not None and errors[-1] <= target_error
             if reached:
                 break
-            stop_if_cancelled()
+            stop_if_asked()
     fixed = stream.training_rows
     return LearningRun(
         examples=seen,

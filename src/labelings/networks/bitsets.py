@@ -5,18 +5,8 @@ import numpy as np
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.listing import list_chambers
 from labelings.compiled import step
+from labelings.compiled.bitsets import to_words
 from labelings.parallel import Runner
-
-
-def to_words(bits: np.ndarray) -> np.ndarray:
-    packed = np.packbits(bits, axis=-1)
-    words = np.zeros((*packed.shape[:-1], -(-packed.shape[-1] // 8)), np.uint64)
-    words.view(np.uint8)[..., : packed.shape[-1]] = packed
-    return words
-
-
-def from_words(words: np.ndarray, n: int) -> np.ndarray:
-    return np.unpackbits(words.view(np.uint8), axis=-1, count=n).view(bool)
 
 
 def half_of_the_chambers(geometry: Geometry, count: int, runner: Runner) -> np.ndarray:
@@ -25,7 +15,7 @@ def half_of_the_chambers(geometry: Geometry, count: int, runner: Runner) -> np.n
     words, filled = np.zeros((count // 2, -(-geometry.n // 64)), np.uint64), 0
     for chambers in list_chambers(distinct, runner, negatives=False):
         stop = filled + len(chambers)
-        words.view(np.uint8)[filled:stop, : chambers.packed.shape[1]] = chambers.packed
+        words[filled:stop] = to_words(np.unpackbits(chambers.packed, axis=1, count=geometry.n))
         filled = stop
     return words
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from labelings.arrangement.proposals import binomial_sum
+from labelings.combinatorics import binomial_sum
 from labelings.networks.shape import Shape
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelings.networks.bitsets import from_words, to_words
+from labelings.compiled.bitsets import from_words, to_words
 from labelings.networks.listing import Catalogue
 
 _BLOCK_CELLS = 2**22

@@ -14,13 +14,14 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numba import uint64
 
-from labelings.arrangement.counting import count_chambers
+from labelings.arrangement.count.whitney import count_chambers
 from labelings.checks import MAX_RESULT_BYTES
 from labelings.compiled import kernel, step
+from labelings.compiled.bitsets import from_words, to_words
 from labelings.errors import TooLarge
-from labelings.networks.bitsets import fill_cells, from_words, half_of_the_chambers, to_words
-from labelings.networks.layers import binary_geometry, codes_of
+from labelings.networks.bitsets import fill_cells, half_of_the_chambers
 from labelings.networks.shape import Shape
+from labelings.networks.weights import binary_geometry, codes_of
 from labelings.parallel import Runner
 from labelings.results import show_number
 

@@ -8,8 +8,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.proposals import binomial_sum
-from labelings.arrangement.recursive import log10_floor
+from labelings.arrangement.samplers.recursive import log10_floor
+from labelings.combinatorics import binomial_sum
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
-"""Seeded chunks of work, run on threads or on the caller's executor."""
+"""Running long work: seeded chunks, threads or an executor, one deadline, progress and Ctrl-C."""
 
-from labelings.parallel.runner import Runner, stop_if_cancelled
-from labelings.parallel.seeds import Rng, Seed
+from labelings.parallel.runner import Runner
+from labelings.parallel.seeds import Rng, Seed, seeded_chunks
+from labelings.parallel.stopping import OutOfTime, interruptibly, stop_if_asked
 
-__all__ = ["Rng", "Runner", "Seed", "stop_if_cancelled"]
+__all__ = ["OutOfTime", "Rng", "Runner", "Seed", "interruptibly", "seeded_chunks", "stop_if_asked"]

@@ -73,5 +73,8 @@ class Deadline:
         return _arriving, (self.moment + _CLOCK.behind, self.allowance)
 
 
+NEVER = Deadline(math.inf, math.inf)
+
+
 def _arriving(wall_time: float, allowance: float) -> Deadline:
     return Deadline(wall_time - _CLOCK.behind, allowance)

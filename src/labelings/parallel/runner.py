@@ -1,37 +1,45 @@
-"""An ordered, lazy map over chunks of work."""
+"""The Runner: where one call's work runs, until when, and whether it shows progress."""
 
+import copy
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from labelings.checks import whole_number
-from labelings.errors import InputError
-from labelings.parallel.progress import Advance, track
+from labelings.checks import true_or_false, whole_number
+from labelings.errors import InputError, within_memory
+from labelings.parallel.deadline import NEVER, Deadline
+from labelings.parallel.progress import Stage, track
+from labelings.parallel.stopping import (
+    OutOfTime,
+    Watch,
+    enforcing,
+    present_watch,
+    result_of,
+    stop_if_asked,
+)
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_this_thread = threading.local()
-
-
-def stop_if_cancelled() -> None:
-    """Call between kernels in a long chunk, so that it ends once nobody waits for it."""
-    cancelled = getattr(_this_thread, "cancelled", None)
-    if cancelled is not None and cancelled.is_set():
-        raise CancelledError
-
 
 class Runner:
-    """The `workers=`, `executor=` and `progress=` of one call."""
+    """The `workers=`, `executor=`, `progress=` and `time_limit=` of one call.
+
+    A search may watch `deadline` itself, or leave that to `until_deadline`.
+    """
 
     def __init__(
-        self, workers: int | None = None, executor: Any = None, progress: bool | None = None
+        self,
+        workers: int | None = None,
+        executor: Any = None,
+        progress: bool | None = None,
+        time_limit: float | None = None,
     ) -> None:
         if executor is not None and not hasattr(executor, "submit"):
             raise InputError(
@@ -42,19 +50,52 @@ class Runner:
             workers = workers or _available_cores()
         self.workers = whole_number("workers", workers, least=1)
         self.executor = executor
-        self.progress = progress
+        self.progress = None if progress is None else true_or_false("progress", progress)
+        self.deadline = NEVER if time_limit is None else Deadline.after(time_limit)
 
     @property
     def options(self) -> dict[str, Any]:
-        """The same, for a call to a public verb."""
+        """The same workers, for a call to a public verb."""
         return {"workers": self.workers, "executor": self.executor, "progress": self.progress}
 
     def quiet(self) -> "Runner":
-        """The same workers, for a part of a job that shows its own progress."""
-        return Runner(self.workers, self.executor, progress=False)
+        """For a part of a job that shows its own progress."""
+        return self._with(progress=False)
 
-    def track(self, description: str, total: float | None) -> AbstractContextManager[Advance]:
-        return track(description, total, self.progress)
+    def serial(self) -> "Runner":
+        """For a part of a job that is itself a task. It can travel to another machine."""
+        return self._with(workers=1, executor=None, progress=False)
+
+    def share(self, part: float) -> "Runner":
+        """For a stage that may take this part of the time left."""
+        return self._with(deadline=self.deadline.share(part))
+
+    def enforced(self) -> AbstractContextManager[None]:
+        """A block in which any long loop raises `OutOfTime` once the deadline has passed."""
+        return enforcing(self.deadline)
+
+    @contextmanager
+    def until_deadline(self) -> Iterator[None]:
+        """A block that is left, wherever it has got to, once the deadline has passed."""
+        with suppress(OutOfTime), self.enforced():
+            yield
+
+    @contextmanager
+    def track(self, description: str, total: float | None = None) -> Iterator[Stage]:
+        """A stage of long work: it shows progress, and lack of memory becomes `TooLarge`."""
+        with within_memory(), track(description, total, self.progress) as stage:
+            yield stage
+
+    def following(
+        self, description: str, total: float | None, batches: Iterable[Any]
+    ) -> Iterator[Any]:
+        """The batches, with their lengths as the progress."""
+        with self.track(description, total) as advance:
+            for batch in batches:
+                advance(len(batch))
+                advance.waiting = True
+                yield batch
+                advance.waiting = False
 
     def map(
         self, function: Callable[[Any, Task], Result], shared: Any, tasks: Iterable[Task]
@@ -67,7 +108,9 @@ class Runner:
         first = list(islice(tasks, 2))
         tasks = chain(first, tasks)
         if self.executor is None and (self.workers == 1 or len(first) < 2):
-            yield from (function(shared, task) for task in tasks)
+            for task in tasks:
+                stop_if_asked()
+                yield function(shared, task)
             return
         pending: deque[Any] = deque()
         with self._submitter(function, shared) as submit:
@@ -75,9 +118,9 @@ class Runner:
                 for task in tasks:
                     pending.append(submit(task))
                     if len(pending) > 2 * self.workers:
-                        yield pending.popleft().result()
+                        yield result_of(pending.popleft())
                 while pending:
-                    yield pending.popleft().result()
+                    yield result_of(pending.popleft())
             finally:
                 for future in pending:
                     future.cancel()
@@ -91,31 +134,31 @@ class Runner:
         tasks: Iterable[Task],
     ) -> Iterator[Any]:
         """`map`, with the results' lengths as its progress."""
-        with self.track(description, total) as advance:
-            for result in self.map(function, shared, tasks):
-                advance(len(result))
-                yield result
+        return self.following(description, total, self.map(function, shared, tasks))
+
+    def _with(self, **changes: Any) -> "Runner":
+        changed = copy.copy(self)
+        vars(changed).update(changes)
+        return changed
 
     @contextmanager
     def _submitter(self, function: Callable[..., Any], shared: Any) -> Iterator[Callable[..., Any]]:
-        if _is_dask(self.executor):
-            # Unlike scattered data, a task's result is made again if its worker dies.
-            remote = self.executor.submit(partial(_identity, shared), pure=False)
-            yield partial(self.executor.submit, function, remote, pure=False)
-        elif self.executor is not None:
-            yield partial(self.executor.submit, function, shared)
-        else:
-            cancelled = threading.Event()
-            pool = ThreadPoolExecutor(self.workers, initializer=_watch, initargs=(cancelled,))
-            try:
-                yield partial(pool.submit, function, shared)
-            finally:
-                cancelled.set()
-                pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _watch(cancelled: threading.Event) -> None:
-    _this_thread.cancelled = cancelled
+        if self.executor is not None:
+            # Events cannot travel, so there a task that has started heeds only the deadline.
+            watched = partial(Watch(present_watch().deadline).run, function)
+            if _is_dask(self.executor):
+                # Unlike scattered data, a task's result is made again if its worker dies.
+                remote = self.executor.submit(partial(_identity, shared), pure=False)
+                yield partial(self.executor.submit, watched, remote, pure=False)
+            else:
+                yield partial(self.executor.submit, watched, shared)
+            return
+        abandoned, pool = threading.Event(), ThreadPoolExecutor(self.workers)
+        try:
+            yield partial(pool.submit, present_watch().also(abandoned).run, function, shared)
+        finally:
+            abandoned.set()
+            pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _identity(value: Any) -> Any:

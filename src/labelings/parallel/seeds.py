@@ -1,5 +1,6 @@
 """A tree of random streams, so that a chunk's draws depend on its place and not on its worker."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,3 +31,9 @@ class Seed:
 
     def generator(self) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.entropy, spawn_key=self.path))
+
+
+def seeded_chunks(size: int, chunk: int, seed: Seed) -> Iterator[tuple[int, Seed]]:
+    """Tasks of `chunk` draws or fewer, `size` in all, each with its own stream."""
+    for index, start in enumerate(range(0, size, chunk)):
+        yield min(chunk, size - start), seed.child(index)

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from labelings.arrangement.estimation import classical_bounds
-from labelings.arrangement.proposals import binomial_sum
+from labelings.arrangement.count.estimates import classical_bounds
+from labelings.capacity.access import most_labelings
 from labelings.capacity.growth import GrowthCurve
-from labelings.capacity.models import most_labelings
-from labelings.classes.base import HypothesisClass
-from labelings.classes.chambers import ChamberClass
-from labelings.classes.network import Network
+from labelings.combinatorics import binomial_sum
 from labelings.errors import InputError
+from labelings.models.chambers import ChamberClass
+from labelings.models.model import HypothesisClass
+from labelings.models.network import Network
 from labelings.plots.axes import axes_or_new
 from labelings.plots.text import raised, show_count, span, sureness
 from labelings.results import Interval

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from labelings.classes.bits import row_slices
-from labelings.classes.draws import Draws
+from labelings.bool_tables import row_slices
 from labelings.errors import InputError
+from labelings.models.draws import Draws
 from labelings.plots.axes import axes_or_new
 from labelings.plots.groups import groups_of
 from labelings.plots.text import LITERAL, law_name, printable, show_margin

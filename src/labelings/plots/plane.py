@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from labelings.classes.draws import Draws
-from labelings.classes.network_results import NetworkDraws
-from labelings.classes.neuron_results import NeuronDraws
 from labelings.errors import InputError, PrecisionError, import_extra
+from labelings.models.draws import Draws
+from labelings.models.network_results import NetworkDraws
+from labelings.models.neuron_results import NeuronDraws
 from labelings.plots.axes import axes_or_new
 from labelings.plots.draws import check_draws
 from labelings.plots.groups import groups_of

@@ -1,1 +1,1 @@
-"""The audit, the experiments and the report."""
+"""The audit and the experiments."""

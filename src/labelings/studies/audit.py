@@ -9,19 +9,19 @@ import numpy as np
 
 from labelings.arrangement.feasibility import Feasibility, find_conflict
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.sampling import modelled_seconds
+from labelings.arrangement.samplers.table import modelled_seconds
+from labelings.bool_tables import binary_matrix, row_keys
 from labelings.checks import one_of, proportion, whole_number
-from labelings.classes.base import HypothesisClass
-from labelings.classes.bits import binary_matrix, row_keys
-from labelings.classes.chambers import ChamberClass
-from labelings.classes.draws import Draws
-from labelings.classes.hyperplanes import Arrangement
-from labelings.classes.neuron import Neuron
-from labelings.classes.neuron_results import Gates
 from labelings.errors import InputError, TooLarge, warn
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import nonnegative
-from labelings.parallel import Rng, Runner, Seed, stop_if_cancelled
+from labelings.models.arrangement import Arrangement
+from labelings.models.chambers import ChamberClass
+from labelings.models.draws import Draws
+from labelings.models.model import HypothesisClass
+from labelings.models.neuron import Neuron
+from labelings.models.neuron_results import Gates
+from labelings.parallel import Rng, Runner, Seed, stop_if_asked
 from labelings.results import Displayed, Interval, show_number
 from labelings.studies.uniformity import PROBES, Finding, examine
 
@@ -234,6 +234,6 @@ def _outside(model: Any, packed: np.ndarray, count: Interval, runner: Runner) ->
 def _conflicting(geometry: Geometry, labels: np.ndarray) -> np.ndarray:
     programs, found = Feasibility(geometry), np.empty(len(labels), bool)
     for i, row in enumerate(labels):
-        stop_if_cancelled()
+        stop_if_asked()
         found[i] = find_conflict(programs, row) is not None
     return found

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from labelings import graphs
-from labelings.arrangement.proposals import binomial_sum
-from labelings.classes.hyperplanes import Arrangement
+from labelings.combinatorics import binomial_sum
+from labelings.models.arrangement import Arrangement
 from labelings.parallel import Rng, Seed
 from labelings.parallel.progress import track
 

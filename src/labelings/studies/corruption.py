@@ -10,8 +10,8 @@ from scipy.special import stdtrit
 
 from labelings.capacity.mixing import mixing_complexity
 from labelings.checks import whole_number
-from labelings.classes.named import groupings
 from labelings.errors import import_extra
+from labelings.families.finite import groupings
 from labelings.parallel import Rng, Runner, Seed
 
 _HIDDEN = 256

@@ -9,8 +9,7 @@ from scipy.special import bdtr
 
 from labelings.capacity.mixing import mixing_complexity
 from labelings.checks import proportion, whole_number
-from labelings.classes.finite import FiniteClass
-from labelings.classes.named import parities, thresholds
+from labelings.families.finite import parities, thresholds
 from labelings.learners import (
     Learner,
     Memorizer,
@@ -22,6 +21,7 @@ from labelings.learners import (
     ThresholdLearner,
     learn,
 )
+from labelings.models.finite import FiniteClass
 from labelings.parallel import Rng, Runner, Seed
 
 Setting = tuple[FiniteClass, np.ndarray, dict[str, Learner]]

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from labelings.classes.bits import row_keys
+from labelings.bool_tables import row_keys
 from labelings.results import Guarantee, Interval
 
 PROBES = 7

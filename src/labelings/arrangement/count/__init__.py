@@ -1,0 +1,1 @@
+"""The number of chambers: exactly, or with an interval."""

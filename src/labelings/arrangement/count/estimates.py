@@ -1,0 +1,117 @@
+"""The number of chambers, with an interval."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from labelings.arrangement.count.descents import estimate_by_descents
+from labelings.arrangement.geometry import Geometry
+from labelings.arrangement.proposals import Proposals
+from labelings.arrangement.samplers.uniform import UniformSampler
+from labelings.checks import proportion
+from labelings.combinatorics import binomial_sum, cover_bound
+from labelings.parallel import Runner, Seed
+from labelings.results import Interval, show_number
+
+_AFFORDABLE_SECONDS = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountEstimate(Interval):
+    """An interval of integers for a count, beside the classical upper bounds.
+
+    Attributes:
+        cover_bound: The count for as many distinct rows of the same rank in general position.
+        sauer_bound: Sauer's bound for those rows, with the rank as the VC dimension.
+    """
+
+    cover_bound: int
+    sauer_bound: int
+
+    def __str__(self) -> str:
+        cover, sauer = (show_number(x, digits=6) for x in (self.cover_bound, self.sauer_bound))
+        return f"{super().__str__()}. Cover's bound is {cover}, and Sauer's is {sauer}."
+
+
+def classical_bounds(geometry: Geometry) -> tuple[int, int]:
+    """Cover's and Sauer's bounds. The hyperplane at infinity is neither a row nor a dimension."""
+    cover = cover_bound(geometry.n, geometry.rank) // (1 + geometry.affine)
+    return cover, binomial_sum(geometry.n - geometry.affine, geometry.rank - geometry.affine)
+
+
+def estimate_chambers(
+    geometry: Geometry,
+    rtol: float,
+    confidence: float,
+    seed: Seed,
+    runner: Runner,
+    *,
+    rough: bool = False,
+) -> CountEstimate:
+    """An interval within `rtol` of its value. A `rough` one takes whichever way is quickest."""
+    rtol, confidence = proportion("rtol", rtol), proportion("confidence", confidence)
+    proposals, sides = Proposals.of(geometry), geometry.signs_per_set
+    cover, sauer = classical_bounds(geometry)
+    result = partial(CountEstimate, cover_bound=cover, sauer_bound=sauer)
+    fewest, most = sides * proposals.fewest, sides * proposals.total
+    if fewest == most:
+        return result(value=most, low=most, high=most, kind="exact")
+    sampler = UniformSampler.of(geometry)
+    hits = 0 if rough else _hits_needed(rtol, confidence)
+    kind: Any = "heuristic"
+    if rough and sampler.hits:
+        value = low = high = most * Fraction(sampler.hits, sampler.trials)
+        note = "From a pilot run."
+    elif sampler.is_affordable(hits, _AFFORDABLE_SECONDS):
+        trials = _trials_until(hits, sampler, seed, runner)
+        value, low, high = (most * Fraction(p) for p in _rate_interval(hits, trials, confidence))
+        kind, note = "statistical", f"From the exact sampler's {hits:,} hits in {trials:,} trials."
+    else:
+        value, low, high = (
+            sides * x for x in estimate_by_descents(geometry, rtol, confidence, seed, runner, rough)
+        )
+        note = "From random descents of the counting tree; the interval is only asymptotic."
+    rounded = {"value": round(value), "low": math.floor(low), "high": math.ceil(high)}
+    limits: dict[str, Any] = {name: min(max(x, fewest), most) for name, x in rounded.items()}
+    return result(**limits, kind=kind, confidence=confidence, note=note)
+
+
+def _hits_needed(rtol: float, confidence: float) -> int:
+    """Enough for the interval to be within `rtol` even as the rate of acceptance tends to 0."""
+    from scipy.special import gammaincinv
+
+    tails, hits = [(1 - confidence) / 2, (1 + confidence) / 2], 4
+    while np.abs(gammaincinv(hits, tails) / hits - 1).max() > 0.98 * rtol:
+        hits += 1 + hits // 50
+    return hits
+
+
+def _rate_interval(hits: int, trials: int, confidence: float) -> tuple[float, float, float]:
+    """The rate and its exact limits, when the last hit came at trial number `trials`."""
+    from scipy.special import betaincinv
+
+    tail, misses = (1 - confidence) / 2, trials - hits
+    high = betaincinv(hits, misses, 1 - tail) if misses else 1.0
+    return hits / trials, betaincinv(hits, misses + 1, tail), max(high, hits / trials)
+
+
+def _trials_until(hits: int, sampler: UniformSampler, seed: Seed, runner: Runner) -> int:
+    amount = min(sampler.decoder.batch_size, math.ceil(hits / sampler.rate / 2))
+    tasks = ((amount, seed.child(index)) for index in itertools.count())
+    trials = 0
+    with runner.track("Estimating", hits) as advance:
+        for accepted in runner.map(_accepted, sampler, tasks):
+            if len(accepted) >= hits:
+                break
+            hits, trials = hits - len(accepted), trials + amount
+            advance(len(accepted))
+    return trials + int(accepted[hits - 1]) + 1
+
+
+def _accepted(sampler: UniformSampler, task: tuple[int, Seed]) -> np.ndarray:
+    return sampler.attempt(task[0], task[1].generator())[1]

@@ -1,0 +1,1 @@
+"""From an NBC set to its chamber."""

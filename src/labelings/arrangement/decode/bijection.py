@@ -1,0 +1,165 @@
+"""The active bijection of Gioan and Las Vergnas, from NBC sets to chambers, for any arrangement.
+
+Complete the set to a basis with the earliest rows possible, and write T[e, b] for the coefficient
+of basis row b in row e. Going through the rows in order, each gets a *part* and a link:
+
+- A basis row b looks at the earlier rows f outside the basis with T[f, b] ≠ 0. If there is none,
+  it is a root, negative if it is in the set, and founds a part. Otherwise it joins the least of
+  their parts, and takes minus the sign of the earliest such f, times the sign of T[f, b].
+- Any other row e looks at the earlier basis rows b with T[e, b] ≠ 0. If there is none, the set
+  was not NBC. Otherwise it joins the greatest of their parts, and takes the sign of the earliest
+  such b, times the sign of T[e, b].
+
+The basis sorted by falling part, then by rising row, is the chamber's *flag*: each row has the
+sign that the first flag row with a non-zero coefficient gives it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from labelings.arrangement.decode.sign_forest import Links, make_root, write_labels
+from labelings.compiled import kernel, step
+from labelings.exact.tableau import Rows, Tableau, hold, sign
+
+PENDING, ACCEPTED, REJECTED = 0, 1, 2
+
+
+class Parts(NamedTuple):
+    of_row: np.ndarray  # the part of each row outside the basis; n for a basis row
+    of_slot: np.ndarray
+    by_row: np.ndarray  # the slots, sorted by the row that they hold
+    by_priority: np.ndarray  # the slots met so far, in the flag's order
+
+
+def empty_parts(n: int, rank: int) -> Parts:
+    return Parts(np.zeros(n, np.int32), *np.zeros((3, rank), np.int64))
+
+
+@kernel
+def decode_pending(
+    rows: Rows,
+    tableau: Tableau,
+    parts: Parts,
+    links: Links,
+    subsets: np.ndarray,
+    sides: np.ndarray,
+    start: int,
+    status: np.ndarray,
+    packed: np.ndarray,
+    flags: np.ndarray,
+) -> int:
+    """Settle each pending subset from `start` on. Stop at one with an unknown link, or give -1."""
+    n, rank = len(links.anchor), len(rows.raisers)
+    for i in range(start, len(subsets)):
+        if status[i] != PENDING:
+            continue
+        subset = subsets[i]
+        if n == rank:
+            _link_independent_rows(subset, links, flags[i])
+        elif hold(rows, tableau, subset, True) and _link(rows, tableau, parts, subset, links):
+            for k in range(rank):
+                flags[i, k] = tableau.holder[parts.by_priority[k]]
+        else:
+            status[i] = REJECTED
+            continue
+        status[i] = ACCEPTED
+        if not write_labels(links, np.int64(sides[i]), packed[i]):
+            return i
+    return -1
+
+
+@step
+def _link_independent_rows(subset: np.ndarray, links: Links, flag: np.ndarray) -> None:
+    for e in range(len(flag)):
+        make_root(links, e, 1)
+        flag[e] = len(flag) - 1 - e
+    for k in range(len(subset)):
+        if subset[k] >= 0:
+            make_root(links, subset[k], -1)
+
+
+@step
+def _link(rows: Rows, tableau: Tableau, parts: Parts, subset: np.ndarray, links: Links) -> bool:
+    """Link every row, or return False if the subset is not NBC."""
+    n, holder = len(links.anchor), tableau.holder
+    sort_slots(holder, parts.by_row)
+    e, lowest = 0, n
+    for met in range(len(holder) + 1):
+        next_basis_row = holder[parts.by_row[met]] if met < len(holder) else n
+        while e < next_basis_row:
+            if not _link_outside_row(rows, tableau, parts, links, e, met):
+                return False
+            lowest = min(lowest, parts.of_row[e])
+            e += 1
+        if e < n:
+            slot = parts.by_row[met]
+            _link_basis_row(rows, tableau, parts, links, slot, lowest)
+            if parts.of_slot[slot] == e:
+                make_root(links, e, -1 if _contains(subset, e) else 1)
+            insert_by_priority(parts.of_slot, parts.by_priority, met, slot)
+            e += 1
+    return True
+
+
+@step
+def _link_outside_row(
+    rows: Rows, tableau: Tableau, parts: Parts, links: Links, e: int, met: int
+) -> bool:
+    for k in range(met):
+        slot = parts.by_priority[k]
+        coefficient = sign(rows, tableau, e, slot)
+        if coefficient != 0:
+            parts.of_row[e] = parts.of_slot[slot]
+            links.anchor[e], links.factor[e] = tableau.holder[slot], coefficient
+            return True
+    return False
+
+
+@step
+def _link_basis_row(
+    rows: Rows, tableau: Tableau, parts: Parts, links: Links, slot: int, lowest: int
+) -> None:
+    """Link to the earliest row of the least part. No row so far has a part below `lowest`."""
+    b = tableau.holder[slot]
+    least = b
+    parts.of_row[b] = len(links.anchor)
+    if lowest < b:
+        # Raisers span the rows before the next raiser, so the first non-zero entry is a raiser's.
+        k = 0
+        while rows.raisers[k] < b and sign(rows, tableau, rows.raisers[k], slot) == 0:
+            k += 1
+        for f in range(rows.raisers[k], b):
+            coefficient = sign(rows, tableau, f, slot) if parts.of_row[f] < least else 0
+            if coefficient != 0:
+                least = parts.of_row[f]
+                links.anchor[b], links.factor[b] = f, -coefficient
+                if least == lowest:
+                    break
+    parts.of_slot[slot] = least
+
+
+@step
+def sort_slots(holder: np.ndarray, by_row: np.ndarray) -> None:
+    for slot in range(len(holder)):
+        earlier = 0
+        for other in range(len(holder)):
+            earlier += holder[other] < holder[slot]
+        by_row[earlier] = slot
+
+
+@step
+def insert_by_priority(part: np.ndarray, by_priority: np.ndarray, met: int, slot: int) -> None:
+    k = met
+    while k > 0 and part[by_priority[k - 1]] < part[slot]:
+        by_priority[k] = by_priority[k - 1]
+        k -= 1
+    by_priority[k] = slot
+
+
+@step
+def _contains(subset: np.ndarray, e: int) -> bool:
+    found = False
+    for k in range(len(subset)):
+        found |= subset[k] == e
+    return found

@@ -1,0 +1,137 @@
+"""From subsets of rows to chambers, by the cheapest route that proves each answer."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from labelings.arrangement.decode import general_position
+from labelings.arrangement.decode.bijection import ACCEPTED, PENDING, decode_pending, empty_parts
+from labelings.arrangement.decode.rays import empty_systems
+from labelings.arrangement.decode.sign_forest import empty_links, settle_unknown, write_labels
+from labelings.arrangement.geometry import Geometry
+from labelings.arrangement.proposals import Proposals
+from labelings.compiled.lanes import padded
+from labelings.exact.tableau import empty_tableau
+
+# Past this rank, the triangular bound in `rays` is too weak to prove anything.
+_HIGHEST_GENERIC_RANK = 160
+_TRIAL_DRAWS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Chambers:
+    """Chambers as packed labels of the given rows.
+
+    Attributes:
+        flags: For each, an ordered basis from which `points_inside` builds a point.
+        near_ties: How many needed big integers.
+        points: For each, a point that is likely to be inside.
+    """
+
+    packed: np.ndarray
+    flags: np.ndarray | None = None
+    near_ties: int = 0
+    points: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+    @classmethod
+    def joined(cls, parts: list["Chambers"], size: int | None = None) -> "Chambers":
+        """The first `size` of the chambers in `parts`."""
+
+        def join(arrays: list[Any]) -> Any:
+            if arrays[0] is None:
+                return None
+            return (arrays[0] if len(arrays) == 1 else np.concatenate(arrays))[:size]
+
+        return cls(join([part.packed for part in parts]), join([part.flags for part in parts]))
+
+
+class Decoder:
+    """The active bijection for one arrangement. It holds no work space, so threads can share it.
+
+    Attributes:
+        nanoseconds: A model of the time for one subset. Choices that rest on it depend on the
+            input alone, never on the clock.
+    """
+
+    def __init__(self, geometry: Geometry) -> None:
+        self.geometry, self.rows = geometry, geometry.rows
+        n, rank = geometry.n, geometry.rank
+        general = general_nanoseconds(geometry)
+        self.nanoseconds, self.tries_generic = general, False
+        if 1 < rank <= _HIGHEST_GENERIC_RANK and n > rank:
+            subsets = Proposals.of(geometry).draw(_TRIAL_DRAWS, np.random.default_rng(0))
+            status, words, flags = self._outputs(_TRIAL_DRAWS)
+            self._decode_generic(subsets, np.ones(_TRIAL_DRAWS, np.int8), status, words, flags)
+            quick = 100 + 20 * rank + rank**3 / 30 + geometry.n_given * rank / 100
+            mixed = quick + general * np.mean(status == PENDING)
+            self.nanoseconds, self.tries_generic = min(mixed, general), mixed < general
+
+    @classmethod
+    def of(cls, geometry: Geometry) -> "Decoder":
+        if "decoder" not in geometry.memo:
+            geometry.memo["decoder"] = cls(geometry)
+        return geometry.memo["decoder"]
+
+    @property
+    def batch_size(self) -> int:
+        """How many subsets to decode at once, for short calls and bounded memory."""
+        by_time, by_memory = 2e7 / self.nanoseconds, self.geometry.chambers_within(2**26)
+        least = general_position.BATCH if self.tries_generic and by_time > 4 else 1
+        return int(max(least, min(by_time, by_memory, 2**14)))
+
+    def decode(self, subsets: np.ndarray, sides: np.ndarray) -> tuple[Chambers, np.ndarray]:
+        """The chambers of the subsets that are NBC, each times its side, and which those are."""
+        geometry = self.geometry
+        status, words, flags = self._outputs(len(subsets))
+        if self.tries_generic:
+            self._decode_generic(subsets, sides, status, words, flags)
+        packed, near_ties = words.view(np.uint8), 0
+        if not status.all():
+            links = empty_links(geometry)
+            work = (
+                self.rows,
+                empty_tableau(self.rows),
+                empty_parts(geometry.n, geometry.rank),
+                links,
+            )
+            i = -1
+            while (i := decode_pending(*work, subsets, sides, i + 1, status, packed, flags)) >= 0:
+                settle_unknown(geometry, links, flags[i])
+                write_labels(links, int(sides[i]), packed[i])
+                near_ties += 1
+        accepted = np.flatnonzero(status == ACCEPTED)
+        if len(accepted) < len(subsets):
+            packed, flags = np.take(packed, accepted, axis=0), np.take(flags, accepted, axis=0)
+        packed = packed[: len(accepted), : (geometry.n_given + 7) // 8]
+        return Chambers(packed, flags, near_ties), accepted
+
+    @cached_property
+    def _panels(self) -> general_position.Panels:
+        return general_position.panels_of(self.geometry)
+
+    def _decode_generic(self, *arrays: np.ndarray) -> None:
+        systems, batch = (
+            empty_systems(self.geometry.rank),
+            general_position.empty_batch(self.rows, self._panels),
+        )
+        general_position.decode_generic(self.rows, self._panels, systems, batch, *arrays)
+
+    def _outputs(self, amount: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        words = padded(self.geometry.n_given, general_position.PANEL) // general_position.PANEL
+        return (
+            np.full(amount, PENDING, np.int8),
+            np.empty((padded(amount, 4), words), np.uint32),
+            np.empty((amount, self.geometry.rank), np.int32),
+        )
+
+
+def general_nanoseconds(geometry: Geometry) -> float:
+    """A model of the time to load a basis into a tableau and read one sign for each row."""
+    n, rank, lanes = geometry.n, geometry.rank, padded(geometry.rank) / 8
+    pivots = 0 if n == rank else rank**2 * (2 + lanes) * (8 if geometry.uses_residues else 1)
+    return 50 + pivots + n * (2 + lanes) + geometry.n_given

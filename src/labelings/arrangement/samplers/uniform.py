@@ -1,0 +1,108 @@
+"""Independent, exactly uniform chambers: propose subsets, and decode those that are NBC.
+
+Every NBC set is proposed with the same chance and gives its own chamber, so nothing is left to
+converge. The share of proposals accepted, times their number, is the number of NBC sets.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelings.arrangement.decode.decoder import Chambers, Decoder
+from labelings.arrangement.geometry import Geometry
+from labelings.arrangement.proposals import Proposals
+from labelings.errors import TooLarge
+from labelings.parallel import Runner, Seed, seeded_chunks, stop_if_asked
+from labelings.results import Guarantee
+
+EXACT = Guarantee(
+    kind="exact", method="exact", statement="The draws are independent and exactly uniform."
+)
+
+_PILOT_HITS = 16
+_PILOT_SECONDS = 1.5
+_HEALTHY_RATE = 1e-3
+_HOPELESS_SECONDS = 3600
+_CHUNK_SECONDS = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class UniformSampler:
+    """The exact sampler for one arrangement, with the outcome of a pilot run on a fixed seed."""
+
+    proposals: Proposals
+    decoder: Decoder
+    trials: int
+    hits: int
+
+    @classmethod
+    def of(cls, geometry: Geometry) -> "UniformSampler":
+        if "uniform" not in geometry.memo:
+            proposals, decoder = Proposals.of(geometry), Decoder.of(geometry)
+            rng, trials, hits = np.random.default_rng(0), 0, 0
+            most_trials = max(_PILOT_SECONDS * 1e9 / decoder.nanoseconds, 100)
+            enough = _PILOT_HITS if most_trials > 100 else 1
+            while hits < enough and trials < most_trials:
+                amount = min(max(trials, _PILOT_HITS), decoder.batch_size)
+                hits += len(
+                    decoder.decode(proposals.draw(amount, rng), np.ones(amount, np.int8))[0]
+                )
+                trials += amount
+            geometry.memo["uniform"] = cls(proposals, decoder, trials, hits)
+        return geometry.memo["uniform"]
+
+    @property
+    def rate(self) -> float:
+        return self.hits / self.trials
+
+    def seconds_for(self, size: float) -> float:
+        """The modelled time of `size` draws on one core."""
+        return size / self.rate * self.decoder.nanoseconds / 1e9 if self.hits else math.inf
+
+    def is_affordable(self, size: float, seconds: float) -> bool:
+        """Whether rejections are no obstacle: they are few, or they fit in the modelled time."""
+        return self.rate >= _HEALTHY_RATE or self.seconds_for(size) <= seconds
+
+    def attempt(self, amount: int, rng: np.random.Generator) -> tuple[Chambers, np.ndarray]:
+        """Make `amount` proposals; return the chambers, and which proposals gave them."""
+        sides = random_sides(self.decoder.geometry, amount, rng)
+        return self.decoder.decode(self.proposals.draw(amount, rng), sides)
+
+    def draw(self, task: tuple[int, Seed]) -> Chambers:
+        size, seed = task
+        rng, parts, missing = seed.generator(), [], size
+        while missing > 0:
+            stop_if_asked()
+            amount = min(math.ceil(missing / self.rate) + 3, self.decoder.batch_size)
+            parts.append(self.attempt(amount, rng)[0])
+            missing -= len(parts[-1])
+        return Chambers.joined(parts, size)
+
+
+def uniform_chambers(
+    geometry: Geometry, size: int, seed: Seed, runner: Runner
+) -> Iterator[Chambers]:
+    sampler = UniformSampler.of(geometry)
+    if not sampler.is_affordable(size, _HOPELESS_SECONDS):
+        raise TooLarge(
+            f"The exact sampler accepted {sampler.hits} of {sampler.trials:,} proposals on this "
+            f"input, too few to finish {size:,} draws. Use method 'chain', or 'auto'."
+        )
+    chunk = chunk_size(geometry, size, sampler.seconds_for(1), sampler.decoder.tries_generic)
+    return runner.map(UniformSampler.draw, sampler, seeded_chunks(size, chunk, seed))
+
+
+def random_sides(geometry: Geometry, amount: int, rng: np.random.Generator) -> np.ndarray:
+    """±1 for each chamber: the decoder's own are all positive on row 0."""
+    if geometry.affine:
+        return np.ones(amount, np.int8)
+    return 2 * rng.integers(2, size=amount, dtype=np.int8) - 1
+
+
+def chunk_size(geometry: Geometry, size: int, seconds_each: float, batched: bool = False) -> int:
+    """Draws for one task: long enough to hide its overhead, yet several tasks if they are slow."""
+    usual = _CHUNK_SECONDS / seconds_each
+    chunk = min(usual, max(size / 8, usual / 5), geometry.chambers_within(2**26))
+    return 64 * math.ceil(chunk / 64) if batched and usual > 1 else math.ceil(chunk)

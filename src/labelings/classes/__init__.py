@@ -1,1 +1,0 @@
-"""The hypothesis classes and their verbs."""

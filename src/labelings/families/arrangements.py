@@ -1,0 +1,88 @@
+"""Arrangements with known numbers of regions."""
+
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from labelings.checks import whole_number
+from labelings.errors import InputError, TooLarge
+from labelings.exact.rationals import MAX_CELLS
+from labelings.models.arrangement import Arrangement
+
+
+def cube_points(bits: int) -> np.ndarray:
+    """The 2^bits points of the Boolean cube, in counting order, for `Neuron` or `Network`."""
+    bits = _dimension(bits, 2 ** min(whole_number("bits", bits), 64))
+    return (np.arange(2**bits)[:, None] >> np.arange(bits)[::-1]) & 1
+
+
+def cube(bits: int) -> Arrangement:
+    """The normals `(1, x)` for `x` in the cube. Its regions are the threshold functions."""
+    return Arrangement(np.insert(cube_points(bits), 0, 1, axis=1))
+
+
+def resonance(k: int) -> Arrangement:
+    """All non-zero 0/1 normals in dimension `k`."""
+    return Arrangement(cube_points(k)[1:])
+
+
+def braid(k: int) -> Arrangement:
+    """`x_i = x_j`, for `i < j`: k! regions."""
+    return Arrangement(_pairs(k, -1))
+
+
+def type_b(k: int) -> Arrangement:
+    """`x_i = ±x_j` and `x_i = 0`: 2^k k! regions."""
+    return Arrangement(np.vstack([_pairs(k, -1), _pairs(k, 1), np.eye(k, dtype=int)]))
+
+
+def type_d(k: int) -> Arrangement:
+    """`x_i = ±x_j`: 2^(k−1) k! regions."""
+    return Arrangement(np.vstack([_pairs(k, -1), _pairs(k, 1)]))
+
+
+def shi(k: int) -> Arrangement:
+    """`x_i − x_j = 0` and `1`, for `i < j`: (k + 1)^(k − 1) regions."""
+    differences = _pairs(k, -1)
+    return Arrangement(np.vstack([differences, differences]), np.repeat([0, 1], len(differences)))
+
+
+def linial(k: int) -> Arrangement:
+    """`x_i − x_j = 1`, for `i < j`."""
+    differences = _pairs(k, -1)
+    return Arrangement(differences, np.ones(len(differences), int))
+
+
+def graphic(edges: Iterable[Any]) -> Arrangement:
+    """`x_u = x_v` for each edge `(u, v)`. Its regions are the graph's acyclic orientations.
+
+    Vertices numbered from 0 keep their numbers as coordinates; any others are numbered as met.
+    """
+    pairs = [tuple(edge) for edge in edges]
+    for pair in pairs:
+        if len(pair) != 2 or pair[0] == pair[1]:
+            raise InputError(f"An edge must join two different vertices, unlike {pair!r}.")
+    names = list(dict.fromkeys(vertex for pair in pairs for vertex in pair))
+    numbered = all(isinstance(name, int | np.integer) and name >= 0 for name in names)
+    place = {name: int(name) if numbered else k for k, name in enumerate(names)}
+    ends = [(place[u], place[v]) for u, v in pairs]
+    return Arrangement(_incidence(ends, max(place.values(), default=-1) + 1, -1))
+
+
+def _pairs(k: int, second: int) -> np.ndarray:
+    k = _dimension(k, whole_number("k", k) ** 2)
+    return _incidence(list(combinations(range(k), 2)), k, second)
+
+
+def _incidence(ends: list[tuple[int, int]], k: int, second: int) -> np.ndarray:
+    normals = np.zeros((len(ends), _dimension(k, len(ends))), int)
+    np.put_along_axis(normals, np.array(ends, int).reshape(-1, 2), [1, second], axis=1)
+    return normals
+
+
+def _dimension(k: int, rows: int) -> int:
+    if rows * k > MAX_CELLS:
+        raise TooLarge(f"In dimension {k:,} this family is over the limit of {MAX_CELLS:,} cells.")
+    return int(k)

@@ -1,0 +1,1 @@
+"""The models, their verbs and their results."""

@@ -1,0 +1,114 @@
+"""Fitting a network that is too large to list: the paper's random search, with local improvement.
+
+By Theorem 6, a layerwise draw is a best fit with at least a known chance, which gives the search
+its confidence. That chance is tiny for all but tiny networks, so the real work is a heuristic:
+refit one neuron at a time, on the rows where flipping it would change the output.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelings.arrangement.geometry import Geometry
+from labelings.arrangement.points import points_inside
+from labelings.exact.rationals import RationalMatrix
+from labelings.fitting.search import least_loss
+from labelings.networks.samplers.layerwise import Carried, carried_by, layerwise_draws
+from labelings.networks.shape import Shape
+from labelings.networks.weights import apply_layer, find_parameters, forward
+from labelings.parallel import Runner, Seed
+from labelings.parallel.deadline import Deadline
+
+_DRAWS_PER_START = 200
+_NEURON_ROUNDS = 2
+
+
+@dataclass(eq=False)
+class Search:
+    """The best draw so far, and how many layerwise draws were examined."""
+
+    shape: Shape
+    labels: np.ndarray
+    costs: np.ndarray
+    deadline: Deadline
+    best: Carried
+    draws: int = 0
+
+    @property
+    def cost(self) -> int:
+        return self._costs_of(self.best)[0]
+
+    @property
+    def confidence(self) -> float:
+        """The chance, at least, that so many draws include a best fit."""
+        return -math.expm1(self.draws * math.log1p(-(10**self.shape.log10_product_of_floors)))
+
+    def run(self, size: int, enough: int, seed: Seed, runner: Runner) -> None:
+        """Examine `size` draws, and improve the best of every few. Stop early at cost `enough`."""
+        start, start_cost, waiting = self.best, math.inf, 0
+        with runner.track("Searching", size) as advance:
+            for batch in layerwise_draws(self.shape, size, seed, runner):
+                for i, cost in enumerate(self._costs_of(batch)):
+                    if self.cost <= enough or self.deadline.passed:
+                        return
+                    if cost < start_cost:
+                        start, start_cost = {k: v[i : i + 1] for k, v in batch.items()}, cost
+                        self._offer(start)
+                    self.draws, waiting = self.draws + 1, waiting + 1
+                    if waiting == _DRAWS_PER_START or self.draws == size:
+                        self._improve(start)
+                        advance(waiting)
+                        start_cost, waiting = math.inf, 0
+
+    def _costs_of(self, draws: Carried) -> list[int]:
+        wrong = self.shape.unpack(draws["activations"][:, -1]) != self.labels
+        return (wrong @ self.costs).tolist()
+
+    def _offer(self, draw: Carried) -> None:
+        if self._costs_of(draw)[0] < self.cost:
+            self.best = draw
+
+    def _improve(self, draw: Carried) -> None:
+        shape = self.shape
+        parameters = find_parameters(shape, [draw["activations"], draw.get("flags"), None])
+        if np.isnan(parameters).any():
+            return
+        layers, improved = shape.split(parameters), True
+        while improved:
+            improved = False
+            for j, width in enumerate(shape.widths):
+                for k in range(width):
+                    if not self.deadline.passed:
+                        improved |= self._refit(layers, j, k)
+        improved_draw = carried_by(shape, parameters)
+        if not np.isnan(
+            find_parameters(shape, [improved_draw["activations"], None, parameters])
+        ).any():
+            self._offer(improved_draw)
+
+    def _refit(self, layers: list[np.ndarray], j: int, k: int) -> bool:
+        """Replace neuron `k` of layer `j` if a better one turns up."""
+        points = self.shape.geometry.matrix
+        outputs = forward(points, layers)
+        flipped = outputs[j].copy()
+        flipped[0, k] ^= True
+        for layer in layers[j + 1 :]:
+            flipped = apply_layer(layer, flipped)
+        rows = np.flatnonzero(flipped[0, 0] != outputs[-1][0, 0])
+        wrong, costs = outputs[-1][0, 0, rows] != self.labels[rows], self.costs[rows]
+        if not costs[wrong].sum():
+            return False
+        wanted = outputs[j][0, k, rows] ^ wrong
+        inputs = RationalMatrix.of(outputs[j - 1][0].T).with_ones() if j else points
+        geometry, serial = Geometry(inputs.take(rows), reorder=False), Runner(1, progress=False)
+        fitted, _ = least_loss(
+            geometry, wanted, costs, self.deadline, serial, rounds=_NEURON_ROUNDS
+        )
+        if costs[fitted != wanted].sum() >= costs[wrong].sum():
+            return False
+        point = points_inside(geometry, np.packbits(fitted)[None], runner=serial)[0]
+        if np.isnan(point).any():
+            return False
+        layers[j][0, k] = point
+        return True

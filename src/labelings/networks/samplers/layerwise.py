@@ -1,0 +1,75 @@
+"""Drawing a network one layer at a time: by the paper's procedure, or with normal weights."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from labelings.arrangement.samplers.recursive import draw_recursively, recursive_seconds
+from labelings.networks.shape import Shape
+from labelings.networks.weights import forward, input_groups
+from labelings.parallel import Runner, Seed, seeded_chunks
+from labelings.results import Guarantee
+
+Carried = dict[str, np.ndarray]
+
+
+def layerwise_guarantee(shape: Shape) -> Guarantee:
+    floor, growth = shape.log10_floor, shape.log10_growth_bound
+    statement = (
+        "The draws are independent but can be far from uniform: each labeling has probability at "
+        f"least 10^{math.floor(floor * 10) / 10}, and there are at most "
+        f"10^{math.ceil(growth * 10) / 10} of them."
+    )
+    return Guarantee(
+        kind="floor",
+        method="layerwise",
+        statement=statement,
+        log10_floor=floor,
+        log10_growth_bound=growth,
+    )
+
+
+def layerwise_draws(shape: Shape, size: int, seed: Seed, runner: Runner) -> Iterator[Carried]:
+    shape.geometry.rows  # noqa: B018 (built once here, not once in each worker)
+    seconds = (
+        shape.widths[0] * recursive_seconds(shape.geometry) + sum(shape.widths) * shape.n / 1e8
+    )
+    seconds += sum(1e-3 + width * inputs**3 / 2e8 for inputs, width in shape.fans[1:] if inputs > 3)
+    chunk = min(math.ceil(0.1 / seconds), _fits_in_memory(shape))
+    return runner.map(_layerwise_chunk, shape, seeded_chunks(size, chunk, seed))
+
+
+def _layerwise_chunk(shape: Shape, task: tuple[int, Seed]) -> Carried:
+    """Section IV-C: each neuron by Algorithm 1, on the outputs of the layer before."""
+    size, rng = task[0], task[1].generator()
+    first = draw_recursively(shape.geometry, size * shape.widths[0], rng)
+    layers = [first.packed.reshape(size, shape.widths[0], -1)]
+    for width in shape.widths[1:]:
+        outputs = np.empty((size, width, shape.n), bool)
+        for draws, geometry, rows in input_groups(shape.unpack(layers[-1])):
+            packed = draw_recursively(geometry, len(draws) * width, rng).packed
+            labels = np.unpackbits(packed, axis=1).reshape(len(draws), width, -1)
+            outputs[draws] = np.take_along_axis(labels, rows[:, None], axis=2)
+        layers.append(np.packbits(outputs, axis=2))
+    flags = np.reshape(first.flags, (size, shape.widths[0], -1))  # type: ignore[arg-type]
+    return {"activations": np.concatenate(layers, axis=1), "flags": flags}
+
+
+def gaussian_draws(shape: Shape, size: int, seed: Seed, runner: Runner) -> Iterator[Carried]:
+    return runner.map(_gaussian_chunk, shape, seeded_chunks(size, _fits_in_memory(shape), seed))
+
+
+def _gaussian_chunk(shape: Shape, task: tuple[int, Seed]) -> Carried:
+    return carried_by(shape, task[1].generator().standard_normal((task[0], shape.n_parameters)))
+
+
+def carried_by(shape: Shape, parameters: np.ndarray) -> Carried:
+    """The draws that these flat parameters make."""
+    outputs = forward(shape.geometry.matrix, shape.split(parameters))
+    activations = np.packbits(np.concatenate(outputs, axis=1), axis=2)
+    return {"activations": activations, "parameters": parameters}
+
+
+def _fits_in_memory(shape: Shape) -> int:
+    return math.ceil(2**21 / (sum(shape.widths) * shape.n + shape.n_parameters))

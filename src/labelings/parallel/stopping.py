@@ -1,0 +1,108 @@
+"""The one way to stop work.
+
+Every long loop calls `stop_if_asked`, itself or by reporting progress to its `Runner`. That raises
+once the enforced deadline has passed, or once nobody waits for the result, as after Ctrl-C. A
+single call that can last long goes through `interruptibly`.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from labelings.parallel.deadline import NEVER, Deadline
+
+Result = TypeVar("Result")
+
+_SHORT_SECONDS = 0.1
+
+
+class OutOfTime(Exception):
+    """The enforced deadline has passed. Whoever enforced it catches this."""
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What stops the present work: a deadline, or any of some events."""
+
+    deadline: Deadline = NEVER
+    abandoned: tuple[threading.Event, ...] = ()
+
+    def also(self, abandoned: threading.Event) -> "Watch":
+        return replace(self, abandoned=(*self.abandoned, abandoned))
+
+    def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """Call a function under this watch, on whichever thread or machine has it."""
+        with _watching(self):
+            stop_if_asked()
+            return function(*arguments)
+
+
+_UNWATCHED = Watch()
+_WATCH = ContextVar("watch", default=_UNWATCHED)
+
+
+def present_watch() -> Watch:
+    return _WATCH.get()
+
+
+def stop_if_asked() -> None:
+    watch = _WATCH.get()
+    if any(event.is_set() for event in watch.abandoned):
+        raise CancelledError
+    if watch.deadline is not NEVER and watch.deadline.passed:
+        raise OutOfTime
+
+
+@contextmanager
+def enforcing(deadline: Deadline) -> Iterator[None]:
+    """Make `stop_if_asked` raise `OutOfTime` in this block, past this or an earlier deadline."""
+    watch = _WATCH.get()
+    earliest = min(watch.deadline, deadline, key=lambda each: each.moment)
+    with _watching(replace(watch, deadline=earliest)):
+        yield
+
+
+def interruptibly(seconds: float, function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a kernel, or BLAS, that is modelled to take so many seconds and cannot stop midway.
+
+    A long call runs on a thread of its own, so that the caller can stop waiting. The call then
+    finishes unheeded, so whatever it writes to must not be used again.
+    """
+    if seconds < _SHORT_SECONDS:
+        return function(*arguments)
+    abandoned, future = threading.Event(), Future[Result]()
+    watch = present_watch().also(abandoned)
+
+    def work() -> None:
+        try:
+            future.set_result(watch.run(function, *arguments))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        return result_of(future)
+    finally:
+        abandoned.set()
+
+
+def result_of(future: Any) -> Any:
+    """Wait for a future, unless asked to stop."""
+    while not future.done():
+        stop_if_asked()
+        with suppress(TimeoutError):
+            return future.result(timeout=_SHORT_SECONDS)
+    return future.result()
+
+
+@contextmanager
+def _watching(watch: Watch) -> Iterator[None]:
+    token = _WATCH.set(watch)
+    try:
+        yield
+    finally:
+        _WATCH.reset(token)

@@ -1,0 +1,101 @@
+"""The section on how well the model can fit the user's labels."""
+
+from typing import Any
+
+import numpy as np
+
+from labelings.models.fits import Fit
+from labelings.models.network_results import NetworkFit
+from labelings.plots.text import span
+from labelings.report.budget import OutOfReach
+from labelings.report.findings import ClassFit, Findings
+from labelings.report.markup import Html, joined, table, tag
+from labelings.report.phrases import (
+    badge,
+    how_sure,
+    missing,
+    name,
+    names,
+    note,
+    section,
+)
+from labelings.report.subject import Subject
+
+_ROWS_SHOWN, _WEIGHTS_SHOWN = 60, 100
+
+
+def fit_section(found: Findings, subject: Subject) -> Html | None:
+    if subject.y is None:
+        return None
+    lead = joined(
+        [
+            "The fewest errors that the model can make on ",
+            name(subject.label),
+            ", with one label against the rest. These are errors on the given rows only.",
+        ]
+    )
+    values, left_out = len(set(subject.y.tolist())), None
+    if values > max(len(found.fits), 2):
+        left_out = tag(
+            "p",
+            f"This fits {len(found.fits):,} of {values:,} labels. Name another with --positive.",
+            class_="note",
+        )
+    head = ["Label", "Its rows", "Fewest errors", "Errors of a constant", "How sure"]
+    return section(
+        "fit",
+        "The best fit",
+        tag("p", lead),
+        table(head, map(_row, found.fits)),
+        left_out,
+        *(_details(own, subject) for own in found.fits),
+    )
+
+
+def fit_badge(fits: list[Fit]) -> Html:
+    """Between a proved limit and a fit that was found, the fewest errors are certified."""
+    kind = "exact" if all(fit.errors == fit.lower_bound for fit in fits) else "certified"
+    return badge(kind, kind)
+
+
+def _row(own: ClassFit) -> list[Any]:
+    fit, rows = own.fit, int(own.target.sum())
+    errors: str = "unknown"
+    if isinstance(fit, OutOfReach):
+        sure = joined([how_sure(fit), note(fit.reason)])
+    else:
+        errors = tag("strong", span(fit.lower_bound, fit.errors))
+        sure = joined([fit_badge([fit]), note(_basis(fit))])
+    return [name(own.positive), f"{rows:,}", errors, f"{min(rows, len(own.target) - rows):,}", sure]
+
+
+def _basis(fit: Fit) -> str:
+    if fit.errors == fit.lower_bound:
+        return "Proved to be the fewest."
+    finder = "A heuristic search" if isinstance(fit, NetworkFit) else "The search, cut short,"
+    return f"{finder} reached {fit.errors:,}. Only the lower limit is proved."
+
+
+def _details(own: ClassFit, subject: Subject) -> Html | None:
+    if isinstance(own.fit, OutOfReach):
+        return None
+    wrong = np.flatnonzero(own.fit.labels != own.target).tolist()
+    rows = (
+        ["Wrong rows, counted from 0: ", names(wrong, _ROWS_SHOWN)] if wrong else ["No wrong rows"]
+    )
+    return tag(
+        "details",
+        tag("summary", "The fit for ", name(own.positive)),
+        tag("p", *rows, "."),
+        _weights(own, subject),
+    )
+
+
+def _weights(own: ClassFit, subject: Subject) -> Html:
+    if isinstance(own.weights, OutOfReach):
+        return missing(own.weights, "Weights")
+    if own.weights is None or len(own.weights) > _WEIGHTS_SHOWN:
+        return tag("p", "For weights, run ", tag("code", "labelings fit --json"), ".")
+    terms = zip([*map(name, subject.columns), "(bias)"], map(repr, own.weights), strict=True)
+    rule = tag("p", "A row gets this label where its weighted sum is 0 or more.")
+    return joined([rule, table(["Feature", "Weight"], terms)])

@@ -1,0 +1,1 @@
+"""What all samplers share: their interface, and the running and judging of Markov chains."""
