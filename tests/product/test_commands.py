@@ -143,8 +143,13 @@ def test_a_fit_that_floats_cannot_hold_is_given_in_fractions(run, tmp_path, opti
 
 def test_long_work_shows_progress_unless_told_not_to(monkeypatch, capsys):
     monkeypatch.setattr("labelings.parallel.progress._QUIET_SECONDS", 0)
+
+    def slow_statistic(labels):
+        time.sleep(0.6)
+        return labels
+
     for shown in (True, False):
-        lb.Neuron([[0], [1]]).sample(10, rng=0, progress=shown)
+        lb.Neuron([[0], [1]]).expect(slow_statistic, size=4, rng=0, progress=shown)
         assert ("Drawing: 100%" in capsys.readouterr().err) == shown
 
 

@@ -1,7 +1,7 @@
 """Projecting rows along one of them, and finding the rows that are then parallel.
 
 Rows are held as `columns[layer, column, row]`, so that vector lanes run across rows. A `dimension`
-and a `count` say how much of the array is in use. See `labelings.exact.residues` for the arithmetic.
+and a `count` say how much of the array is in use. See `exact.residues` for the arithmetic.
 """
 
 from typing import Any, NamedTuple
