@@ -37,16 +37,15 @@ def least_loss(
     geometry: Geometry,
     labels: np.ndarray,
     costs: np.ndarray,
-    deadline: Deadline,
     runner: Runner,
     *,
     rounds: int | None = None,
 ) -> tuple[np.ndarray, int]:
-    """The best labeling found within the time, and a lower bound on the cost of any.
+    """The best labeling found by the runner's deadline, and a lower bound on the cost of any.
 
     With `rounds`, it settles for that many rounds of guessing and branching.
     """
-    net, lost = net_pulls(geometry, labels, costs)
+    (net, lost), deadline = net_pulls(geometry, labels, costs), runner.deadline
     matters = np.flatnonzero(net)
     problem, given = _problem_on(geometry, matters, net, int(np.abs(net).sum()) + 1, deadline)
     problem.offer(np.zeros(len(given), bool))

@@ -36,7 +36,6 @@ from labelings.networks.samplers.layerwise import (
 )
 from labelings.networks.shape import Shape
 from labelings.parallel import Rng, Runner, Seed, seeded_chunks
-from labelings.parallel.deadline import Deadline
 from labelings.results import Guarantee, Interval
 
 _QUICK_WORK = 2e8
@@ -208,8 +207,8 @@ class Network(HypothesisClass[NetworkDraws]):
         """
         labels, geometry = binary_labels(y, self.n_examples, positive), self._geometry
         costs, unit = checked_weights(sample_weight, self.n_examples)
-        size, deadline = whole_number("size", size), Deadline.after(time_limit)
-        runner, seed = Runner(workers, executor, progress), Seed.of(rng)
+        size = whole_number("size", size)
+        runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)
         pulls, bound = net_pulls(geometry, labels, costs)
 
         def result(draw: NetworkDraws, bound: int | None, **search: Any) -> NetworkFit:
@@ -231,11 +230,11 @@ class Network(HypothesisClass[NetworkDraws]):
                     self._draws_of(cheapest(self._listed(_QUICK_WORK, runner), pulls), LISTED), None
                 )
         rounds = None if self.hidden[0] == 1 else _START_ROUNDS
-        fitted, neuron_bound = least_loss(geometry, labels, costs, deadline, runner, rounds=rounds)
+        fitted, neuron_bound = least_loss(geometry, labels, costs, runner, rounds=rounds)
         start = self._draws_of(copies_of(fitted[None, geometry.source], self._shape), LISTED)
         if self.hidden[0] == 1:
             return result(start, neuron_bound, confidence=0.0)
-        search = Search(self._shape, labels, costs, deadline, start._carried)
+        search = Search(self._shape, labels, costs, runner.deadline, start._carried)
         search.run(size, bound, seed, runner)
         best = self._wrap(search.best, LISTED)
         return result(best, bound, confidence=search.confidence, draws=search.draws)

@@ -16,7 +16,6 @@ from labelings.models.fits import checked_weights, plain_number
 from labelings.models.inputs import column_names, points_of
 from labelings.models.neuron_results import Gates, NeuronDraws, NeuronFit, NeuronRealization
 from labelings.parallel import Rng, Runner, Seed
-from labelings.parallel.deadline import Deadline
 from labelings.results import Interval
 
 
@@ -87,8 +86,8 @@ class Neuron(ChamberClass[NeuronDraws]):
 
         labels = binary_labels(y, self.n_examples, positive)
         costs, unit = checked_weights(sample_weight, self.n_examples)
-        runner, deadline = Runner(workers, executor, progress), Deadline.after(time_limit)
-        fitted, lower_bound = least_loss(self._geometry, labels, costs, deadline, runner)
+        runner = Runner(workers, executor, progress, time_limit)
+        fitted, lower_bound = least_loss(self._geometry, labels, costs, runner)
         return NeuronFit(
             errors=plain_number(costs[fitted != labels].sum(), unit),
             lower_bound=plain_number(lower_bound, unit),

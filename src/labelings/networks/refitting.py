@@ -102,9 +102,8 @@ class Search:
         wanted = outputs[j][0, k, rows] ^ wrong
         inputs = RationalMatrix.of(outputs[j - 1][0].T).with_ones() if j else points
         geometry, serial = Geometry(inputs.take(rows), reorder=False), Runner(1, progress=False)
-        fitted, _ = least_loss(
-            geometry, wanted, costs, self.deadline, serial, rounds=_NEURON_ROUNDS
-        )
+        serial.deadline = self.deadline
+        fitted, _ = least_loss(geometry, wanted, costs, serial, rounds=_NEURON_ROUNDS)
         if costs[fitted != wanted].sum() >= costs[wrong].sum():
             return False
         point = points_inside(geometry, np.packbits(fitted)[None], runner=serial)[0]
