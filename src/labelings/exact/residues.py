@@ -113,20 +113,24 @@ def _small_integers(matrix: RationalMatrix) -> np.ndarray | None:
         return None
     common = np.maximum(np.gcd.reduce(values.astype(np.int64), axis=0), 1)
     values /= common
-    bits = min(_hadamard_bits(values, np.ones_like(sizes)), _hadamard_bits(values, sizes / common))
-    return values if bits < _BITS - 0.01 else None
+    minors, sums = np.minimum(
+        _hadamard_bits(values, np.ones_like(sizes)), _hadamard_bits(values, sizes / common)
+    )
+    return values if minors < _BITS - 0.01 and sums < 53 - 0.01 else None
 
 
-def _hadamard_bits(values: np.ndarray, scales: np.ndarray) -> float:
-    """log₂ of Hadamard's bound on the minors, taken with the columns divided by `scales >= 1`.
+def _hadamard_bits(values: np.ndarray, scales: np.ndarray) -> tuple[float, float]:
+    """log₂ of bounds on the minors, and on the partial sums of a row times a vector of cofactors.
 
-    By Cauchy and Schwarz it also bounds each partial sum of a row times a vector of cofactors.
+    The first is Hadamard's, taken with the columns divided by `scales >= 1`. The second follows by
+    Cauchy and Schwarz. The row may be one of those in the cofactors, so the longest counts twice.
     """
     k = min(values.shape)
     scaled = values / scales
     squares = np.maximum(np.einsum("ij,ij->i", scaled, scaled), 1.0)
-    longest = np.sort(squares)[len(squares) - k :]
-    return np.log2(longest).sum() / 2 + np.log2(np.sort(scales)[len(scales) - k :]).sum()
+    longest = np.log2(np.sort(squares)[len(squares) - k :]) / 2
+    minors = longest.sum() + np.log2(np.sort(scales)[len(scales) - k :]).sum()
+    return minors, minors + longest[-1] - longest[0]
 
 
 @kernel
