@@ -4,9 +4,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from labelings.errors import InputError, import_extra, warn
-from labelings.models.fits import checked_weights
+from labelings.arrangement.geometry import Geometry
+from labelings.checks import true_or_false
+from labelings.errors import InputError, PrecisionError, import_extra, warn
+from labelings.exact.rationals import RationalMatrix
+from labelings.fitting.rounded import fit_in_floats
+from labelings.models.fits import checked_weights, plain_number
 from labelings.models.neuron import Neuron
+from labelings.parallel import Runner
 
 import_extra("sklearn", "sklearn")
 
@@ -20,16 +25,20 @@ __all__ = ["ThresholdClassifier"]
 class ThresholdClassifier(ClassifierMixin, BaseEstimator):
     """The linear classifier with the fewest training errors, for two classes.
 
+    The fit is proved to be the best just when `errors_ == lower_bound_`. Otherwise it warns, and
+    names the cause: the time limit, or rounding. Scaling tied data moves its points by a rounding,
+    which opens gaps that only exact weights can enter. The fit then comes from a heuristic search.
+
     Args:
         fit_intercept: Whether the neuron has a bias.
-        time_limit: The seconds to search for. It warns if they end before the proof does.
+        time_limit: The seconds to search for.
         workers: The number of threads; all cores by default.
 
     Attributes:
         coef_: The weights, of shape `(1, n_features)`.
         intercept_: The bias, of shape `(1,)`.
-        errors_: The training errors, or their total weight.
-        lower_bound_: No linear classifier makes fewer.
+        errors_: The errors that `predict` makes on the training data, or their total weight.
+        lower_bound_: No linear classifier makes fewer, even with exact weights.
     """
 
     def __init__(
@@ -44,6 +53,7 @@ class ThresholdClassifier(ClassifierMixin, BaseEstimator):
         self.workers = workers
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        has_bias = true_or_false("fit_intercept", self.fit_intercept)
         X, y = validate_data(self, X, y)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
@@ -58,14 +68,24 @@ class ThresholdClassifier(ClassifierMixin, BaseEstimator):
         labelled = np.column_stack([X, y == self.classes_[1]])[counted]
         rows, inverse = np.unique(labelled, axis=0, return_inverse=True)
         totals = np.zeros(len(rows), object)
-        np.add.at(totals, inverse, costs[counted] * unit)
-        fit = Neuron(rows[:, :-1], bias=self.fit_intercept).best_fit(
-            rows[:, -1] > 0, sample_weight=totals, time_limit=self.time_limit, workers=self.workers
+        np.add.at(totals, inverse.ravel(), costs[counted])
+        points, labels = rows[:, :-1], rows[:, -1] > 0
+        fit = Neuron(points, bias=has_bias).best_fit(
+            labels, sample_weight=totals * unit, time_limit=self.time_limit, workers=self.workers
         )
-        self.coef_, self.intercept_ = np.array([fit.weights]), np.array([fit.bias])
-        self.errors_, self.lower_bound_ = fit.errors, fit.lower_bound
-        if fit.lower_bound < fit.errors:
-            warn(f"The time limit ended the search. {fit}")
+        try:
+            weights, bias, cause = fit.weights, fit.bias, "The time limit ended the search."
+        except PrecisionError:
+            weights, bias = _rounded_fit(points, labels, totals, has_bias, self.time_limit)
+            cause = f"Floats cannot hold the weights of a fit with {fit.errors:,} errors."
+        self.coef_, self.intercept_ = np.array([weights]), np.array([bias])
+        self.errors_ = plain_number(costs[self._predicted(X) != y].sum(), unit)
+        self.lower_bound_ = fit.lower_bound
+        if self.lower_bound_ < self.errors_:
+            warn(
+                f"{cause} Errors: {self.errors_:,}. "
+                f"The fewest possible is at least {self.lower_bound_:,}."
+            )
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -73,10 +93,23 @@ class ThresholdClassifier(ClassifierMixin, BaseEstimator):
         return validate_data(self, X, reset=False) @ self.coef_[0] + self.intercept_[0]
 
     def predict(self, X: Any) -> np.ndarray:
-        is_positive = self.decision_function(X) >= 0
-        return self.classes_[is_positive.astype(int)]
+        check_is_fitted(self)
+        return self._predicted(validate_data(self, X, reset=False))
+
+    def _predicted(self, X: np.ndarray) -> np.ndarray:
+        return self.classes_[(X @ self.coef_[0] + self.intercept_[0] >= 0).astype(int)]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+
+def _rounded_fit(
+    X: np.ndarray, labels: np.ndarray, costs: np.ndarray, has_bias: bool, time_limit: float | None
+) -> tuple[np.ndarray, float]:
+    """Float weights and a bias, from a search that may add a tenth to the time limit."""
+    points = RationalMatrix.of(X)
+    geometry = Geometry(points.with_ones() if has_bias else points)
+    point = fit_in_floats(geometry, labels, costs, Runner(1, time_limit=time_limit).share(0.1))
+    return (point[:-1], point[-1]) if has_bias else (point, 0.0)

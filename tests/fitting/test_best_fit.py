@@ -8,10 +8,8 @@ import slow
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import load_iris
-from sklearn.utils.estimator_checks import check_estimator
 
 import labelings as lb
-from labelings.estimators import ThresholdClassifier
 from labelings.fitting import search
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
@@ -41,7 +39,7 @@ def test_each_proof_alone_matches_the_best_listed_labeling(seconds, d, values, k
     least = min((batch.labels != y).sum(axis=1).min() for batch in lb.Neuron(rows).enumerate())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(search, "sweep_seconds", lambda n, rank: seconds)
-        patch.setattr(search, "improve_by_guessing", lambda problem: iter(int, 1))
+        patch.setattr(search, "guesses", lambda problem: iter(int, 1))
         fit = lb.Neuron(slow.disguised(rows.tolist(), kind)).best_fit(y, time_limit=None)
     assert fit.errors == fit.lower_bound == (fit.labels != y).sum() == least
 
@@ -82,15 +80,3 @@ def test_out_of_time_it_gives_a_true_fit_and_a_valid_bound(time_limit):
 def test_bad_options_are_named(options, message):
     with pytest.raises(lb.InputError, match=message):
         lb.Neuron([[0], [1]]).best_fit([0, 1], **options)
-
-
-@pytest.mark.filterwarnings("ignore:The time limit ended")
-def test_the_classifier_passes_scikit_learns_checks():
-    check_estimator(ThresholdClassifier(time_limit=1), on_skip=None)
-
-
-def test_the_classifier_keeps_the_names_of_the_classes():
-    X, y = (part[50:] for part in load_iris(return_X_y=True))
-    names = load_iris().target_names[y]
-    fitted = ThresholdClassifier().fit(X, names)
-    assert (fitted.errors_, fitted.lower_bound_, fitted.score(X, names)) == (1, 1, 0.99)

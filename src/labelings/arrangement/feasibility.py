@@ -9,20 +9,38 @@ from labelings.arrangement.geometry import Geometry
 from labelings.exact.margin import FEASIBLE, INFEASIBLE, decide, empty_solver
 from labelings.exact.simplex import solve_exactly
 from labelings.exact.tableau import empty_tableau
-from labelings.parallel import Runner
+from labelings.parallel import Runner, interruptibly, stop_if_asked
+
+
+def program_seconds(n: int, rank: int) -> float:
+    """The modelled time of one linear program, with its proof."""
+    return 2e-5 + 3e-9 * rank * (n * (1 + rank / 8) + 3 * rank**2)
 
 
 class Feasibility:
-    """Linear programs on one arrangement's distinct rows. Each thread needs its own."""
+    """Linear programs on one arrangement's distinct rows. Each thread needs its own.
+
+    One that was stopped midway must not be used again.
+
+    Attributes:
+        seconds: The modelled time of one program.
+        point: After `conflict` gave None, a point with the signs, in the axes of `rows.unit`. It
+            is None if only big integers could find one.
+    """
 
     def __init__(self, geometry: Geometry) -> None:
         self.geometry, self.rows = geometry, geometry.rows
         self.tableau, self.solver = empty_tableau(self.rows), empty_solver(self.rows)
+        self.seconds = program_seconds(geometry.n, geometry.rank)
+        self.point: np.ndarray | None = None
 
     def conflict(self, signs: np.ndarray, first: int = -1) -> np.ndarray | None:
         """A minimal set of rows whose `signs` no point has, or None. A sign of 0 is free."""
-        verdict = decide(self.rows, self.tableau, self.solver, signs, first)
+        stop_if_asked()
+        arguments = self.rows, self.tableau, self.solver, signs, first
+        verdict, self.point = interruptibly(self.seconds, decide, *arguments), None
         if verdict == FEASIBLE:
+            self.point = self.solver.point[0, : self.geometry.rank].copy()
             return None
         if verdict == INFEASIBLE:
             return self.solver.conflict[: np.argmin(self.solver.conflict >= 0)].astype(np.int64)

@@ -1,22 +1,26 @@
-"""A point inside each of many chambers, in floats that provably give the chamber's labels."""
+"""A point inside each of many chambers, in floats that provably give the chamber's labels.
 
-from collections.abc import Callable
+The searches here have no error bounds of their own. What they find is a candidate, until
+`exact.signs` has checked it against the given rows.
+"""
+
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 import numpy as np
 
 from labelings.arrangement.decode.decoder import general_nanoseconds
-from labelings.arrangement.feasibility import Feasibility
+from labelings.arrangement.feasibility import Feasibility, program_seconds
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import kernel, step
 from labelings.compiled.lanes import aligned_zeros
 from labelings.compiled.vectors import add_multiple, dot
 from labelings.errors import InputError
-from labelings.exact.margin import FEASIBLE, empty_solver, search
+from labelings.exact.margin import FEASIBLE, Solver, empty_solver, search
 from labelings.exact.rationals import RationalMatrix, nearest_float
 from labelings.exact.signs import nonnegative, surely_give
 from labelings.exact.tableau import invert
-from labelings.parallel import Runner, stop_if_asked
+from labelings.parallel import Runner, interruptibly, stop_if_asked
 
 _SMALL_PROGRAM = 20_000
 
@@ -86,30 +90,69 @@ def _narrow_chunk(geometry: Geometry, packed: np.ndarray) -> np.ndarray:
     return np.nan_to_num(_unit_length(points).astype(np.float32))
 
 
-def extend_labels(matrix: RationalMatrix, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The labels of a chamber of `matrix` that gives some of its rows these feasible labels."""
-    part, packed = Geometry(matrix.take(rows), reorder=False), np.packbits(labels)[None]
-    point = _points_for_chunk(part, [packed, None, None])
-    if np.isnan(point).any():
-        values = matrix.fractions() @ np.array(exact_point(part, part.unpack(packed[0])), object)
+def labels_at(matrix: RationalMatrix, point: np.ndarray) -> np.ndarray:
+    """The labels of a chamber that holds or touches a point of floats or of fractions.
+
+    A row on which the point vanishes takes the sign of a far smaller step along each axis.
+    """
+    if point.dtype == object:
+        values = matrix.fractions() @ point
         positive, negative = values > 0, values < 0
-    else:
+    elif point.any():
         negative, positive = ~nonnegative(matrix, np.vstack([point, -point]))
-    # A row on which the point vanishes takes the sign of a far smaller step along each axis.
+    else:
+        negative, positive = np.zeros((2, matrix.shape[0]), bool)
     ties = np.flatnonzero(~positive & ~negative)
     padded = np.column_stack([matrix.mantissa[ties], np.ones(len(ties), np.int64)])
     positive[ties] = padded[np.arange(len(ties)), (padded != 0).argmax(axis=1)] > 0
     return positive
 
 
+def extend_signs(
+    matrix: RationalMatrix,
+    rows: np.ndarray,
+    part: Geometry,
+    signs: np.ndarray,
+    hint: np.ndarray | None,
+) -> np.ndarray:
+    """The labels of a chamber of `matrix` that gives `rows` these feasible signs, where 0 is free.
+
+    Those rows are the distinct rows of `part`. With a `hint` that has the signs, in the axes of its
+    unit rows, no program need be solved.
+    """
+
+    def candidates() -> Iterator[np.ndarray]:
+        if hint is not None:
+            yield part.conditioning.to_original(hint[None])[0]
+        yield widest_points(part, signs[None])[0]
+
+    for point in candidates():
+        if np.isfinite(point).all():
+            labels = labels_at(matrix, point)
+            if (labels[rows] == (signs > 0))[signs != 0].all():
+                return labels
+    return labels_at(matrix, np.array(_exact_direction(part, signs), object))
+
+
 def exact_point(geometry: Geometry, signs: np.ndarray) -> list[Fraction]:
+    point = _exact_direction(geometry, signs)
+    scale = point[-1] if geometry.affine else max(map(abs, point), default=1) or 1
+    return [x / scale for x in point]
+
+
+def _exact_direction(geometry: Geometry, signs: np.ndarray) -> list[Fraction]:
     programs = Feasibility(geometry)
-    search(geometry.rows.unit, programs.solver, signs, -1, 1e-13)
+    _search(geometry.rows.unit, programs.solver, signs, 1e-13)
     point, _ = programs.solve_exactly(signs)
     if point is None:
         raise InputError("No weights give these labels on this data.")
-    scale = point[-1] if geometry.affine else max(map(abs, point), default=1) or 1
-    return [x / scale for x in point]
+    return point
+
+
+def _search(unit: np.ndarray, solver: Solver, signs: np.ndarray, noise: float) -> int:
+    stop_if_asked()
+    seconds = program_seconds(len(unit), len(solver.axes))
+    return interruptibly(seconds, search, unit, solver, signs, -1, noise)
 
 
 def _rounded_exact_points(geometry: Geometry, signs: np.ndarray) -> np.ndarray:
@@ -131,8 +174,7 @@ def widest_points(geometry: Geometry, signs: np.ndarray, *, raw: bool = False) -
         signs = np.ascontiguousarray(np.hstack([signs, repeated]))
     solver, points = empty_solver(rows), np.full((len(signs), unit.shape[1]), np.nan)
     for i in range(len(signs)):
-        stop_if_asked()
-        if search(unit, solver, signs[i], -1, 1e-15) == FEASIBLE:
+        if _search(unit, solver, signs[i], 1e-15) == FEASIBLE:
             points[i] = solver.point[0]
     return conditioning.to_original(_unit_length(points))
 
@@ -142,7 +184,8 @@ def _from_flags(geometry: Geometry, signs: np.ndarray, flags: np.ndarray) -> np.
     points, inverse = (aligned_zeros((k, unit.shape[1])) for k in (len(signs), rank + 1))
     work = np.empty(geometry.n, np.int32), np.empty(geometry.n), np.empty(rank + 1, np.int64)
     noise = max(1e-12, 100 * geometry.rows.slack)
-    _build_points(unit, signs, flags, noise, inverse, *work, points)
+    seconds = 1e-9 * len(signs) * rank**2 * (geometry.n / 8 + rank)
+    interruptibly(seconds, _build_points, unit, signs, flags, noise, inverse, *work, points)
     return geometry.conditioning.to_original(_unit_length(points))
 
 

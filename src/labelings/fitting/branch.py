@@ -4,11 +4,15 @@ A conflict is a proved set of rows that no point gets all right. Each branch giv
 rows and keeps those before it. Conflicts that share no cost add up to a lower bound.
 """
 
+from collections import deque
 from collections.abc import Generator, Iterator
+from itertools import islice
 
 import numpy as np
 
 from labelings.fitting.problem import Problem
+
+BRIEF_PROGRAMS = 20  # about the cost of preparing a new geometry
 
 
 def branch_and_bound(problem: Problem) -> Iterator[None]:
@@ -18,6 +22,15 @@ def branch_and_bound(problem: Problem) -> Iterator[None]:
     while not problem.solved:
         target = yield from _search_below(problem, stride)
         problem.bound = max(problem.bound, min(target, problem.limit))
+
+
+def run_for(steps: Iterator[None], most: int) -> None:
+    deque(islice(steps, most), maxlen=0)
+
+
+def branch_briefly(problem: Problem) -> None:
+    """Solve the problem if a few programs can."""
+    run_for(branch_and_bound(problem), BRIEF_PROGRAMS)
 
 
 def _search_below(problem: Problem, stride: int) -> Generator[None, None, int]:
@@ -43,11 +56,11 @@ def _pack_conflicts(
     signs, unspent = signs.copy(), problem.costs.copy()
     nothing = smallest = np.empty(0, np.int64)
     while bound < min(target, problem.limit):
-        problem.check_time()
         yield
+        problem.work += problem.programs.seconds
         conflict = problem.programs.conflict(signs)
         if conflict is None:
-            problem.offer(signs != 0)
+            problem.offer(signs != 0, problem.programs.point)
             return smallest if bound < problem.limit else nothing
         free = conflict[~kept[conflict]]
         if not len(free):

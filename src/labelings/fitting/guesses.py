@@ -4,20 +4,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from labelings.exact.tableau import product_error
 from labelings.fitting.problem import Problem
+from labelings.parallel import interruptibly, stop_if_asked
 
 _TEMPERATURES = (1.0, 0.3, 0.1, 0.03)
 _NEWTON_STEPS = 3
 _LINE_SEARCHES = 12
 
 
-def improve_by_guessing(problem: Problem) -> Iterator[None]:
-    """Offer ever more guesses, pausing after each. The seed is fixed, so the fit is repeatable."""
-    rows, rng = problem.geometry.rows, np.random.default_rng(0)
-    signed = rows.unit[:, : problem.geometry.rank] * problem.wanted[:, None]
+def guess_seconds(n: int, rank: int) -> float:
+    return 2e-3 + n * (2e-6 + rank**2 * 2e-9)
+
+
+def guesses(problem: Problem) -> Iterator[np.ndarray]:
+    """Offer ever more points, and yield each round's last. The fixed seed makes fits repeat."""
+    signed, rng = problem.signed_rows(), np.random.default_rng(0)
     weights = (problem.costs / problem.costs.max()).astype(float)
-    best, best_loss, error = None, np.inf, product_error(rows)
+    best, best_loss = None, np.inf
     while True:
         if best is None:
             point = _annealed(problem, signed, weights)
@@ -27,15 +30,15 @@ def improve_by_guessing(problem: Problem) -> Iterator[None]:
             point = _unit(best + rng.normal(size=len(best)) * 10 ** rng.uniform(-3, -1))
         for _ in range(_LINE_SEARCHES):
             margins = signed @ point
-            problem.offer(margins > error)
-            problem.check_time()
+            problem.offer_point(point, margins)
             direction = _along_boundary(signed, margins, rng)
             point = _unit(point + _best_step(margins, signed @ direction, weights) * direction)
-        right = signed @ point > error
-        problem.offer(right)
-        if weights[~right].sum() <= best_loss:
-            best, best_loss = point, weights[~right].sum()
-        yield
+            stop_if_asked()
+        loss = weights[~problem.offer_point(point, signed @ point)].sum()
+        if loss <= best_loss:
+            best, best_loss = point, loss
+        problem.work += guess_seconds(*signed.shape)
+        yield point
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:
@@ -45,16 +48,23 @@ def _unit(vector: np.ndarray) -> np.ndarray:
 
 def _annealed(problem: Problem, signed: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Logistic regression that forgets far errors, made sharper and sharper."""
-    point, rank = _unit(weights @ signed), signed.shape[1]
+    point, (n, rank) = _unit(weights @ signed), signed.shape
+    seconds = n * rank * (5e-9 + 1e-10 * rank)
     for temperature in np.repeat(_TEMPERATURES, _NEWTON_STEPS) / np.sqrt(rank):
-        problem.offer(signed @ point > product_error(problem.geometry.rows))
-        problem.check_time()
-        wrong = (1 - np.tanh(signed @ point / temperature / 2)) / 2
-        heeded = weights * np.minimum(1, 10 * (1 - wrong))
-        curvature = (signed.T * (heeded * wrong * (1 - wrong))) @ signed
-        curvature += (1e-3 * np.trace(curvature) / rank + 1e-12) * np.eye(rank)
-        point = _unit(point + temperature * np.linalg.solve(curvature, heeded * wrong @ signed))
+        margins = signed @ point
+        problem.offer_point(point, margins)
+        stop_if_asked()
+        step = interruptibly(seconds, _newton_step, signed, weights, margins / temperature)
+        point = _unit(point + temperature * step)
     return point
+
+
+def _newton_step(signed: np.ndarray, weights: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    wrong, rank = (1 - np.tanh(logits / 2)) / 2, signed.shape[1]
+    heeded = weights * np.minimum(1, 10 * (1 - wrong))
+    curvature = (signed.T * (heeded * wrong * (1 - wrong))) @ signed
+    curvature += (1e-3 * np.trace(curvature) / rank + 1e-12) * np.eye(rank)
+    return np.linalg.solve(curvature, heeded * wrong @ signed)
 
 
 def _along_boundary(
@@ -64,7 +74,7 @@ def _along_boundary(
     rank = signed.shape[1]
     direction, held = rng.normal(size=rank), int(rng.integers(max(rank - 1, 1)))
     nearest = np.argpartition(np.abs(margins) * rng.uniform(0.3, 1, len(margins)), held)[:held]
-    axes = np.linalg.qr(signed[nearest].T)[0]
+    axes = interruptibly(3e-10 * rank * held**2, np.linalg.qr, signed[nearest].T)[0]
     return direction - axes @ (direction @ axes)
 
 

@@ -1,13 +1,25 @@
 """The search for the cheapest rows to give up, so that one point gets all the others right."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from labelings.arrangement.feasibility import Feasibility
 from labelings.arrangement.geometry import Geometry
-from labelings.parallel import OutOfTime, stop_if_asked
-from labelings.parallel.deadline import Deadline
+from labelings.exact.tableau import product_error
+
+
+class CoarseCosts(NamedTuple):
+    """Costs in units of `2**shift`, rounded down, so that floats add them up exactly."""
+
+    values: np.ndarray
+    shift: int
+    lost: int  # the most that rounding takes from any sum, in those units
+
+    def cutoff(self, limit: int) -> int:
+        """The least coarse cost that proves a true cost of `limit` or more."""
+        return -(-limit >> self.shift)
 
 
 @dataclass(eq=False)
@@ -19,16 +31,28 @@ class Problem:
         costs: Positive integers: int64 if their sum fits, else Python's.
         limit: Only a cost below this is of interest. It falls as solutions turn up.
         right: The rows that the best solution gets right, if one was found.
+        point: A point that gets them right, in the axes of `geometry.rows.unit`, if one is known.
         bound: No solution costs less. The search is over when it reaches `limit`.
+        work: The modelled seconds spent so far.
     """
 
     programs: Feasibility
     wanted: np.ndarray
     costs: np.ndarray
     limit: int
-    deadline: Deadline
     right: np.ndarray | None = None
+    point: np.ndarray | None = None
     bound: int = 0
+    work: float = 0.0
+
+    @classmethod
+    def on(cls, geometry: Geometry, rows: np.ndarray, pulls: np.ndarray, limit: int) -> Self:
+        """The problem on some distinct rows, in rising order, which gain `pulls` by the sign +1."""
+        if len(rows) < geometry.n:
+            geometry = Geometry(geometry.matrix.take(geometry.source[rows]), reorder=False)
+        costs = np.abs(pulls)
+        costs = costs.astype(np.int64) if costs.sum() < 2**62 else costs
+        return cls(Feasibility(geometry), np.sign(pulls).astype(np.int8), costs, limit)
 
     @property
     def geometry(self) -> Geometry:
@@ -38,13 +62,31 @@ class Problem:
     def solved(self) -> bool:
         return self.bound >= self.limit
 
-    def offer(self, right: np.ndarray) -> None:
-        """Note a set of rows that is proved to be satisfiable."""
-        cost = int(self.costs[~right & (self.wanted != 0)].sum())
-        if cost < self.limit:
-            self.limit, self.right = cost, right
+    def signed_rows(self) -> np.ndarray:
+        """The unit rows, each times its wanted sign."""
+        return self.geometry.rows.unit[:, : self.geometry.rank] * self.wanted[:, None]
 
-    def check_time(self) -> None:
-        stop_if_asked()
-        if self.deadline.passed:
-            raise OutOfTime
+    def coarse_costs(self) -> CoarseCosts:
+        shift = max(int(self.costs.sum()).bit_length() - 52, 0)
+        values = (self.costs >> shift).astype(np.int64)
+        return CoarseCosts(values, shift, len(values) if shift else 0)
+
+    def part(self, rows: np.ndarray, limit: int) -> "Problem":
+        """The problem on the rows of a mask, with the same geometry."""
+        return Problem(self.programs, self.wanted * rows, self.costs, limit)
+
+    def cost_of(self, right: np.ndarray) -> int:
+        return int(self.costs[~right & (self.wanted != 0)].sum())
+
+    def offer(self, right: np.ndarray, point: np.ndarray | None = None) -> None:
+        """Note a set of rows that is proved to be satisfiable."""
+        if (cost := self.cost_of(right)) < self.limit:
+            self.limit, self.right, self.point = cost, right, point
+
+    def offer_point(self, point: np.ndarray, margins: np.ndarray) -> np.ndarray:
+        """Note the rows that a point surely gets right, given `signed_rows() @ point`."""
+        # The added term stands for what the squares of tiny entries lose to underflow.
+        length = np.sqrt(point @ point) + 1e-150
+        right = margins > product_error(self.geometry.rows) * length
+        self.offer(right, point)
+        return right

@@ -1,24 +1,16 @@
 """Choosing among guessing, branching and sweeping, and turning their result into labels."""
 
-from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice, tee
-
 import numpy as np
 
-from labelings.arrangement.coordinates import ray_signs
-from labelings.arrangement.feasibility import Feasibility
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.points import extend_labels
-from labelings.fitting.branch import branch_and_bound
-from labelings.fitting.guesses import improve_by_guessing
+from labelings.arrangement.points import extend_signs, labels_at
+from labelings.fitting.branch import BRIEF_PROGRAMS, branch_and_bound, run_for
+from labelings.fitting.guesses import guess_seconds, guesses
 from labelings.fitting.problem import Problem
-from labelings.fitting.sweep import pieces, promising_rays, sweep_seconds
-from labelings.parallel import OutOfTime, Runner
-from labelings.parallel.deadline import Deadline
+from labelings.fitting.rays import sweep_seconds
+from labelings.fitting.sweep import sweep
+from labelings.parallel import Runner
 
-_SET_UP_PROGRAMS = 20  # about the cost of preparing a new geometry
 _LONGEST_SWEEP_SECONDS = 1e5
 
 
@@ -45,103 +37,38 @@ def least_loss(
 
     With `rounds`, it settles for that many rounds of guessing and branching.
     """
-    (net, lost), deadline = net_pulls(geometry, labels, costs), runner.deadline
-    matters = np.flatnonzero(net)
-    problem, given = _problem_on(geometry, matters, net, int(np.abs(net).sum()) + 1, deadline)
-    problem.offer(np.zeros(len(given), bool))
-    with suppress(OutOfTime):
-        _solve(problem, rounds, runner)
-    fitted = extend_labels(geometry.matrix, given[problem.right], problem.wanted[problem.right] > 0)
-    return fitted, lost + min(problem.bound, problem.limit)
-
-
-def _problem_on(
-    geometry: Geometry, rows: np.ndarray, pulls: np.ndarray, limit: int, deadline: Deadline
-) -> tuple[Problem, np.ndarray]:
-    """The problem on some distinct rows, and the given row of `geometry` behind each of its own."""
-    part = Geometry(geometry.matrix.take(geometry.source[rows]), reorder=False)
-    costs = np.abs(pulls[rows])
-    costs = costs.astype(np.int64) if costs.sum() < 2**62 else costs
-    wanted = np.sign(pulls[rows]).astype(np.int8)
-    return Problem(Feasibility(part), wanted, costs, limit, deadline), geometry.source[rows]
+    net, lost = net_pulls(geometry, labels, costs)
+    matters, problem = np.flatnonzero(net), None
+    if len(matters):
+        with runner.until_deadline():
+            problem = Problem.on(geometry, matters, net[matters], int(np.abs(net).sum()) + 1)
+            _solve(problem, rounds, runner)
+    bound = lost + (min(problem.bound, problem.limit) if problem else 0)
+    if problem is None or problem.right is None:
+        return labels_at(geometry.matrix, np.zeros(geometry.matrix.shape[1])), bound
+    rows, signs = geometry.source[matters], problem.wanted * problem.right
+    return extend_signs(geometry.matrix, rows, problem.geometry, signs, problem.point), bound
 
 
 def _solve(problem: Problem, most_rounds: int | None, runner: Runner) -> None:
     """Guess and branch by turns. Sweep once they have taken a share of what the sweep would."""
-    if problem.solved:
-        return
     n, rank = problem.geometry.n, problem.geometry.rank
-    guesses, proof = improve_by_guessing(problem), branch_and_bound(problem)
-    sweep = sweep_seconds(n, rank)
+    guessing, proof = guesses(problem), branch_and_bound(problem)
+    seconds = sweep_seconds(n, rank)
     will_sweep = (
         most_rounds is None
         and rank > 1
-        and sweep <= min(4 * problem.deadline.allowance, _LONGEST_SWEEP_SECONDS)
+        and seconds <= min(4 * runner.deadline.allowance, _LONGEST_SWEEP_SECONDS)
     )
-    round_seconds = 2e-3 + n * (2e-6 + rank**2 * 2e-9)
-    programs = max(int(4 * round_seconds / _program_seconds(problem)), 8)
+    programs = max(int(4 * guess_seconds(n, rank) / problem.programs.seconds), 8)
     rounds = 0
     with runner.track("Searching, rounds", None) as advance:
-        while not problem.solved and not (will_sweep and rounds * 5 * round_seconds > sweep / 4):
+        while not problem.solved and not (will_sweep and problem.work > seconds / 4):
             if rounds == most_rounds:
                 return
-            next(guesses)
-            _run(proof, programs if most_rounds is None else _SET_UP_PROGRAMS)
+            next(guessing)
+            run_for(proof, programs if most_rounds is None else BRIEF_PROGRAMS)
             rounds += 1
             advance(1)
     if not problem.solved:
-        _sweep(problem, runner)
-
-
-def _program_seconds(problem: Problem) -> float:
-    n, rank = problem.geometry.n, problem.geometry.rank
-    return 2e-5 + 3e-9 * rank * (n * (1 + rank / 8) + 3 * rank**2)
-
-
-def _run(steps: Iterator[None], most: int) -> None:
-    deque(islice(steps, most), maxlen=0)
-
-
-def _sweep(problem: Problem, runner: Runner) -> None:
-    """Solve the problem by examining, exactly, each ray that the filter lets through."""
-    geometry = problem.geometry
-    shift = max(int(problem.costs.sum()).bit_length() - 52, 0)
-    rounded = (problem.costs >> shift).astype(float)
-    shared = geometry, problem.wanted, rounded, float(geometry.n if shift else 0)
-    planned, timed = tee(pieces(geometry.n, geometry.rank))
-    tasks = ((piece, float(-(-problem.limit >> shift))) for piece, _ in planned)
-    with runner.track("Proving", sweep_seconds(geometry.n, geometry.rank)) as advance:
-        for rays, (_, seconds) in zip(
-            runner.map(promising_rays, shared, tasks), timed, strict=False
-        ):
-            for bound, *basis in rays.astype(np.int64).tolist():
-                if bound << shift < problem.limit:
-                    _examine(problem, basis)
-            if problem.solved:
-                break
-            problem.check_time()
-            advance(seconds)
-    problem.bound = problem.limit
-
-
-def _examine(problem: Problem, basis: list[int]) -> None:
-    """A ray costs its errors, plus the least cost of the rows that contain it."""
-    problem.check_time()
-    agreement = ray_signs(problem.geometry, problem.programs.tableau, basis) * problem.wanted
-    cost, side = min((int(problem.costs[agreement == -side].sum()), side) for side in (1, -1))
-    if cost >= problem.limit:
-        return
-    on_ray = np.flatnonzero(agreement == 0)
-    wanted = np.where(agreement == 0, problem.wanted, 0).astype(np.int8)
-    inner = Problem(problem.programs, wanted, problem.costs, problem.limit - cost, problem.deadline)
-    right = agreement == side
-    _run(branch_and_bound(inner), _SET_UP_PROGRAMS)
-    if inner.right is not None:
-        problem.offer(right | inner.right)
-    if not inner.solved:
-        pulls = problem.costs * problem.wanted
-        inner = _problem_on(problem.geometry, on_ray, pulls, inner.limit, problem.deadline)[0]
-        _sweep(inner, Runner(1, progress=False))
-        if inner.right is not None:
-            right[on_ray] = inner.right
-            problem.offer(right)
+        sweep(problem, runner)

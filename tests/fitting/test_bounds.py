@@ -1,0 +1,133 @@
+"""Each float error bound of the fits: the true error, found in rationals, stays within it."""
+
+from decimal import Decimal, localcontext
+from fractions import Fraction
+from itertools import combinations
+
+import numpy as np
+import pytest
+import slow
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from numba import njit
+
+import labelings as lb
+from labelings.arrangement.geometry import Geometry
+from labelings.arrangement.points import labels_at, points_inside
+from labelings.exact.rationals import RationalMatrix
+from labelings.fitting import shadows as floats
+from labelings.fitting.problem import Problem
+
+seeds = st.integers(0, 2**32).map(np.random.default_rng)
+as_fractions = np.vectorize(Fraction, "O")
+
+
+def mixed_scales(rng, n, d):
+    """Ties and near-ties of every closeness, with outlying rows and columns."""
+    X = rng.integers(-2, 3, (n, d)).astype(float)
+    X += rng.normal(size=(n, d)) * 10.0 ** -rng.integers(0, 18, (n, 1)) * (rng.random((n, 1)) < 0.6)
+    X[rng.integers(n)] *= 10.0 ** rng.integers(0, 13, d)
+    return X * 10.0 ** rng.choice([0, 0, -9, 30], d)
+
+
+def problem_on(X, rng):
+    geometry = Geometry(RationalMatrix.of(X))
+    assume(geometry.rank > 1)
+    pulls = rng.choice([-3, -1, 1, 2], geometry.n)
+    return Problem.on(geometry, np.arange(geometry.n), pulls, 10**6)
+
+
+def exact_rows(problem):
+    """What `signed_rows` stands for, each at the length that brings it nearest."""
+    geometry, conditioning = problem.geometry, problem.geometry.conditioning
+    rows = geometry.matrix.fractions(geometry.source) * as_fractions(conditioning.scales)
+    rows = rows @ as_fractions(conditioning.mixing) * problem.wanted[:, None].astype(object)
+    along = (rows * as_fractions(problem.signed_rows())).sum(axis=1)
+    assume((along > 0).all())
+    return rows * (along / (rows * rows).sum(axis=1))[:, None]
+
+
+@njit
+def follow(shadows, picks, n, found):
+    for depth, e in enumerate(picks):
+        floats.project_along(shadows, depth, e, n)
+    floats.sort_into_buckets(shadows, len(picks), n)
+    for e in range(n):
+        found[e, 0], found[e, 1] = floats.surely_wrong(shadows, len(picks), e, n)
+        found[e, 2] = floats.bucket_bound(shadows, e)
+
+
+def followed(rng, d):
+    """A problem, its shadows and exact rows in a random plane, and what the floats claim there."""
+    problem = problem_on(mixed_scales(rng, 24, d), rng)
+    (n, rank), rows = problem.signed_rows().shape, exact_rows(problem)
+    picks, found = rng.permutation(n)[: rank - 2], np.zeros((n, 3))
+    for e in picks:
+        assume(rows[e].any())
+        rows = rows - np.outer(rows @ rows[e] / (rows[e] @ rows[e]), rows[e])
+    shadows = floats.shadows_of(problem.signed_rows(), problem.geometry.rows.slack, problem.costs)
+    follow(shadows, picks, n, found)
+    return problem, shadows, rows, found
+
+
+def root(x):
+    return (Decimal(x.numerator) / x.denominator).sqrt()
+
+
+@given(seeds, st.integers(2, 6))
+def test_shadows_keep_every_distance_to_within_their_error(rng, d):
+    _, shadows, rows, _ = followed(rng, d)
+    depth = len(shadows.rows) - 1
+    plane, error = as_fractions(shadows.rows[depth, :2, : len(rows)].T), shadows.errors[depth]
+    assume(np.isfinite(error))
+    with localcontext(prec=80):
+        for row, shadow in zip(rows, plane, strict=True):
+            assert abs(root(row @ row) - root(shadow @ shadow)) <= error
+        for e, f in combinations(range(len(rows)), 2):
+            exact, seen = rows[e] - rows[f], plane[e] - plane[f]
+            assert abs(root(exact @ exact) - root(seen @ seen)) <= 2 * error
+
+
+@given(seeds, st.integers(2, 6))
+def test_no_ray_costs_less_than_its_bounds(rng, d):
+    problem, _, rows, found = followed(rng, d)
+    for row, (bound, unsure, bucket_bound) in zip(rows, found, strict=True):
+        if row.any():
+            across = rows - np.outer(rows @ row / (row @ row), row)
+            sides = rows @ next(ray for ray in across if ray.any())
+            least = min(problem.costs[sides > 0].sum(), problem.costs[sides < 0].sum())
+            assert max(bound, bucket_bound) <= least
+            assert unsure >= (sides == 0).sum()
+
+
+@pytest.mark.parametrize("scale", [1e-170, 1, 1e100])
+@given(seeds, st.integers(2, 6))
+def test_a_point_on_some_planes_is_credited_only_with_rows_that_it_gets_right(scale, rng, d):
+    problem = problem_on(mixed_scales(rng, 12, d), rng)
+    signed = problem.signed_rows()
+    point = np.linalg.svd(signed[: signed.shape[1] - 1])[2][-1] * scale
+    right = problem.offer_point(point, signed @ point)
+    assert (exact_rows(problem)[right] @ as_fractions(point) > 0).all()
+
+
+@given(seeds, st.integers(2, 4))
+def test_points_give_their_labels_exactly_and_in_floats(rng, d):
+    X = mixed_scales(rng, 7, d)
+    matrix, rows = RationalMatrix.of(X), slow.exact(X)
+    on_planes = np.linalg.svd(X[: d - 1])[2][-1]
+    labels = np.array([labels_at(matrix, point) for point in (on_planes, np.eye(d)[0], X[0] * 0)])
+    assert all(slow.feasible(rows, each) for each in labels)
+    points = points_inside(Geometry(matrix), np.packbits(labels, axis=1))
+    for point, wanted in zip(points, labels.tolist(), strict=True):
+        if not np.isnan(point).any():
+            assert [slow.dot(row, as_fractions(point)) >= 0 for row in rows] == wanted
+            assert (X @ point >= 0).tolist() == wanted
+
+
+@given(seeds, st.integers(2, 4))
+def test_the_least_loss_on_mixed_scales(rng, d):
+    X, y = mixed_scales(rng, 7, d), rng.random(7) < 0.5
+    least = min((y != labels).sum() for labels in slow.chambers(slow.exact(X)))
+    fit = lb.Neuron(X, bias=False).best_fit(y)
+    assert fit.errors == fit.lower_bound == least
+    assert slow.feasible(slow.exact(X), fit.labels)
