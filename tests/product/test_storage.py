@@ -1,6 +1,7 @@
 """Saved draws. The files in `stored` were written in format 1, and must open in every release."""
 
 import io
+import json
 import zipfile
 from fractions import Fraction
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import block_diag
 
 import labelings as lb
 
@@ -50,6 +52,53 @@ def test_format_1_opens(name):
         assert all(MODELS[name][0].realize(labels).realizable for labels in draws.labels)
     else:
         assert np.array_equal(draws.predict(X), draws.labels)
+
+
+WIDE = [[10**30, 1], [10**30 + 1, 2], [Fraction(1, 3), 0], [0, -1]]
+KINDS = """balanced chain distinct float32 frame gaussian layerwise listed network network-gaussian
+    network-no-weights neuron no-weights two-layers wide-integers""".split()  # noqa: SIM905
+
+
+def exact_labels(weights, rows):
+    values = np.array([[Fraction(str(x)) for x in row] for row in rows])
+    for matrix, bias in weights if isinstance(weights, list) else [weights]:
+        values = (values @ np.array(matrix) + bias >= 0).astype(int).astype(object)
+    return values.ravel().astype(bool)
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_each_kind_of_format_1_opens_whole(name, tmp_path):
+    draws, rows = lb.load(STORED / f"{name}-1.npz"), WIDE if name == "wide-integers" else X
+    with np.load(STORED / f"{name}-1.npz") as file:
+        arrays = dict(file)
+    assert np.array_equal(draws.labels, np.unpackbits(arrays["packed"], axis=1, count=4))
+    for field, value in json.loads(str(arrays["guarantee"])).items():
+        assert getattr(draws.guarantee, field) == value
+    for i, labels in enumerate(draws.labels):
+        assert np.array_equal(exact_labels(draws.exact_weights(i), rows), labels)
+    if name != "wide-integers":
+        assert np.array_equal(draws.predict(X), draws.labels)
+    if "points" in arrays and name != "wide-integers":
+        assert np.array_equal(draws.weights, arrays["points"][:, :2])
+    if "parameters" in arrays:
+        assert np.array_equal(draws.layers[-1][1][:, 0], arrays["parameters"][:, -1])
+    draws.save(tmp_path / "again.npz")
+    assert np.array_equal(lb.load(tmp_path / "again.npz").labels, draws.labels)
+
+
+def test_format_1_keeps_column_names_and_central_arrangements():
+    with pytest.raises(lb.InputError, match="Column 0 of X is 'b'"):
+        lb.load(STORED / "frame-1.npz").predict(pd.DataFrame(X, columns=["b", "a"]))
+    regions = lb.load(STORED / "central-1.npz")
+    assert np.array_equal(np.sign(regions.points @ np.transpose(X)), regions.signs)
+
+
+def test_a_checkpoint_of_independent_parts_resumes(tmp_path):
+    """Its first part was finished, its second begun and its third untouched."""
+    path = tmp_path / "count.json"
+    path.write_bytes((STORED / "three-parts-1.json").read_bytes())
+    cubes = [np.insert(lb.families.cube_points(bits), 0, 1, axis=1) for bits in (6, 6, 3)]
+    assert lb.Arrangement(block_diag(*cubes)).count(checkpoint=path) == 15_028_134**2 * 104
 
 
 def test_a_checkpoint_of_format_1_resumes(tmp_path):

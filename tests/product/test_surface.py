@@ -1,0 +1,86 @@
+"""All that release 0.1.0 let a user name is still there. Additions pass."""
+
+import ast
+import tomllib
+from pathlib import Path
+
+import pytest
+import surface
+
+STORED = tomllib.loads((Path(__file__).parent / "stored" / "surface-0.1.0.toml").read_text())
+PINNED = {
+    title: {place: items for places, items in entries for place in places}
+    for title, entries in STORED.items()
+}
+
+
+def parameters(signature):
+    """The names that can go by position, and the default of each that can go by name."""
+    found = ast.parse(f"def {signature}: ...").body[0].args
+    ordered = [argument.arg for argument in found.posonlyargs + found.args]
+    defaults = [None] * (len(ordered) - len(found.defaults)) + found.defaults + found.kw_defaults
+    names = ordered + [argument.arg for argument in found.kwonlyargs]
+    named = {name: d and ast.unparse(d) for name, d in zip(names, defaults, strict=True)}
+    return ordered, dict(list(named.items())[len(found.posonlyargs) :])
+
+
+def keeps(new, old):
+    """Whether every use of the item `old` means the same with `new`."""
+    if "(" not in old or new.partition("(")[:2] != old.partition("(")[:2]:
+        return new == old
+    (old_order, old_named), (new_order, new_named) = parameters(old), parameters(new)
+    return (
+        new_order[: len(old_order)] == old_order
+        and all(name in new_named and d in (None, new_named[name]) for name, d in old_named.items())
+        and all(d is not None for name, d in new_named.items() if name not in old_named)
+    )
+
+
+def lost(released, today):
+    today = dict(today)
+    return [place for place in released if place not in today] + [
+        f"{place}: {old}"
+        for place, items in released.items()
+        for old in items
+        if place in today and not any(keeps(new, old) for new in today[place])
+    ]
+
+
+def test_functions_classes_and_methods_keep_their_arguments():
+    assert not lost(PINNED["calls"], surface.calls())
+
+
+def test_results_keep_their_members(tmp_path):
+    assert not lost(PINNED["results"], surface.result_members(tmp_path))
+
+
+def test_verbs_keep_their_flags():
+    assert not lost(PINNED["flags"], surface.flags())
+
+
+@pytest.mark.parametrize("run", [place for place in PINNED["json"] if place.endswith(")")])
+def test_verbs_keep_their_json_keys(run, tmp_path):
+    released = {place: keys for place, keys in PINNED["json"].items() if place.startswith(run)}
+    assert not lost(released, surface.json_keys(run, tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("new", "is_kept"),
+    [
+        ("f(a, b=1, *, c=2)", True),
+        ("f(a, b=1, d=0, *, e=0, c=2)", True),
+        ("f(a=0, b=1, c=2)", True),
+        ("g(a, b=1, *, c=2)", False),
+        ("f(a, b=1)", False),
+        ("f(a, b=1, **options)", False),
+        ("f(a, b=1, *, c=3)", False),
+        ("f(a, b, *, c=2)", False),
+        ("f(a, *, b=1, c=2)", False),
+        ("f(a, /, b=1, *, c=2)", False),
+        ("f(a, d=0, b=1, *, c=2)", False),
+        ("f(a, b=1, *, c=2, d)", False),
+        ("f", False),
+    ],
+)
+def test_only_additions_pass(new, is_kept):
+    assert (not lost({"place": ["f(a, b=1, *, c=2)"]}, {"place": [new]})) == is_kept
