@@ -25,7 +25,7 @@ PUBLIC = {
     lb.plots: "agreement balance boundaries bounds growth raster",
     lb.estimators: "ThresholdClassifier",
 }
-EXTRAS = ["arff", "distributed", "matplotlib", "openpyxl", "pandas", "polars", "pyarrow", "sklearn"]
+EXTRAS = ["distributed", "matplotlib", "openpyxl", "pandas", "polars", "pyarrow", "sklearn"]
 
 
 @pytest.mark.parametrize("module", PUBLIC, ids=lambda module: module.__name__)

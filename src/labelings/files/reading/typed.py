@@ -96,7 +96,8 @@ def read_parquet(data: bytes) -> Grid:
 
 
 def read_arff(text: str) -> Grid:
-    arff = import_extra("arff", "formats")
+    # SciPy's reader has no sparse rows or strings, so this is the one behind `fetch_openml`.
+    arff = import_extra("sklearn.externals._arff", "formats")
     width = len(re.findall(r"^[ \t]*@attribute\b", text, re.IGNORECASE | re.MULTILINE))
     numbers = [i for i, line in enumerate(text.split("\n"), 1) if line.strip()[:1] not in "@%"]
     _check_size(len(numbers), width)
