@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
+from labelings.checks import file_path
 from labelings.errors import InputError
 from labelings.files.atomic import PathLike, replacing
 
@@ -28,15 +30,17 @@ class Checkpoint:
     def __init__(self, path: PathLike | None, job: Callable[[], str], fresh: Any) -> None:
         self.path, self.state, self.due = path, fresh, 0.0
         if path is not None:
-            self.job = job()
-            if Path(path).exists():
-                self.state = self._read(Path(path))
+            self.path, self.job = file_path("checkpoint", path), job()
+            if os.path.isfile(self.path):
+                self.state = self._read(self.path)
 
     def _read(self, path: Path) -> Any:
         try:
             saved = json.loads(path.read_bytes())
             name, version, job, state = (saved[k] for k in ("format", "version", "job", "state"))
-        except (ValueError, KeyError, TypeError):
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        except (ValueError, KeyError, TypeError, RecursionError):
             name = None
         if name != _FORMAT:
             raise InputError(f"{path} exists and is not a checkpoint. Name another file.")

@@ -1,5 +1,6 @@
 """Open a source and hand it to the reader of its format, which its content tells."""
 
+import codecs
 import io
 import os
 import re
@@ -10,6 +11,7 @@ from typing import Any
 
 import webencodings
 
+from labelings.checks import file_path
 from labelings.errors import InputError, MissingExtra
 from labelings.files.reading import typed
 from labelings.files.reading.delimited import read_delimited
@@ -39,6 +41,7 @@ def load(
 ) -> Grid:
     if not isinstance(source, str | os.PathLike):
         return typed.read_frame(source)
+    file_path("source", source)
     name = "standard input" if source == "-" else os.fspath(source)
     data = _read_bytes(source, name)
     if data.startswith(b"PK\x03\x04"):
@@ -79,12 +82,24 @@ def _read_bytes(source: str | os.PathLike[str], name: str) -> bytes:
 
 def _decode(data: bytes, encoding: str | None, name: str) -> str:
     try:
-        return webencodings.decode(data, encoding or "utf-8", errors="strict")[0]
-    except (LookupError, UnicodeDecodeError) as error:
+        codec = _codec(encoding or "utf-8")
+        if codec.name.startswith("utf-32"):  # its byte-order mark starts like that of UTF-16
+            return data.decode(codec.name).removeprefix("\ufeff")
+        return webencodings.decode(data, codec, errors="strict")[0]
+    except (LookupError, ValueError) as error:
         raise InputError(
             f"Cannot read {name} as text: {error}. Save it as UTF-8, or name its encoding, as in "
             "encoding='cp1252' (--encoding cp1252)."
         ) from error
+
+
+def _codec(name: str) -> webencodings.Encoding:
+    """What browsers mean by a name, or else what Python does."""
+    codec = webencodings.lookup(name)
+    if codec is not None and codec.name != "replacement":  # their word for one that they refuse
+        return codec
+    "".encode(name)  # refuses codecs that are not for text, such as zlib
+    return webencodings.Encoding(codecs.lookup(name).name, codecs.lookup(name))
 
 
 @contextmanager

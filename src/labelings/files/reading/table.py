@@ -71,7 +71,8 @@ def read(
         skip: The number of lines above the table; by default, a title is passed over.
         separator: One character, `"tab"` or `"space"`; by default, detected.
         decimal: The decimal mark, `"."` or `","`. The other one may then group thousands.
-        encoding: For text without a byte-order mark; UTF-8 by default.
+        encoding: For text without a byte-order mark: any name that Python or a browser knows.
+            UTF-8 by default.
         sheet: The name or position of a workbook's sheet; by default, the only one with a table.
 
     Raises:
@@ -82,6 +83,9 @@ def read(
     _check_choice("decimal", decimal, (None, ".", ","))
     if header is not None and not isinstance(header, bool):
         raise InputError(f"header must be True or False, not {header!r}. See also skip=.")
+    for option, text in (("separator", separator), ("encoding", encoding)):
+        if text is not None and not isinstance(text, str):
+            raise InputError(f"{option} must be a string, not {text!r}.")
     grid = load(
         source,
         header=header,
@@ -111,7 +115,7 @@ def read(
 
 
 def _check_choice(option: str, value: Any, choices: tuple[str | None, ...]) -> None:
-    if value not in choices:
+    if not isinstance(value, str | None) or value not in choices:
         allowed = listed([choice for choice in choices if choice])
         raise InputError(f"{option}= (--{option}) must be one of {allowed}, not {value!r}.")
 
