@@ -3,8 +3,10 @@
 A graph is a symmetric matrix of whole numbers, sparse or dense. A loop adds its weight to a degree.
 """
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,12 +15,15 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import eigsh
 
 from labelings.checks import fits_in_memory, whole_number
-from labelings.errors import InputError
+from labelings.errors import InputError, TooLarge
+from labelings.exact.eigenvalues import proved_top
 from labelings.parallel.progress import track
 from labelings.results import Interval
 
 _MOST_SEARCHED, _MOST_DENSE = 26, 3000
 _BLOCK_ENTRIES = 2**20
+_MOST_VOLUME = 2**62  # so that int64 holds the weight of any set of edges
+_ROUNDING = 2.0**-53
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,19 +61,20 @@ def conductance(graph: Any) -> Conductance:
     """The least share of a set's edges that leave it, over sets of at most half the volume.
 
     It is exact up to 26 vertices. Past that, the limits are Cheeger's bound, which is half the
-    spectral gap, and the best cut along the second eigenvector.
+    spectral gap, and the best cut along the second eigenvector. Both are proved up to 3,000
+    vertices; on a larger graph the lower one is a heuristic.
     """
     graph = _checked(graph)
     size = graph.shape[0]
     if size <= _MOST_SEARCHED:
-        best, cut = _conductance_of(graph, _best_cut(graph.toarray().astype(float)))
+        best, cut = _conductance_of(graph, _best_cut(graph.toarray()))
         return Conductance(value=best, low=best, high=best, kind="exact", cut=cut)
     gap, mode = _slowest_mode(graph)
     best, cut = _conductance_of(graph, _sweep_cut(graph, mode))
-    # A dense solver's eigenvalues are right to a few roundings for each row.
-    low = max(gap / 2 - 10 * size * np.finfo(float).eps, 0.0)
     if size <= _MOST_DENSE:
+        low = _proved_gap(graph, gap) / 2
         return Conductance(value=best, low=low, high=best, kind="certified", cut=cut)
+    low = min(max(gap / 2, 0.0), float(best))
     note = "The lower limit rests on Lanczos's method, which is not proved to find λ₂."
     return Conductance(value=best, low=low, high=best, kind="heuristic", cut=cut, note=note)
 
@@ -90,12 +96,14 @@ def distance_by_step(
     """
     graph, steps = _checked(graph), whole_number("steps", steps)
     size, weights = graph.shape[0], graph.sum(axis=1)
-    if not 0 <= stay < 1:
+    if not isinstance(stay, Real) or not 0 <= float(stay) < 1:
         raise InputError(f"stay must be at least 0 and below 1, not {stay!r}.")
+    fits_in_memory("The distances", 8 * steps, "Take fewer steps.")
     if start is None:
         fits_in_memory("Following every start", 32 * size**2, "Pass start=.")
     elif whole_number("start", start) >= size:
         raise InputError(f"There is no vertex {start}: the graph has {size:,}.")
+    stay = float(stay)
     move = (1 - stay) * graph @ sparse.diags_array(1 / weights) + stay * sparse.eye_array(size)
     laws = np.eye(size) if start is None else np.eye(size, 1, -start)
     excess, distances = laws - (weights / weights.sum())[:, None], np.empty(steps + 1)
@@ -108,22 +116,50 @@ def distance_by_step(
 
 def _checked(graph: Any, fewest: int = 2) -> sparse.csr_array:
     """Unless `fewest` is 0, the graph must be connected and have that many vertices."""
-    if np.ndim(graph) != 2:
+    try:
+        graph = graph if sparse.issparse(graph) else np.asarray(graph)
+        is_matrix = graph.ndim == 2 and graph.dtype.kind in "biuf"
+        graph = sparse.csr_array(graph, copy=True) if is_matrix else None
+    except ValueError:
+        graph = None
+    if graph is None:
         raise InputError("Expected an adjacency matrix, such as chamber_graph(model) gives.")
-    graph = sparse.csr_array(graph, copy=True)
     graph.eliminate_zeros()
-    is_whole = ((graph.data > 0) & (graph.data % 1 == 0)).all()
+    is_whole = np.isfinite(graph.data).all() and ((graph.data > 0) & (graph.data % 1 == 0)).all()
     if graph.shape[0] != graph.shape[1] or not is_whole or (graph != graph.T).nnz:
         raise InputError("A graph must be a symmetric matrix of whole numbers, 0 or more.")
+    if graph.data.sum(dtype=float) > _MOST_VOLUME:
+        raise TooLarge("A graph's degrees may add up to 2^62 at most. Scale its weights down.")
     if fewest and (graph.shape[0] < fewest or csgraph.connected_components(graph)[0] > 1):
         raise InputError(f"This needs a connected graph with {fewest} or more vertices.")
     return graph.astype(np.int64)
 
 
+def _normalised(graph: sparse.csr_array) -> tuple[Any, Any]:
+    """`S A S`, which has the walk's eigenvalues, and `S`, the diagonal of `1 / √degree`."""
+    scale = sparse.diags_array(1 / np.sqrt(graph.sum(axis=1)))
+    return scale @ graph @ scale, scale
+
+
+def _proved_gap(graph: sparse.csr_array, estimate: float) -> float:
+    """A number that the spectral gap is proved to reach, however poor the estimate.
+
+    For any vector `v`, λ₂ of `M = S A S` is at most the top eigenvalue of `M − 2vvᵀ`, by
+    interlacing; the two meet at the first eigenvector. An entry of that matrix is computed to
+    within 10 roundings of the entry of `M + 2vvᵀ`, which is non-negative and has a norm near 3.
+    So rounding moves no eigenvalue by more than 32 roundings.
+    """
+    weights = graph.sum(axis=1)
+    first = np.sqrt(weights / weights.sum())
+    deflated = _normalised(graph)[0].toarray() - np.outer(2 * first, first)
+    top = proved_top(deflated, 1 - estimate, lift=64 * len(first) * _ROUNDING)
+    gap = 1 - Fraction(top) - 32 * Fraction(_ROUNDING)
+    return max(math.nextafter(float(gap), -math.inf), 0.0)
+
+
 def _slowest_mode(graph: sparse.csr_array) -> tuple[float, np.ndarray]:
     """The spectral gap, and the walk's second eigenvector."""
-    size, scale = graph.shape[0], sparse.diags_array(graph.sum(axis=1) ** -0.5)
-    symmetric = scale @ graph @ scale
+    size, (symmetric, scale) = graph.shape[0], _normalised(graph)
     if size <= _MOST_DENSE:
         values, vectors = linalg.eigh(symmetric.toarray(), subset_by_index=[size - 2, size - 1])
     else:
@@ -152,20 +188,27 @@ def _sweep_cut(graph: sparse.csr_array, mode: np.ndarray) -> np.ndarray:
 
 
 def _best_cut(graph: np.ndarray) -> np.ndarray:
-    """Try each set without the last vertex, as a subset of one half plus a subset of the other."""
+    """Try each set without the last vertex, as a subset of one half plus a subset of the other.
+
+    Weights are summed in integers. A share in floats is within 3 roundings of its value, so floats
+    only pick the sets that might be best, and fractions choose among them.
+    """
     size, weights = len(graph), graph.sum(axis=1)
     half, bits = size // 2, np.arange(size)
-    firsts = (np.arange(2**half)[:, None] >> bits & 1).astype(float)
-    seconds = (np.arange(0, 2 ** (size - 1), 2**half)[:, None] >> bits & 1).astype(float)
+    firsts = np.arange(2**half)[:, None] >> bits & 1
+    seconds = np.arange(0, 2 ** (size - 1), 2**half)[:, None] >> bits & 1
     laplacian = np.diag(weights) - graph
-    pulls = firsts @ laplacian
-    first_cuts, first_volumes = (pulls * firsts).sum(axis=1), firsts @ weights
-    least, best = np.inf, firsts[0]
+    pulls = laplacian @ firsts.T
+    first_cuts, first_volumes = (pulls * firsts.T).sum(axis=0), firsts @ weights
+    least, best = Fraction(2), firsts[0]
     for second in seconds:
-        leaving = first_cuts + 2 * (pulls @ second) + second @ laplacian @ second
+        leaving = first_cuts + 2 * pulls[second > 0].sum(axis=0) + second @ laplacian @ second
         volumes = first_volumes + second @ weights
         smaller = np.minimum(volumes, weights.sum() - volumes)
         shares = np.divide(leaving, smaller, out=np.full(len(firsts), np.inf), where=smaller > 0)
-        if shares.min() < least:
-            least, best = shares.min(), firsts[shares.argmin()] + second
+        near = np.flatnonzero(shares <= min(shares.min(), float(least)) * (1 + 16 * _ROUNDING))
+        pairs = zip(leaving[near].tolist(), smaller[near].tolist(), strict=True)
+        for pair, first in dict(zip(pairs, near.tolist(), strict=True)).items():
+            if (share := Fraction(*pair)) < least:
+                least, best = share, firsts[first] + second
     return best > 0
