@@ -31,6 +31,13 @@ def proportion(name: str, value: Any) -> float:
     return float(value)
 
 
+def as_array(name: str, value: Any) -> np.ndarray:
+    try:
+        return np.asarray(value)
+    except ValueError:
+        raise InputError(f"{name} is ragged: its entries differ in length.") from None
+
+
 def seconds(name: str, value: Any) -> float:
     """A time limit, where None means no limit."""
     if value is None:

@@ -13,44 +13,85 @@ from labelings.models.arrangement import Arrangement
 
 
 def cube_points(bits: int) -> np.ndarray:
-    """The 2^bits points of the Boolean cube, in counting order, for `Neuron` or `Network`."""
-    bits = _dimension(bits, 2 ** min(whole_number("bits", bits), 64))
+    """The 2^bits points of the Boolean cube, in counting order, for `Neuron` or `Network`.
+
+    Example:
+        >>> lb.families.cube_points(2).tolist()
+        [[0, 0], [0, 1], [1, 0], [1, 1]]
+    """
+    bits = whole_number("bits", bits)
+    _dimension(bits, 2 ** min(bits, 64))
     return (np.arange(2**bits)[:, None] >> np.arange(bits)[::-1]) & 1
 
 
 def cube(bits: int) -> Arrangement:
-    """The normals `(1, x)` for `x` in the cube. Its regions are the threshold functions."""
+    """The normals `(1, x)` for `x` in the cube. Its regions are the threshold functions.
+
+    Example:
+        >>> lb.families.cube(3).count()
+        104
+    """
     return Arrangement(np.insert(cube_points(bits), 0, 1, axis=1))
 
 
 def resonance(k: int) -> Arrangement:
-    """All non-zero 0/1 normals in dimension `k`."""
-    return Arrangement(cube_points(k)[1:])
+    """All non-zero 0/1 normals in dimension `k`.
+
+    Example:
+        >>> lb.families.resonance(3).count()
+        32
+    """
+    return Arrangement(cube_points(whole_number("k", k))[1:])
 
 
 def braid(k: int) -> Arrangement:
-    """`x_i = x_j`, for `i < j`: k! regions."""
+    """`x_i = x_j`, for `i < j`: k! regions.
+
+    Example:
+        >>> lb.families.braid(4).count()
+        24
+    """
     return Arrangement(_pairs(k, -1))
 
 
 def type_b(k: int) -> Arrangement:
-    """`x_i = ±x_j` and `x_i = 0`: 2^k k! regions."""
+    """`x_i = ±x_j` and `x_i = 0`: 2^k k! regions.
+
+    Example:
+        >>> lb.families.type_b(3).count()
+        48
+    """
     return Arrangement(np.vstack([_pairs(k, -1), _pairs(k, 1), np.eye(k, dtype=int)]))
 
 
 def type_d(k: int) -> Arrangement:
-    """`x_i = ±x_j`: 2^(k−1) k! regions."""
+    """`x_i = ±x_j`: 2^(k−1) k! regions.
+
+    Example:
+        >>> lb.families.type_d(4).count()
+        192
+    """
     return Arrangement(np.vstack([_pairs(k, -1), _pairs(k, 1)]))
 
 
 def shi(k: int) -> Arrangement:
-    """`x_i − x_j = 0` and `1`, for `i < j`: (k + 1)^(k − 1) regions."""
+    """`x_i − x_j = 0` and `1`, for `i < j`: (k + 1)^(k − 1) regions.
+
+    Example:
+        >>> lb.families.shi(3).count()
+        16
+    """
     differences = _pairs(k, -1)
     return Arrangement(np.vstack([differences, differences]), np.repeat([0, 1], len(differences)))
 
 
 def linial(k: int) -> Arrangement:
-    """`x_i − x_j = 1`, for `i < j`."""
+    """`x_i − x_j = 1`, for `i < j`.
+
+    Example:
+        >>> lb.families.linial(3).count()
+        7
+    """
     differences = _pairs(k, -1)
     return Arrangement(differences, np.ones(len(differences), int))
 
@@ -59,12 +100,19 @@ def graphic(edges: Iterable[Any]) -> Arrangement:
     """`x_u = x_v` for each edge `(u, v)`. Its regions are the graph's acyclic orientations.
 
     Vertices numbered from 0 keep their numbers as coordinates; any others are numbered as met.
+
+    Example:
+        >>> lb.families.graphic([(0, 1), (1, 2), (2, 3), (3, 0)]).count()
+        14
     """
-    pairs = [tuple(edge) for edge in edges]
+    try:
+        pairs = [tuple(edge) for edge in edges]
+        names = list(dict.fromkeys(vertex for pair in pairs for vertex in pair))
+    except TypeError as error:
+        raise InputError(f"edges must be pairs of vertices, such as [(0, 1)]: {error}.") from error
     for pair in pairs:
         if len(pair) != 2 or pair[0] == pair[1]:
             raise InputError(f"An edge must join two different vertices, unlike {pair!r}.")
-    names = list(dict.fromkeys(vertex for pair in pairs for vertex in pair))
     numbered = all(isinstance(name, int | np.integer) and name >= 0 for name in names)
     place = {name: int(name) if numbered else k for k, name in enumerate(names)}
     ends = [(place[u], place[v]) for u, v in pairs]

@@ -17,7 +17,7 @@ from scipy.sparse.linalg import eigsh
 from labelings.checks import fits_in_memory, whole_number
 from labelings.errors import InputError, TooLarge
 from labelings.exact.eigenvalues import proved_top
-from labelings.parallel.progress import track
+from labelings.parallel import Runner
 from labelings.results import Interval
 
 _MOST_SEARCHED, _MOST_DENSE = 26, 3000
@@ -34,16 +34,27 @@ class Conductance(Interval):
 
 
 def degrees(graph: Any) -> np.ndarray:
-    """Each vertex's degree. A walk's limit is proportional to these."""
+    """Each vertex's degree. A walk's limit is proportional to these.
+
+    Example:
+        >>> hexagon = lb.graphs.chamber_graph(lb.families.braid(3))
+        >>> lb.graphs.degrees(hexagon).tolist()
+        [2, 2, 2, 2, 2, 2]
+    """
     return _checked(graph, fewest=0).sum(axis=1)
 
 
 def diameter(graph: Any, *, progress: bool | None = None) -> int:
-    """The greatest distance, in edges, between two vertices."""
+    """The greatest distance, in edges, between two vertices.
+
+    Example:
+        >>> lb.graphs.diameter(lb.graphs.chamber_graph(lb.families.braid(4)))
+        6
+    """
     graph = _checked(graph, fewest=1)
     size, longest = graph.shape[0], 0
     block = max(_BLOCK_ENTRIES // size, 1)
-    with track("Measuring distances", size, progress) as advance:
+    with Runner(progress=progress).track("Measuring distances", size) as advance:
         for start in range(0, size, block):
             sources = np.arange(start, min(start + block, size))
             distances = csgraph.dijkstra(graph, indices=sources, unweighted=True)
@@ -53,7 +64,13 @@ def diameter(graph: Any, *, progress: bool | None = None) -> int:
 
 
 def spectral_gap(graph: Any) -> float:
-    """1 − λ₂ for the walk that always moves. One that stays put half the time has half this gap."""
+    """1 − λ₂ for the walk that always moves. One that stays put half the time has half this gap.
+
+    Example:
+        >>> hexagon = lb.graphs.chamber_graph(lb.families.braid(3))
+        >>> round(lb.graphs.spectral_gap(hexagon), 9)
+        0.5
+    """
     return _slowest_mode(_checked(graph))[0]
 
 
@@ -63,6 +80,11 @@ def conductance(graph: Any) -> Conductance:
     It is exact up to 26 vertices. Past that, the limits are Cheeger's bound, which is half the
     spectral gap, and the best cut along the second eigenvector. Both are proved up to 3,000
     vertices; on a larger graph the lower one is a heuristic.
+
+    Example:
+        >>> hexagon = lb.graphs.chamber_graph(lb.families.braid(3))
+        >>> lb.graphs.conductance(hexagon).value
+        Fraction(1, 3)
     """
     graph = _checked(graph)
     size = graph.shape[0]
@@ -93,6 +115,11 @@ def distance_by_step(
         start: The first vertex; by default, whichever is worst at each step.
         stay: The chance to stay put. At 0 a walk on a chamber graph, which is bipartite, never
             settles.
+
+    Example:
+        >>> hexagon = lb.graphs.chamber_graph(lb.families.braid(3))
+        >>> lb.graphs.distance_by_step(hexagon, 2).round(3).tolist()
+        [0.833, 0.5, 0.375]
     """
     graph, steps = _checked(graph), whole_number("steps", steps)
     size, weights = graph.shape[0], graph.sum(axis=1)
@@ -107,7 +134,7 @@ def distance_by_step(
     move = (1 - stay) * graph @ sparse.diags_array(1 / weights) + stay * sparse.eye_array(size)
     laws = np.eye(size) if start is None else np.eye(size, 1, -start)
     excess, distances = laws - (weights / weights.sum())[:, None], np.empty(steps + 1)
-    with track("Stepping", steps, progress) as advance:
+    with Runner(progress=progress).track("Stepping", steps) as advance:
         for now in range(steps + 1):
             distances[now], excess = np.abs(excess).sum(axis=0).max() / 2, move @ excess
             advance(1)

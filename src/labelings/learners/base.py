@@ -1,10 +1,12 @@
 """The interface of a learner."""
 
 from abc import ABC, abstractmethod
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from labelings.checks import whole_number
 from labelings.errors import InputError
 
 
@@ -17,6 +19,18 @@ class Learner(ABC):
     Attributes:
         bits: The size of the state, or None for a learner with no limit.
         features: The length of an example, or None if any will do.
+
+    Example:
+        >>> class LastLabel(lb.learners.Learner):
+        ...     bits = 1
+        ...
+        ...     def update(self, state, x, label):
+        ...         return int(label)
+        ...
+        ...     def predict(self, state, X):
+        ...         return np.full(len(X), state == 1)
+        >>> lb.learners.learn(LastLabel(), lb.learners.Stream([0, 1], [1, 1])).examples
+        1
     """
 
     bits: int | None
@@ -37,10 +51,7 @@ class Learner(ABC):
 
 def example_rows(X: Any, name: str = "X") -> np.ndarray:
     """Examples as read-only rows of finite floats. A flat list is one feature."""
-    try:
-        rows = np.array(X, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be a table of numbers: {error}.") from error
+    rows = _floats(X, name).copy()
     rows = rows[:, None] if rows.ndim == 1 else rows
     if rows.ndim != 2 or not rows.size:
         raise InputError(f"{name} must have one row for each example, not shape {rows.shape}.")
@@ -50,3 +61,46 @@ def example_rows(X: Any, name: str = "X") -> np.ndarray:
     rows += 0.0  # turns -0.0 into 0.0, so that equal rows have equal bytes
     rows.flags.writeable = False
     return rows
+
+
+def checked_rng(rng: Any) -> np.random.Generator:
+    if not isinstance(rng, np.random.Generator | np.random.RandomState):
+        raise InputError(f"rng must be a NumPy generator, not {rng!r}.")
+    return rng  # type: ignore[return-value]
+
+
+def checked_state(learner: Learner, state: Any) -> int:
+    if type(state) is not int or state < 0:
+        state = whole_number("state", state)
+    if learner.bits is not None and state.bit_length() > learner.bits:
+        raise InputError(f"The state takes more than the learner's {learner.bits:,} bits.")
+    return state
+
+
+def checked_step(learner: Learner, state: Any, x: Any, label: Any) -> tuple[int, np.ndarray, bool]:
+    """The arguments of `update`. What a `Stream` gives takes the quick way."""
+    if type(x) is not np.ndarray or x.dtype != np.float64:
+        x = _floats(x, "x")
+    if x.shape != (learner.features,):
+        raise InputError(f"x must hold {learner.features} features, not shape {x.shape}.")
+    if type(label) is not bool:
+        if not isinstance(label, Real | np.bool_) or label not in (0, 1):
+            raise InputError(f"label must be True or False, not {label!r}.")
+        label = bool(label)
+    return checked_state(learner, state), x, label
+
+
+def checked_examples(learner: Learner, X: Any) -> np.ndarray:
+    """The examples for `predict`. A flat list is one example, unless there is only one feature."""
+    rows = _floats(X, "X")
+    rows = rows.reshape(-1, 1) if learner.features == 1 and rows.ndim < 2 else rows
+    if rows.shape[-1:] != (learner.features,) or rows.ndim > 2:
+        raise InputError(f"X must have {learner.features} columns, not shape {rows.shape}.")
+    return rows
+
+
+def _floats(values: Any, name: str) -> np.ndarray:
+    try:
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be a table of numbers: {error}.") from error

@@ -8,7 +8,13 @@ from scipy.special import expit
 
 from labelings.checks import whole_number
 from labelings.errors import InputError
-from labelings.learners.base import Learner
+from labelings.learners.base import (
+    Learner,
+    checked_examples,
+    checked_rng,
+    checked_state,
+    checked_step,
+)
 
 _SINGLE = np.dtype("<f4")
 _LARGEST = float(np.finfo(np.float32).max)
@@ -25,7 +31,14 @@ def _weights_of(state: int, bits: int) -> np.ndarray:
 
 
 class Perceptron(Learner):
-    """Rosenblatt's rule with a bias: add each misclassified example. It takes 32 bits a weight."""
+    """Rosenblatt's rule with a bias: add each misclassified example. It takes 32 bits a weight.
+
+    Example:
+        >>> learner = lb.learners.Perceptron(2)
+        >>> state = learner.update(0, [1, 0], False)
+        >>> learner.predict(state, [[1, 0], [-2, 0]]).tolist()
+        [False, True]
+    """
 
     bits: int
 
@@ -34,6 +47,7 @@ class Perceptron(Learner):
         self.bits = 32 * (self.features + 1)
 
     def update(self, state: int, x: np.ndarray, label: bool) -> int:
+        state, x, label = checked_step(self, state, x, label)
         weights = _weights_of(state, self.bits)
         if (x @ weights[:-1] + weights[-1] >= 0) == label:
             return state
@@ -43,6 +57,7 @@ class Perceptron(Learner):
         return _state_of(weights)
 
     def predict(self, state: int, X: np.ndarray) -> np.ndarray:
+        state, X = checked_state(self, state), checked_examples(self, X)
         weights = _weights_of(state, self.bits)
         return X @ weights[:-1] + weights[-1] >= 0
 
@@ -56,6 +71,10 @@ class SGDNetwork(Learner):
         features: The length of an example.
         hidden: The number of hidden units.
         rate: The fixed step size, which suits features of about unit size.
+
+    Example:
+        >>> lb.learners.SGDNetwork(3, hidden=4).bits
+        672
     """
 
     bits: int
@@ -75,7 +94,7 @@ class SGDNetwork(Learner):
         return table[:-2], table[-2], table[-1]
 
     def start(self, rng: np.random.Generator) -> int:
-        weights = np.zeros(self.bits // 32)
+        rng, weights = checked_rng(rng), np.zeros(self.bits // 32)
         inner, biases, outer = self._layers(weights)
         inner += rng.normal(0, math.sqrt(2 / self.features), inner.shape)
         biases -= inner.sum(axis=0) / 2  # each unit starts by halving the unit cube
@@ -83,6 +102,7 @@ class SGDNetwork(Learner):
         return _state_of(weights)
 
     def update(self, state: int, x: np.ndarray, label: bool) -> int:
+        state, x, label = checked_step(self, state, x, label)
         weights = _weights_of(state, self.bits)
         inner, biases, outer = self._layers(weights)
         activity = np.maximum(x @ inner + biases, 0)
@@ -95,6 +115,7 @@ class SGDNetwork(Learner):
         return _state_of(weights)
 
     def predict(self, state: int, X: np.ndarray) -> np.ndarray:
+        state, X = checked_state(self, state), checked_examples(self, X)
         weights = _weights_of(state, self.bits)
         inner, biases, outer = self._layers(weights)
         return np.maximum(X @ inner + biases, 0) @ outer + weights[-1] >= 0

@@ -4,7 +4,13 @@ import numpy as np
 
 from labelings.checks import whole_number
 from labelings.errors import InputError
-from labelings.learners.base import Learner
+from labelings.learners.base import (
+    Learner,
+    checked_examples,
+    checked_rng,
+    checked_state,
+    checked_step,
+)
 
 
 class ParityElimination(Learner):
@@ -17,6 +23,13 @@ class ParityElimination(Learner):
     Args:
         features: The number `n` of coordinates, each 0 or 1.
         solved: How many coefficients to solve for; by default, all.
+
+    Example:
+        >>> X = lb.families.cube_points(3)
+        >>> stream = lb.learners.Stream(X, X[:, 0] ^ X[:, 2], rng=0)
+        >>> run = lb.learners.learn(lb.learners.ParityElimination(3), stream)
+        >>> run.test_error, run.bits
+        (0.0, 9)
     """
 
     features: int
@@ -38,9 +51,11 @@ class ParityElimination(Learner):
         return (state >> self._place(i)) % (4 << i)
 
     def start(self, rng: np.random.Generator) -> int:
-        return int.from_bytes(rng.bytes(self._guessed // 8 + 1)) % (1 << self._guessed)
+        noise = checked_rng(rng).bytes(self._guessed // 8 + 1)
+        return int.from_bytes(noise) % (1 << self._guessed)
 
     def update(self, state: int, x: np.ndarray, label: bool) -> int:
+        state, x, label = checked_step(self, state, x, label)
         point = int.from_bytes(np.packbits(x != 0, bitorder="little").tobytes(), "little")
         guess, (known, unknown) = state % (1 << self._guessed), divmod(point, 1 << self._solved)
         equation = unknown << 1 | (int(label) + (guess & known).bit_count()) % 2
@@ -53,18 +68,26 @@ class ParityElimination(Learner):
         return (guess + 1) % (1 << self._guessed) if equation else state
 
     def predict(self, state: int, X: np.ndarray) -> np.ndarray:
-        rows = np.asarray(X)
-        if ((rows != 0) & (rows != 1)).any():
+        state, X = checked_state(self, state), checked_examples(self, X)
+        if ((X != 0) & (X != 1)).any():
             raise InputError("A parity learner needs features that are 0 or 1.")
         solution = 1  # laid out as an equation, with a 1 against the label
         for i in range(self._solved):
             solution |= (self._equation(state, i) & solution).bit_count() % 2 << (i + 1)
         subset = solution >> 1 | state % (1 << self._guessed) << self._solved
-        return rows @ [subset >> i & 1 for i in range(self.features)] % 2 == 1
+        return X @ [subset >> i & 1 for i in range(self.features)] % 2 == 1
 
 
 class ParityGuessing(ParityElimination):
-    """Hold one candidate, and move to the next on a mistake: `n` bits, and about `2ⁿ` examples."""
+    """Hold one candidate, and move to the next on a mistake: `n` bits, and about `2ⁿ` examples.
+
+    Example:
+        >>> X = lb.families.cube_points(3)
+        >>> stream = lb.learners.Stream(X, X[:, 0] ^ X[:, 2], rng=0)
+        >>> run = lb.learners.learn(lb.learners.ParityGuessing(3), stream, rng=0)
+        >>> run.test_error, run.bits
+        (0.0, 3)
+    """
 
     def __init__(self, features: int) -> None:
         super().__init__(features, solved=0)

@@ -12,8 +12,7 @@ from labelings.checks import whole_number
 from labelings.errors import InputError
 from labelings.learners.base import Learner
 from labelings.learners.stream import Stream
-from labelings.parallel import Rng, Seed, stop_if_asked
-from labelings.parallel.progress import track
+from labelings.parallel import Rng, Runner, Seed, stop_if_asked
 from labelings.results import Displayed
 
 _CHECKS_PER_FOLD = 20
@@ -32,6 +31,11 @@ class LearningRun(Displayed):
         state: The last state, for `learner.predict`.
         checkpoints: The numbers of examples at which the test error was measured.
         test_errors: Those errors.
+
+    Example:
+        >>> stream = lb.learners.Stream([0, 1, 2, 3], [0, 1, 1, 1])
+        >>> print(lb.learners.learn(lb.learners.Perceptron(1), stream, max_examples=0))
+        Test error 0.25 after 0 examples, with 64 bits of memory.
     """
 
     examples: int
@@ -71,6 +75,12 @@ def learn(
 
     Raises:
         InputError: A state does not fit the learner's `bits`.
+
+    Example:
+        >>> X = lb.families.cube_points(3)
+        >>> stream = lb.learners.Stream(X, X.sum(axis=1) >= 2, rng=0)
+        >>> lb.learners.learn(lb.learners.Perceptron(3), stream).reached
+        True
     """
     _check(learner, stream, target_error)
     max_examples = whole_number("max_examples", max_examples)
@@ -78,7 +88,7 @@ def learn(
     pairs, seen, largest = iter(stream), 0, state
     checkpoints: list[int] = []
     errors: list[float] = []
-    with track("Learning", max_examples, progress) as advance:
+    with Runner(progress=progress).track("Learning", max_examples) as advance:
         for checkpoint in _checkpoints(max_examples):
             for x, label in islice(pairs, checkpoint - seen):
                 seen += 1

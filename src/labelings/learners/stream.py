@@ -27,6 +27,12 @@ class Stream:
 
     Attributes:
         training_rows: With `repeat`, the rows of the fixed set; else None.
+
+    Example:
+        >>> stream = lb.learners.Stream([[0], [1], [2]], [0, 0, 1], rng=0)
+        >>> x, label = next(iter(stream))
+        >>> label == bool(x[0] == 2)
+        True
     """
 
     def __init__(

@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 
 from labelings.errors import InputError
-from labelings.learners.base import Learner, example_rows
+from labelings.learners.base import (
+    Learner,
+    checked_examples,
+    checked_state,
+    checked_step,
+    example_rows,
+)
 
 
 class ThresholdLearner(Learner):
@@ -17,6 +23,12 @@ class ThresholdLearner(Learner):
 
     Args:
         points: The domain: numbers on a line.
+
+    Example:
+        >>> learner = lb.learners.ThresholdLearner([1, 2, 3])
+        >>> state = learner.update(learner.start(np.random.default_rng()), [2], True)
+        >>> learner.predict(state, [1, 2, 3]).tolist()
+        [True, True, False]
     """
 
     features = 1
@@ -33,6 +45,7 @@ class ThresholdLearner(Learner):
         return len(self._points)
 
     def update(self, state: int, x: np.ndarray, label: bool) -> int:
+        state, x, label = checked_step(self, state, x, label)
         lower, upper = divmod(state, 1 << self._width)
         place = bisect_left(self._points, x[0])
         if place == len(self._points) or self._points[place] != x[0]:
@@ -42,5 +55,8 @@ class ThresholdLearner(Learner):
         return lower << self._width | upper
 
     def predict(self, state: int, X: np.ndarray) -> np.ndarray:
+        state, X = checked_state(self, state), checked_examples(self, X)
         ones = sum(divmod(state, 1 << self._width)) // 2
+        if ones > len(self._points):
+            raise InputError("The state is not one that this learner can reach.")
         return np.ravel(X) <= (self._points[ones - 1] if ones else -np.inf)

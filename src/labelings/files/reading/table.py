@@ -26,6 +26,11 @@ class Table(Displayed):
         y: The labels, or None: ints if all are whole numbers, else floats, else strings.
         columns: The name of each column of `X`.
         label: The name of the label column, or None.
+
+    Example:
+        >>> table = lb.read("examples/iris.csv", label="species")
+        >>> table.X[0].tolist(), str(table.y[0])
+        ([5.1, 3.5, 1.4, 0.2], 'setosa')
     """
 
     X: np.ndarray
@@ -78,6 +83,11 @@ def read(
     Raises:
         InputError: The input is bad, ambiguous or too large. The message names the place, and
             the option that settles the matter.
+
+    Example:
+        >>> table = lb.read("examples/iris.csv", label="species", columns=[0, 1])
+        >>> table.X.shape, table.columns
+        ((150, 2), ['sepal_length', 'sepal_width'])
     """
     _check_choice("missing", missing, ("error", "drop", "category"))
     _check_choice("decimal", decimal, (None, ".", ","))
