@@ -1,5 +1,6 @@
 """The least 0-1 loss of a neuron, against the best of all its labelings."""
 
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
@@ -10,7 +11,13 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_iris
 
 import labelings as lb
+from labelings.arrangement.geometry import Geometry
+from labelings.exact.rationals import RationalMatrix
 from labelings.fitting import search
+from labelings.fitting.forced import forced_signs
+from labelings.fitting.problem import Problem
+from labelings.fitting.splitting import split_boxes
+from labelings.parallel import Runner
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
 
@@ -28,20 +35,90 @@ def test_small_tied_cases_match_brute_force(rows, kind, bias, rng):
     assert costs[fit.labels != y].sum() == pytest.approx(fit.errors)
 
 
-@pytest.mark.parametrize("seconds", [0, np.inf], ids=["sweep", "branch"])
+def fit_by(proof, X, y, **options):
+    """The fit of one kind of proof, with no guesses. Where boxes decline, branching steps in."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(search, "sweep_seconds", lambda n, rank: -1 if proof == "sweep" else np.inf)
+        patch.setattr(search, "_HEAD_START_SECONDS", -np.inf if proof == "boxes" else np.inf)
+        patch.setattr(search, "guesses", lambda problem: iter(()))
+        return lb.Neuron(X).best_fit(y, time_limit=None, **options)
+
+
+def noisy_labels(rows, rng):
+    return ((rows - rows.mean(axis=0)) @ rng.normal(size=rows.shape[1]) > 0) ^ (
+        rng.random(len(rows)) < 0.25
+    )
+
+
+@pytest.mark.parametrize("proof", ["sweep", "branch", "boxes"])
 @settings(max_examples=40)
 @given(st.integers(1, 4), st.sampled_from([2, 4, 50]), slow.disguises, seeds)
-def test_each_proof_alone_matches_the_best_listed_labeling(seconds, d, values, kind, rng):
+def test_each_proof_alone_matches_the_best_listed_labeling(proof, d, values, kind, rng):
     # Where floats settle nothing, the sweep examines every ray with big integers.
-    most = 50 if seconds == 0 and kind in ("small", "decimals") else 14
+    most = 50 if proof != "branch" and kind in ("small", "decimals") else 14
     rows = rng.integers(values, size=(rng.integers(10, most), d))
-    y = (rows @ rng.normal(size=d) > 0) ^ (rng.random(len(rows)) < 0.3)
+    y = noisy_labels(rows, rng)
     least = min((batch.labels != y).sum(axis=1).min() for batch in lb.Neuron(rows).enumerate())
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search, "sweep_seconds", lambda n, rank: seconds)
-        patch.setattr(search, "guesses", lambda problem: iter(int, 1))
-        fit = lb.Neuron(slow.disguised(rows.tolist(), kind)).best_fit(y, time_limit=None)
+    fit = fit_by(proof, slow.disguised(rows.tolist(), kind), y)
     assert fit.errors == fit.lower_bound == (fit.labels != y).sum() == least
+
+
+@settings(max_examples=40)
+@given(st.integers(1, 3), st.sampled_from([1, 9, 10**25]), st.sampled_from([0, 1e-15, 1e-9]), seeds)
+def test_boxes_agree_with_the_sweep_on_ties_and_near_ties(d, heaviest, jitter, rng):
+    n = rng.integers(10, 25 if jitter else 150)
+    rows = rng.integers(rng.choice([2, 3, 6, 40], d), size=(n, d))
+    X, y = rows + jitter * rng.integers(-1, 2, rows.shape), noisy_labels(rows, rng)
+    costs = np.array([1 + heaviest * int(k) // 4 for k in rng.integers(4, size=n)], object)
+    boxes, swept = (fit_by(proof, X, y, sample_weight=costs) for proof in ("boxes", "sweep"))
+    assert boxes.errors == boxes.lower_bound == costs[boxes.labels != y].sum() == swept.errors
+
+
+def noisy(n, d):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((n, d)).round(3)
+    return X, X.sum(axis=1) / np.sqrt(d) + 0.5 * rng.standard_normal(n) > 0
+
+
+def test_a_table_too_large_to_sweep_has_one_proved_fit_for_any_workers():
+    X, y = noisy(5000, 4)
+    with ThreadPoolExecutor(2) as executor:
+        fits = [
+            lb.Neuron(X).best_fit(y, time_limit=None, **options)
+            for options in ({"workers": 1}, {"workers": 3}, {"executor": executor})
+        ]
+    for fit in fits:
+        assert fit.errors == fit.lower_bound == ((X @ fit.weights + fit.bias >= 0) != y).sum()
+        assert np.array_equal(fit.labels, fits[0].labels)
+
+
+def test_boxes_raise_the_bound_step_by_step_to_the_known_optimum():
+    X, y = noisy(1000, 4)
+    geometry = Geometry(RationalMatrix.of(X).with_ones(), reorder=False)
+    problem = Problem.on(geometry, np.arange(1000), np.where(y, 1, -1), 200)
+    bounds = [problem.bound for _ in split_boxes(problem, Runner(1), search._solve)]
+    assert bounds == sorted(bounds)
+    assert len(set(bounds)) > 3
+    assert bounds[-1] == problem.limit == 133
+
+
+@given(st.integers(1, 3), st.sampled_from([3, 6, 1000]), st.integers(0, 3), seeds)
+def test_forced_signs_hold_in_every_cheap_labeling(d, values, excess, rng):
+    rows = rng.integers(values, size=(30, d))
+    y, costs = noisy_labels(rows, rng), rng.integers(3, size=30)
+    every = np.array(slow.listed(lb.Neuron(rows)))
+    losses, geometry = (every != y) @ costs, Geometry(RationalMatrix.of(rows).with_ones())
+    pulls, lost = search.net_pulls(geometry, y, costs.astype(object))
+    signs = forced_signs(geometry, pulls, losses.min() + excess - lost, 1e6)
+    cheap = every[losses <= losses.min() + excess][:, geometry.source]
+    assert (cheap == (signs > 0))[:, signs != 0].all()
+
+
+def test_forced_signs_leave_little_but_the_ambiguous_rows():
+    X, y = load_iris(return_X_y=True)
+    geometry = Geometry(RationalMatrix.of(X).with_ones())
+    pulls, _ = search.net_pulls(geometry, y == 2, np.ones(150, object))
+    assert 37 <= (forced_signs(geometry, pulls, 5)[geometry.row_of] == 0).sum() <= 45
 
 
 def test_versicolor_against_virginica():

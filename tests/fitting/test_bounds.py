@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 import slow
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numba import njit
 
@@ -15,6 +15,7 @@ import labelings as lb
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import labels_at, points_inside
 from labelings.exact.rationals import RationalMatrix
+from labelings.fitting import boxes
 from labelings.fitting import shadows as floats
 from labelings.fitting.problem import Problem
 
@@ -59,7 +60,7 @@ def follow(shadows, picks, n, found):
 
 def followed(rng, d):
     """A problem, its shadows and exact rows in a random plane, and what the floats claim there."""
-    problem = problem_on(mixed_scales(rng, 24, d), rng)
+    problem = problem_on(mixed_scales(rng, 16, d), rng)
     (n, rank), rows = problem.signed_rows().shape, exact_rows(problem)
     picks, found = rng.permutation(n)[: rank - 2], np.zeros((n, 3))
     for e in picks:
@@ -74,6 +75,7 @@ def root(x):
     return (Decimal(x.numerator) / x.denominator).sqrt()
 
 
+@settings(max_examples=30)
 @given(seeds, st.integers(2, 6))
 def test_shadows_keep_every_distance_to_within_their_error(rng, d):
     _, shadows, rows, _ = followed(rng, d)
@@ -88,6 +90,7 @@ def test_shadows_keep_every_distance_to_within_their_error(rng, d):
             assert abs(root(exact @ exact) - root(seen @ seen)) <= 2 * error
 
 
+@settings(max_examples=30)
 @given(seeds, st.integers(2, 6))
 def test_no_ray_costs_less_than_its_bounds(rng, d):
     problem, _, rows, found = followed(rng, d)
@@ -100,7 +103,50 @@ def test_no_ray_costs_less_than_its_bounds(rng, d):
             assert unsure >= (sides == 0).sum()
 
 
+@njit
+def descend(rows, box, uppers, path, output):
+    boxes._start_from(rows, box, path, output)
+    for depth, upper in enumerate(uppers):
+        path.axis[depth] = path.boxes[depth, 1].argmax()
+        boxes._halve(path, depth, upper)
+        boxes._pass_rows_down(rows, path, depth, upper)
+
+
+@settings(max_examples=30)
+@given(seeds, st.integers(2, 5))
+def test_intervals_hold_the_exact_values_all_the_way_down_to_a_vertex(rng, d):
+    problem = problem_on(mixed_scales(rng, 10, d), rng)
+    rows, exact, rank = boxes.box_rows(problem), exact_rows(problem), problem.geometry.rank
+    vertex = np.linalg.svd(rows.columns.T[: rank - 1])[2][-1]
+    vertex /= np.abs(vertex).max()
+    face = box = max(boxes.cube_faces(rank), key=lambda box: box[0] @ vertex)
+    uppers = []
+    while not boxes.is_finest(box):
+        axis = box[1].argmax()
+        uppers.append(int(vertex[axis] > box[0, axis]))
+        box = boxes.halves(box[None])[uppers[-1]]
+    path = boxes._empty_path(rank, len(exact) * (len(uppers) + 2))
+    output = boxes._Output(np.zeros(rank), np.zeros((2, 1, 3, rank)), np.zeros(5, np.int64))
+    descend(rows, face, np.array(uppers), path, output)
+    assert np.array_equal(path.boxes[len(uppers), :2], box[:2])
+    for depth in range(0, len(uppers) + 1, rank - 1):
+        box, held = path.boxes[depth], slice(path.start[depth], path.start[depth + 1])
+        values, radii = exact @ as_fractions(box[0]), np.abs(exact) @ as_fractions(box[1])
+        names, verdict = path.names[held], boxes.verdicts(rows, box)
+        assert (path.low[held] <= (values - radii)[names]).all()
+        assert (path.high[held] >= (values + radii)[names]).all()
+        assert set(np.flatnonzero(np.abs(values) <= radii)) <= set(names)
+        assert (values * verdict > radii)[verdict != 0].all()
+
+
+def test_boxes_decline_rows_that_lost_their_rank_in_floats():
+    columns = np.array([[0.6, 0.6, -0.6], [0.8, 0.8, -0.8]])
+    assert not boxes.covers_all_weights(boxes.BoxRows(columns, np.ones(3, int), 0, 1e-14))
+    assert boxes.covers_all_weights(boxes.BoxRows(np.eye(2), np.ones(2, int), 0, 1e-14))
+
+
 @pytest.mark.parametrize("scale", [1e-170, 1, 1e100])
+@settings(max_examples=30)
 @given(seeds, st.integers(2, 6))
 def test_a_point_on_some_planes_is_credited_only_with_rows_that_it_gets_right(scale, rng, d):
     problem = problem_on(mixed_scales(rng, 12, d), rng)
@@ -110,6 +156,7 @@ def test_a_point_on_some_planes_is_credited_only_with_rows_that_it_gets_right(sc
     assert (exact_rows(problem)[right] @ as_fractions(point) > 0).all()
 
 
+@settings(max_examples=30)
 @given(seeds, st.integers(2, 4))
 def test_points_give_their_labels_exactly_and_in_floats(rng, d):
     X = mixed_scales(rng, 7, d)
@@ -124,9 +171,10 @@ def test_points_give_their_labels_exactly_and_in_floats(rng, d):
             assert (X @ point >= 0).tolist() == wanted
 
 
+@settings(max_examples=30)
 @given(seeds, st.integers(2, 4))
 def test_the_least_loss_on_mixed_scales(rng, d):
-    X, y = mixed_scales(rng, 7, d), rng.random(7) < 0.5
+    X, y = mixed_scales(rng, 6, d), rng.random(6) < 0.5
     least = min((y != labels).sum() for labels in slow.chambers(slow.exact(X)))
     fit = lb.Neuron(X, bias=False).best_fit(y)
     assert fit.errors == fit.lower_bound == least

@@ -15,27 +15,27 @@ from labelings.fitting.problem import Problem
 BRIEF_PROGRAMS = 20  # about the cost of preparing a new geometry
 
 
-def branch_and_bound(problem: Problem) -> Iterator[None]:
-    """Raise `problem.bound` until it is solved, pausing after each linear program."""
+def branch_and_bound(problem: Problem, kept: np.ndarray | None = None) -> Iterator[None]:
+    """Raise `problem.bound` until it is solved, pausing at each linear program.
+
+    Only solutions count that get the `kept` rows right, if a mask of such rows is given.
+    """
+    kept = np.zeros(len(problem.wanted), bool) if kept is None else kept
     costs = np.sort(problem.costs[problem.wanted != 0])
     stride = int(costs[len(costs) // 2]) if len(costs) else 1
     while not problem.solved:
-        target = yield from _search_below(problem, stride)
+        target = yield from _search_below(problem, kept, stride)
         problem.bound = max(problem.bound, min(target, problem.limit))
-
-
-def run_for(steps: Iterator[None], most: int) -> None:
-    deque(islice(steps, most), maxlen=0)
 
 
 def branch_briefly(problem: Problem) -> None:
     """Solve the problem if a few programs can."""
-    run_for(branch_and_bound(problem), BRIEF_PROGRAMS)
+    deque(islice(branch_and_bound(problem), BRIEF_PROGRAMS), maxlen=0)
 
 
-def _search_below(problem: Problem, stride: int) -> Generator[None, None, int]:
+def _search_below(problem: Problem, kept: np.ndarray, stride: int) -> Generator[None, None, int]:
     """Find the best solution that costs less than a target a little above the bound."""
-    root = problem.wanted, np.zeros(len(problem.wanted), bool), 0
+    root = problem.wanted, kept, 0
     stack, target = [root], problem.bound + stride if problem.bound else problem.limit
     while stack:
         node = signs, kept, spent = stack.pop()

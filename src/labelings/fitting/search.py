@@ -1,17 +1,40 @@
-"""Choosing among guessing, branching and sweeping, and turning their result into labels."""
+"""Choosing among the methods by counted work, and turning their result into labels.
+
+Guesses lower the limit, while branching and splitting boxes each raise the bound. They take turns,
+and whichever last raised the bound gets most of the work. The sweep's work is known in advance, so
+it takes over once they have spent a share of that.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import extend_signs, labels_at
-from labelings.fitting.branch import BRIEF_PROGRAMS, branch_and_bound, run_for
-from labelings.fitting.guesses import guess_seconds, guesses
+from labelings.fitting.boxes import HIGHEST_RANK
+from labelings.fitting.branch import BRIEF_PROGRAMS, branch_and_bound
+from labelings.fitting.guesses import guesses
 from labelings.fitting.problem import Problem
 from labelings.fitting.rays import sweep_seconds
+from labelings.fitting.splitting import split_boxes
 from labelings.fitting.sweep import sweep
-from labelings.parallel import Runner
+from labelings.parallel import Runner, stop_if_asked
 
 _LONGEST_SWEEP_SECONDS = 1e5
+_ENDED = object()
+_HEAD_START_SECONDS = 0.004  # of branching, which settles the easiest problems
+
+
+@dataclass(eq=False)
+class _Method:
+    """Steps, and their share of the work when they lead the proof, and when they do not."""
+
+    steps: Iterator[object]
+    leading_share: float
+    share: float
+    due: float = 0.0  # the work done, over the share
 
 
 def net_pulls(geometry: Geometry, labels: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, int]:
@@ -42,7 +65,11 @@ def least_loss(
     if len(matters):
         with runner.until_deadline():
             problem = Problem.on(geometry, matters, net[matters], int(np.abs(net).sum()) + 1)
-            _solve(problem, rounds, runner)
+            _follow(
+                problem,
+                _solve(problem, runner) if rounds is None else _try(problem, rounds),
+                runner,
+            )
     bound = lost + (min(problem.bound, problem.limit) if problem else 0)
     if problem is None or problem.right is None:
         return labels_at(geometry.matrix, np.zeros(geometry.matrix.shape[1])), bound
@@ -50,25 +77,39 @@ def least_loss(
     return extend_signs(geometry.matrix, rows, problem.geometry, signs, problem.point), bound
 
 
-def _solve(problem: Problem, most_rounds: int | None, runner: Runner) -> None:
-    """Guess and branch by turns. Sweep once they have taken a share of what the sweep would."""
-    n, rank = problem.geometry.n, problem.geometry.rank
-    guessing, proof = guesses(problem), branch_and_bound(problem)
+def _follow(problem: Problem, steps: Iterator[None], runner: Runner) -> None:
+    with runner.track("Lower bound, as a share of the best fit") as stage:
+        for _ in steps:
+            stage.total, stage.done = 1.0, problem.bound / max(problem.limit, 1)
+            stop_if_asked()
+
+
+def _try(problem: Problem, rounds: int) -> Iterator[None]:
+    proof = branch_and_bound(problem)
+    for _ in islice(guesses(problem), rounds):
+        yield from islice(proof, BRIEF_PROGRAMS)
+        if problem.solved:
+            return
+
+
+def _solve(problem: Problem, runner: Runner) -> Iterator[None]:
+    """Solve a problem in which every row matters, pausing often."""
+    n, rank, allowance = problem.geometry.n, problem.geometry.rank, runner.deadline.allowance
     seconds = sweep_seconds(n, rank)
-    will_sweep = (
-        most_rounds is None
-        and rank > 1
-        and seconds <= min(4 * runner.deadline.allowance, _LONGEST_SWEEP_SECONDS)
-    )
-    programs = max(int(4 * guess_seconds(n, rank) / problem.programs.seconds), 8)
-    rounds = 0
-    with runner.track("Searching, rounds", None) as advance:
-        while not problem.solved and not (will_sweep and problem.work > seconds / 4):
-            if rounds == most_rounds:
-                return
-            next(guessing)
-            run_for(proof, programs if most_rounds is None else BRIEF_PROGRAMS)
-            rounds += 1
-            advance(1)
-    if not problem.solved:
-        sweep(problem, runner)
+    will_sweep = rank > 1 and seconds <= min(4 * allowance, _LONGEST_SWEEP_SECONDS)
+    leader = _Method(branch_and_bound(problem), 16, 1)
+    methods = [_Method(guesses(problem), 3, 3), leader]
+    if 1 < rank <= HIGHEST_RANK:
+        boxes = split_boxes(problem, runner, _solve)
+        methods.append(_Method(boxes, 48, 1, due=_HEAD_START_SECONDS / 16))
+    while not problem.solved:
+        if will_sweep and problem.work > seconds / 4:
+            sweep(problem, runner)
+            return
+        method, bound, work = min(methods, key=lambda each: each.due), problem.bound, problem.work
+        if next(method.steps, _ENDED) is _ENDED:
+            methods.remove(method)
+        leader = method if problem.bound > bound else leader
+        share = method.leading_share if method is leader else method.share
+        method.due += (problem.work - work) / share
+        yield
