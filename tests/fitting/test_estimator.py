@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn.datasets import load_iris
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -21,7 +22,11 @@ def fitted_with_warnings(X, y, sample_weight=None, **options):
 
 @pytest.mark.filterwarnings("ignore:The time limit ended")
 def test_it_passes_scikit_learns_checks():
-    check_estimator(ThresholdClassifier(time_limit=1), on_skip=None)
+    faulty = {}
+    if sklearn.__version__.startswith("1.6."):
+        reason = "Before 1.7, this check gives the two fits that it compares different labels."
+        faulty["check_sample_weight_equivalence_on_dense_data"] = reason
+    check_estimator(ThresholdClassifier(time_limit=1), on_skip=None, expected_failed_checks=faulty)
 
 
 def test_it_keeps_the_names_of_the_classes():

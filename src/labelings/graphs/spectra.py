@@ -155,6 +155,10 @@ def _checked(graph: Any, fewest: int = 2) -> sparse.csr_array:
     is_whole = np.isfinite(graph.data).all() and ((graph.data > 0) & (graph.data % 1 == 0)).all()
     if graph.shape[0] != graph.shape[1] or not is_whole or (graph != graph.T).nnz:
         raise InputError("A graph must be a symmetric matrix of whole numbers, 0 or more.")
+    if max(graph.nnz, graph.shape[0]) >= 2**31:
+        raise TooLarge("A graph must have fewer than 2^31 vertices and entries.")
+    # The graph routines of SciPy 1.13 take no wider indices.
+    graph.indices, graph.indptr = graph.indices.astype(np.int32), graph.indptr.astype(np.int32)
     if graph.data.sum(dtype=float) > _MOST_VOLUME:
         raise TooLarge("A graph's degrees may add up to 2^62 at most. Scale its weights down.")
     if fewest and (graph.shape[0] < fewest or csgraph.connected_components(graph)[0] > 1):
