@@ -10,9 +10,9 @@ from labelings.files import Table, read
 from labelings.models.arrangement import Arrangement
 from labelings.models.draws import Draws
 from labelings.models.finite import FiniteClass
+from labelings.models.loading import load
 from labelings.models.network import Network
 from labelings.models.neuron import Neuron
-from labelings.models.storage import load
 from labelings.results import Guarantee, Interval
 from labelings.studies.audit import audit
 

@@ -1,7 +1,7 @@
 """Checks of the options that many functions share."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from labelings.errors import InputError, TooLarge
 
 MAX_RESULT_BYTES = 4 * 2**30
+QUICK_WORK = 2e8  # the steps, a second or two, of exact work that nobody asked for by name
 
 
 def whole_number(name: str, value: Any, *, least: int = 0) -> int:
@@ -73,18 +74,49 @@ def fits_in_memory(what: str, size_in_bytes: float, advice: str) -> None:
         )
 
 
-def binary_labels(y: Any, n: int, positive: Any = None) -> np.ndarray:
-    """One bool for each of `n` rows, from bool, 0/1 or ±1 labels, or from `y == positive`."""
-    values = np.asarray(y)
+def one_for_each_row(name: str, given: Any, n: int) -> np.ndarray:
+    try:
+        values = np.asarray(given)
+    except ValueError:
+        raise InputError(f"{name} must hold {n} values, but is ragged.") from None
     if values.shape != (n,):
-        raise InputError(f"y must hold one label for each of {n} rows, not shape {values.shape}.")
-    items = values.tolist()
+        raise InputError(f"{name} must hold {n} values in a flat list, not shape {values.shape}.")
+    return values
+
+
+def row_subset(name: str, chosen: Any, size: int) -> np.ndarray:
+    """Distinct indices below `size`, from indices, a mask, or None for all."""
+    if chosen is None:
+        return np.arange(size)
+    expected = f"{name} must be a list of indices, or a mask of {size} bools."
+    try:
+        picks = np.asarray(sorted(chosen) if isinstance(chosen, set | frozenset) else chosen)
+    except (TypeError, ValueError):
+        raise InputError(expected) from None
+    if picks.dtype == bool and picks.shape == (size,):
+        return np.flatnonzero(picks)
+    if picks.ndim != 1 or (picks.size and picks.dtype.kind not in "iu"):
+        raise InputError(expected)
+    outside = picks[(picks < 0) | (picks >= size)]
+    if len(outside):
+        raise InputError(f"{name} holds {outside[0]}, but indices run from 0 to {size - 1}.")
+    values, copies = np.unique(picks, return_counts=True)
+    if (copies > 1).any():
+        raise InputError(f"{name} holds {values[copies.argmax()]} more than once.")
+    return picks.astype(np.int64)
+
+
+def binary_labels(y: Any, n: int, positive: Any = None) -> np.ndarray:
+    """One bool for each of `n` rows, from bool, 0/1 or ±1 labels, or by `positive`."""
+    items = one_for_each_row("y", y, n).tolist()
     found = distinct_labels(items)
     listed = ", ".join(map(repr, found[:10])) + (", ..." if len(found) > 10 else "")
     if positive is not None:
-        if positive not in found:
-            raise InputError(f"positive={positive!r} is not among the labels, which are {listed}.")
-        ones = [positive]
+        several = isinstance(positive, list | tuple | set | frozenset | range) or np.ndim(positive)
+        ones = list(positive) if several else [positive]
+        for value in ones or [positive]:
+            if not isinstance(value, Hashable) or value not in set(found):
+                raise InputError(f"positive={value!r} is not among the labels, which are {listed}.")
     elif set(found) <= {0, 1} or set(found) <= {-1, 1}:
         ones = [1]
     elif all(str(value).lower() in ("true", "false") for value in found):
@@ -99,7 +131,10 @@ def binary_labels(y: Any, n: int, positive: Any = None) -> np.ndarray:
 
 def distinct_labels(items: list[Any]) -> list[Any]:
     """The values among the labels, none of which may be missing."""
-    found = list(dict.fromkeys(items))
+    try:
+        found = list(dict.fromkeys(items))
+    except TypeError:
+        raise InputError("Each label must be one number or text, not a list.") from None
     for value in found:
         if _is_missing(value):
             row = next(i for i, item in enumerate(items) if item is value)

@@ -35,6 +35,8 @@ class Guarantee(Displayed):
         steps: For a Markov chain, the steps between two draws.
         ess: For a Markov chain, the least effective sample size of the watched statistics.
         r_hat: For a Markov chain, their greatest split R-hat.
+        distance: An upper limit, at 95% confidence, on the total variation between the law of one
+            draw and the uniform law. It is 0 for exact draws, and None where none is known.
     """
 
     kind: Literal["exact", "floor", "asymptotic", "approximate", "biased"]
@@ -45,6 +47,11 @@ class Guarantee(Displayed):
     steps: int | None = None
     ess: float | None = None
     r_hat: float | None = None
+    distance: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind == "exact":
+            object.__setattr__(self, "distance", 0.0)
 
     def __str__(self) -> str:
         return self.statement
@@ -80,6 +87,16 @@ class Interval(Displayed):
         level = "" if self.confidence is None else f", {100 * self.confidence:g}% confidence"
         value, low, high = (show_number(x, digits=6) for x in (self.value, self.low, self.high))
         return f"{value}, between {low} and {high} ({self.kind}{level})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bounds(Interval):
+    """Limits with no estimate between them. `value` is only their geometric mean."""
+
+    def __str__(self) -> str:
+        level = "" if self.confidence is None else f", {100 * self.confidence:g}% confidence"
+        low, high = (show_number(x, digits=6) for x in (self.low, self.high))
+        return f"between {low} and {high} ({self.kind}{level})"
 
 
 def show_number(x: Any, *, digits: int = 40) -> str:

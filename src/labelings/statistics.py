@@ -1,4 +1,4 @@
-"""Ready-made statistics for `expect`. Each maps labels of shape `(k, n)` to 0/1 values."""
+"""Ready-made statistics for `expect`. Each maps labels of shape `(k, n)` to bools."""
 
 from collections.abc import Callable, Iterable
 

@@ -35,7 +35,7 @@ def nbc_sets(rows, geometry):
 
 @given(slow.tied_rows(), slow.disguises)
 def test_nbc_sets_map_one_to_one_onto_the_labelings(rows, kind):
-    geometry = lb.Neuron(slow.disguised(rows, kind), bias=False)._geometry
+    geometry = lb.Neuron(slow.disguised(rows, kind), bias=False)._core.geometry
     assume(geometry.rank)
     tried, found = candidates(geometry), []
     for side in (1, -1):
@@ -48,7 +48,7 @@ def test_nbc_sets_map_one_to_one_onto_the_labelings(rows, kind):
 
 @given(slow.tied_rows(), slow.disguises)
 def test_the_tree_holds_each_nbc_set_once_however_it_is_split(rows, kind):
-    geometry = lb.Neuron(slow.disguised(rows, kind), bias=False)._geometry
+    geometry = lb.Neuron(slow.disguised(rows, kind), bias=False)._core.geometry
     assume(geometry.rank)
     expected = sorted(map(list, nbc_sets(rows, geometry)))
     for most_nodes in (2, 7, 1000):
@@ -60,7 +60,7 @@ def test_the_tree_holds_each_nbc_set_once_however_it_is_split(rows, kind):
 def test_proposals_are_uniform_on_a_family_that_holds_every_nbc_set(word_bits):
     """Two-bit words tie with the thresholds all the time, which tests the exact tie-break."""
     rows = lb.families.cube_points(4)[1:12].tolist()
-    geometry = lb.Neuron(rows, bias=False)._geometry
+    geometry = lb.Neuron(rows, bias=False)._core.geometry
     ranks = [slow.rank([rows[i] for i in geometry.source[: e + 1]]) for e in range(geometry.n)]
     family = [s for s in candidates(geometry) if all(k + 1 < ranks[e] for k, e in enumerate(s))]
     proposals = Proposals(geometry, word_bits)
@@ -83,7 +83,7 @@ def test_proposals_are_uniform_on_a_family_that_holds_every_nbc_set(word_bits):
     ids=["normal", "line", "wide", "tied", "iris", "cancer"],
 )
 def test_the_vector_route_agrees_with_the_general_one(X):
-    geometry, rng = lb.Neuron(X)._geometry, np.random.default_rng(1)
+    geometry, rng = lb.Neuron(X)._core.geometry, np.random.default_rng(1)
     subsets, sides = Proposals.of(geometry).draw(500, rng), rng.choice(np.int8([-1, 1]), 500)
     results = []
     for tries_generic in (True, False):
@@ -105,7 +105,7 @@ def test_the_vector_route_agrees_with_the_general_one(X):
     ids=repr,
 )
 def test_the_bit_mask_route_agrees_with_the_general_one(model):
-    geometry = model._geometry
+    geometry = model._core.geometry
     for branch in itertools.islice(branches(geometry, 3000), 5):
         subsets = subsets_of(geometry, branch)
         general, _ = Decoder.of(geometry).decode(subsets, np.ones(len(subsets), np.int8))

@@ -34,8 +34,8 @@ def test_ready_made_statistics(statistic, truth):
     assert np.all((found.low <= truth) & (truth <= found.high) & (found.high - found.low < 0.05))
 
 
-def test_a_zero_one_statistic_gets_the_binomial_interval():
-    found = lb.Neuron(GRID).expect(lambda labels: 1.0 * labels[:, 0], size=50, rng=0)
+def test_a_bool_statistic_gets_the_binomial_interval():
+    found = lb.Neuron(GRID).expect(lambda labels: labels[:, 0], size=50, rng=0)
     limits = stats.binomtest(round(50 * found.value), 50).proportion_ci(0.95)
     assert (found.low, found.high) == pytest.approx(tuple(limits))
 

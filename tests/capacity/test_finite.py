@@ -74,7 +74,7 @@ def test_expect_averages_over_labelings():
 
 def test_round_trips(tmp_path):
     finite = lb.FiniteClass(slow.random_table(0, 5, 11))
-    for copy in (finite._from_arrays(finite._to_arrays()), pickle.loads(pickle.dumps(finite))):
+    for copy in (lb.FiniteClass(finite.matrix), pickle.loads(pickle.dumps(finite))):
         assert np.array_equal(copy.matrix, finite.matrix)
     draws = finite.sample(7, rng=0)
     draws.save(tmp_path / "draws.npz")

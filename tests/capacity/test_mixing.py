@@ -14,6 +14,7 @@ from labelings.capacity.blocks import merge
 from labelings.capacity.bracket import Bracketing
 from labelings.capacity.exhaustive import search_all
 from labelings.families import finite as named
+from labelings.models.finite import baseline_of
 from labelings.parallel import Runner, Seed
 from labelings.parallel.deadline import Deadline
 
@@ -23,7 +24,7 @@ UNLIMITED = Deadline.after(None)
 def measured(table, **options):
     finite = table if isinstance(table, lb.FiniteClass) else lb.FiniteClass(table)
     result = lb.mixing_complexity(finite, **{"rng": 0, "time_limit": None, **options})
-    baseline = finite._baseline(options.get("baseline", "half"))
+    baseline = baseline_of(finite.matrix, options.get("baseline", "half"))
     assert slow.witnessed_d_squared(finite.matrix, result, baseline) == result.d_squared
     assert result.d_low == math.sqrt(result.d_squared) <= result.d_high
     return result
@@ -85,7 +86,7 @@ def test_branch_and_bound_finds_the_best_from_a_poor_start(table):
             merged = merge(wide, baseline)[0]
             poor = merged.best_rows(np.arange(merged.ones.shape[1]) == 0)
             sides = [merged, merged.complement()]
-            best, proved = search_all(sides, poor, Seed(0), UNLIMITED, Runner(1))
+            best, proved = search_all(sides, poor, Seed(0), Runner(1))
             assert proved
             assert best.square == slow.d_squared_by_sorting(table, baseline, copies)
 
@@ -96,7 +97,7 @@ def test_branch_and_bound_keeps_a_narrow_win_across_its_tasks():
         sides, truth = Bracketing(table, slow.HALF).sides, slow.d_squared_by_sorting(table)
         block = sides[0].best_rows(np.ones(16, bool))
         rival = type(block)(truth - Fraction(1, 10**30), block.rows, block.columns)
-        assert search_all(sides, rival, Seed(0), UNLIMITED, Runner(2))[0].square == truth
+        assert search_all(sides, rival, Seed(0), Runner(2))[0].square == truth
 
 
 @settings(max_examples=20)
@@ -112,7 +113,7 @@ def test_every_upper_bound_holds(limits, table):
             both = relaxation.gram_matrix(sides[0], UNLIMITED)
             if both is not None:
                 assert relaxation.row_sum_bound(sides[0], both) * len(sides) / 2 >= truth
-            bound = relaxation.relaxed_bound(sides, both, 0, Seed(0), UNLIMITED, Runner(1))
+            bound = relaxation.relaxed_bound(sides, both, 0, Seed(0), Runner(1))
             assert bound >= truth
 
 
@@ -131,7 +132,7 @@ def test_annealing_finds_small_optima_and_keeps_its_counts():
         table = slow.random_table(seed, 14, 12).astype(bool)
         sides = Bracketing(table, slow.HALF).sides
         poor = sides[0].best_rows(np.arange(12) == 0)
-        best = annealing.annealed_block(sides, poor, Seed(seed), UNLIMITED, Runner(1))
+        best = annealing.annealed_block(sides, poor, Seed(seed), Runner(1))
         assert best.square == slow.d_squared_by_sorting(table)
     side = merge(np.repeat(table, np.arange(1, 13), axis=1), slow.HALF)[0]
     rows, columns = np.ones(14, bool), np.ones(12, bool)

@@ -12,6 +12,8 @@ import labelings as lb
 from labelings.capacity import access as models
 from labelings.capacity.from_draws import chernoff_limit
 from labelings.families import finite as named
+from labelings.models.fits import Fit
+from labelings.models.neuron import NeuronCore
 
 CUBE_MIXING = math.sqrt(4 * 1882 * 16 * 63 / 118336)
 
@@ -122,11 +124,11 @@ def test_rademacher_complexity_by_fitting(monkeypatch):
     proved = lb.rademacher_complexity(neuron, size=100, time_limit=None, rng=0)
     assert proved.low <= truth <= proved.high < proved.low + 0.17
 
-    def half_proved(self, y, **options):
-        errors = (table_of(self) != y).sum(axis=1).min()
-        return lb.classes.fits.Fit(errors=errors, lower_bound=errors // 2, labels=y)
+    def half_proved(self, target, *options):
+        errors = (table_of(neuron) != target.labels).sum(axis=1).min()
+        return Fit(errors=errors, lower_bound=errors // 2, labels=target.labels)
 
-    monkeypatch.setattr(lb.Neuron, "best_fit", half_proved)
+    monkeypatch.setattr(NeuronCore, "best_fit", half_proved)
     unproved = lb.rademacher_complexity(neuron, size=100, time_limit=None, rng=0)
     assert unproved.low == proved.low
     assert unproved.high > proved.high + 0.1

@@ -153,7 +153,7 @@ def test_auto_weakens_its_promise_as_the_network_grows_and_says_so():
 @pytest.mark.parametrize(("X", "hidden"), [(points(20, 2), [2]), (points(12, 2), [3, 2])])
 def test_the_bounds_on_a_count_hold(X, hidden, monkeypatch):
     count = lb.Network(X, hidden=hidden).count()
-    monkeypatch.setattr("labelings.models.network._QUICK_WORK", 1000)
+    monkeypatch.setattr("labelings.models.network_core.quick_catalogue", lambda *_: None)
     found = lb.Network(X, hidden=hidden).estimate_count(rng=0)
     assert found.kind == "certified"
     assert lb.Neuron(X).count() <= found.low < count <= found.high

@@ -14,7 +14,15 @@ def test_total_variation_where_the_labelings_can_be_listed():
     law = slow.recursive_law(slow.exact(ROWS))
     truth = float(sum(abs(p - 1 / len(law)) for p in law.values()) / 2)
     found = lb.audit(lb.Neuron(ROWS, bias=False), size=8000, confidence=0.9999, rng=0)
-    assert list(found) == ["exact", "chain", "lazy-walk", "walk", "recursive", "gaussian"]
+    assert list(found) == [
+        "exact",
+        "chain",
+        "lazy-walk",
+        "walk",
+        "recursive",
+        "scaled-gaussian",
+        "gaussian",
+    ]
     assert found.count.value == len(law)
     assert 0 < found["recursive"].distance.low <= truth <= found["recursive"].distance.high
     assert found["exact"].total_variation == pytest.approx(found["exact"].noise, rel=0.5)
@@ -74,7 +82,7 @@ def test_your_own_gates():
 
 def test_networks_and_finite_classes():
     found = lb.audit(lb.Network([[x] for x in range(7)], hidden=[2]), rng=0)
-    exact, balanced, layerwise, _ = (finding.total_variation for finding in found.values())
+    exact, balanced, layerwise, *_ = (finding.total_variation for finding in found.values())
     assert exact < balanced < layerwise
     table = lb.audit(lb.FiniteClass([[0, 1], [1, 1]]), [[0, 1], [0, 0]], rng=0)
     assert table["yours"].unrealizable == 1

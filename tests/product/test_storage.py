@@ -134,8 +134,8 @@ def changed(path, **arrays):
 
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path):
-    with pytest.raises(lb.InputError, match=r"version 2\. Upgrade"):
-        lb.load(changed(tmp_path / "later.npz", format_version=2))
+    with pytest.raises(lb.InputError, match=r"version 3\. Upgrade"):
+        lb.load(changed(tmp_path / "later.npz", format_version=3))
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-import labelings as lb
 from labelings.cli import app
 from labelings.errors import InputError, TooLarge, warn
+from labelings.models.neuron import NeuronCore
 from labelings.report import page, survey
 from labelings.report.budget import Budget, OutOfReach
 
@@ -159,8 +159,8 @@ def test_weaker_answers_are_not_passed_off_as_exact(tmp_path, monkeypatch, no_fi
     def refuse(*args, **options):
         raise TooLarge("No.")
 
-    monkeypatch.setattr(lb.Neuron, "count", refuse)
-    monkeypatch.setattr(lb.Neuron, "estimate_count", refuse)
+    monkeypatch.setattr(NeuronCore, "count", refuse)
+    monkeypatch.setattr(NeuronCore, "estimate", refuse)
     monkeypatch.setattr(survey, "_methods", lambda *_: ["recursive"])
     facts, html = run(tmp_path, "a\n" + "\n".join(map(str, range(9))), "--time-limit", "0")
     assert facts["count"]["low"] <= 18 <= facts["count"]["high"]

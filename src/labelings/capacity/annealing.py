@@ -52,9 +52,7 @@ def _starts(side: Merged, rng: np.random.Generator) -> Iterator[np.ndarray]:
         yield from (vector > 0, vector < 0)
 
 
-def annealed_block(
-    sides: Sequence[Merged], best: Block, seed: Seed, deadline: Deadline, runner: Runner
-) -> Block:
+def annealed_block(sides: Sequence[Merged], best: Block, seed: Seed, runner: Runner) -> Block:
     """Improve on `best` by runs of annealing, short ones first."""
     m, n = sides[0].ones.shape
     longest = max(min(16 * (m + n), 40 * n, _UPDATES_PER_RUN // (m * n)), 8)
@@ -62,7 +60,7 @@ def annealed_block(
     tasks = [(k % len(sides), sweeps, seed.child(i)) for i, (sweeps, k) in enumerate(runs)]
     scale = math.sqrt(best.square)
     with runner.track("Searching for a witness", sum(sweeps for sweeps, _ in runs)) as advance:
-        blocks = runner.map(_anneal, (sides, scale, deadline), tasks)
+        blocks = runner.map(_anneal, (sides, scale, runner.deadline), tasks)
         for (sweeps, _), block in zip(runs, blocks, strict=True):
             best = best if block is None else best_of(best, block)
             advance(sweeps)

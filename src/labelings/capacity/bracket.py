@@ -40,9 +40,9 @@ class Bracketing:
         block = self._first_block(seed, deadline)
         return self._bracket(block, trivial_bound(self.sides[0]), "the size of the table")
 
-    def narrow(self, seed: Seed, deadline: Deadline, runner: Runner, *, anneal: bool) -> Bracket:
+    def narrow(self, seed: Seed, runner: Runner, *, anneal: bool) -> Bracket:
         """The tightest limits in reach. Without `anneal`, the time goes to the upper one."""
-        sides = self.sides
+        sides, deadline = self.sides, runner.deadline
         nested = [block for side in sides if (block := best_if_nested(side))]
         if nested:
             best = best_of(*nested)
@@ -61,12 +61,12 @@ class Bracketing:
                 bounds["the row sums of the other Gram matrix"] = row_sum_bound(turned, by_rows)
         if best.square < min(bounds.values()):
             if anneal and n > _FEW_COLUMNS:
-                best = annealed_block(sides, best, seed.child(1), deadline.share(0.25), runner)
-            best, proved = search_all(sides, best, seed.child(2), deadline.share(0.9), runner)
+                best = annealed_block(sides, best, seed.child(1), runner.share(0.25))
+            best, proved = search_all(sides, best, seed.child(2), runner.share(0.9))
             if proved:
                 return self._bracket(best, best.square, "branch and bound")
             bounds["a semidefinite relaxation"] = relaxed_bound(
-                sides, both, best.square, seed.child(3), deadline.share(0.95), runner
+                sides, both, best.square, seed.child(3), runner.share(0.95)
             )
         proof = min(bounds, key=bounds.__getitem__)
         return self._bracket(best, bounds[proof], proof)

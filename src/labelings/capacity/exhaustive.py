@@ -73,13 +73,13 @@ class _Search:
 
 
 def search_all(
-    sides: Sequence[Merged], best: Block, seed: Seed, deadline: Deadline, runner: Runner
+    sides: Sequence[Merged], best: Block, seed: Seed, runner: Runner
 ) -> tuple[Block, bool]:
     """The best block found, and whether it is proved the best.
 
     The search gives up early once its counted work shows that it would outlast its allowance.
     """
-    m, n = sides[0].ones.shape
+    (m, n), deadline = sides[0].ones.shape, runner.deadline
     budget = _WORK_PER_SECOND * min(deadline.allowance, _LONGEST_PLAN)
     heaviest = max(sides[0].row_weights.sum(), sides[0].column_weights.sum())
     tabulated = min(n // 2, _MOST_TABULATED)

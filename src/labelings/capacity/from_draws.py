@@ -21,7 +21,6 @@ import numpy as np
 
 from labelings.capacity.bracket import Bracketing
 from labelings.parallel import Runner, Seed
-from labelings.parallel.deadline import Deadline
 
 _HALF = Fraction(1, 2)
 
@@ -37,7 +36,7 @@ class DrawnLimits:
 
 
 def limits_from_draws(
-    labels: np.ndarray, mirrored: bool, risk: float, seed: Seed, deadline: Deadline, runner: Runner
+    labels: np.ndarray, mirrored: bool, risk: float, seed: Seed, runner: Runner
 ) -> DrawnLimits:
     """Limits that both hold with chance `1 - risk` or more."""
     size, n = labels.shape
@@ -47,7 +46,7 @@ def limits_from_draws(
         return np.concatenate([draws, ~draws]) if mirrored else draws
 
     training, held_out = table(labels[: size // 2]), labels[size // 2 :]
-    witness = Bracketing(training, _HALF).quick(seed.child(0), deadline.share(0.2))
+    witness = Bracketing(training, _HALF).quick(seed.child(0), runner.deadline.share(0.2))
     width = len(witness.columns)
     level = float(_sums(training[witness.rows], witness.columns).mean())
     terms = 2 * level * _sums(table(held_out), witness.columns) - level**2
@@ -56,7 +55,7 @@ def limits_from_draws(
     q_low = reach * chernoff_limit(q / reach, len(held_out), risk / 2, toward=0)
 
     whole = table(labels)
-    sample = Bracketing(whole, _HALF).narrow(seed.child(1), deadline, runner, anneal=False)
+    sample = Bracketing(whole, _HALF).narrow(seed.child(1), runner, anneal=False)
     sample_q = float(4 * sample.high / len(whole))
     q_high = share * n * chernoff_limit(sample_q / (share * n), size, risk / 2, toward=1)
 

@@ -8,18 +8,16 @@ from typing import Any
 import numpy as np
 
 from labelings.capacity.access import (
-    check_class,
-    first_neuron,
     listed,
-    most_labelings,
 )
-from labelings.capacity.networks import shattered_set, some_labelings
 from labelings.capacity.traces import RichestSet, essential, refined, splitting_columns
 from labelings.capacity.vc import largest_shattered
 from labelings.checks import proportion, whole_number
 from labelings.combinatorics import binomial_sum
-from labelings.errors import InputError, TooLarge
-from labelings.models.neuron import Neuron
+from labelings.errors import InputError
+from labelings.intervals import exactly, joint_promise
+from labelings.models.core import Core
+from labelings.models.model import core_of
 from labelings.parallel import Rng, Runner, Seed
 from labelings.parallel.deadline import Deadline
 from labelings.results import Interval, show_number
@@ -54,17 +52,25 @@ class GrowthCurve(Interval):
 
 @dataclass
 class _Point:
-    """What is known at one size. `examples` may fall short of the size; any others complete it."""
+    """What is known at one size. `examples` may fall short of the size; any others complete it.
+
+    `low_from` and `high_from` are the estimates that those limits rest on, if they rest on one.
+    """
 
     size: int
     high: int
     low: int = 1
     examples: Any = ()
-    estimated: bool = False
+    low_from: Interval | None = None
+    high_from: Interval | None = None
 
-    def offer(self, count: int, examples: Any, *, estimated: bool = False) -> None:
+    def offer(self, count: int, examples: Any, source: Interval | None = None) -> None:
         if count > self.low:
-            self.low, self.examples, self.estimated = min(count, self.high), examples, estimated
+            self.low, self.examples, self.low_from = count, examples, source
+
+    def limit(self, count: int, source: Interval | None = None) -> None:
+        if count < self.high:
+            self.high, self.high_from = count, source
 
 
 def growth_curve(
@@ -81,36 +87,40 @@ def growth_curve(
     """For each size `k`, the most labelings that the class gives any `k` of its examples.
 
     Args:
-        model: A `FiniteClass`, a `Neuron` or a `Network`.
+        model: Any model.
         sizes: By default, every size up to 16 examples, and else 16 or so on a geometric scale.
         time_limit: Seconds for the search. What it leaves open gets limits.
-        confidence: The joint level, where a neuron's labelings must be estimated.
+        confidence: The joint level, where labelings must be estimated.
         rng: The seed of the sets tried for a class too large to list.
         workers: Threads for listing, counting or drawing labelings.
     """
-    check_class(model)
-    risk = 1 - proportion("confidence", confidence)
-    deadline, seed = Deadline.after(time_limit), Seed.of(rng)
-    runner, n = Runner(workers, executor, progress), model.n_examples
-    sizes = _checked_sizes(sizes, n)
-    points = list(map(_Point, sizes, most_labelings(model, sizes)))
-    if table := listed(model, deadline.share(0.3), runner):
-        _search_table(table.matrix, points, deadline, runner)
-    elif isinstance(model, Neuron):
-        _count_subsets(model, points, risk, seed, deadline, runner, whole=True)
+    core, confidence = core_of(model), proportion("confidence", confidence)
+    runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)
+    with runner.track("Measuring the growth"):
+        return growth_of(core, _checked_sizes(sizes, core.n), confidence, seed, runner)
+
+
+def growth_of(
+    core: Core, sizes: list[int], confidence: float, seed: Seed, runner: Runner
+) -> GrowthCurve:
+    n, points = core.n, [_Point(size, core.most_labelings(size)) for size in sizes]
+    _offer_shattered(points, core.shattered_rows())
+    if (table := listed(core, runner.share(0.3))) is not None:
+        _search_table(table, points, runner)
     else:
-        _search_network(model, points, seed.child(0), deadline.share(0.5), runner)
-        # The network can copy a neuron, so the neuron's counts are lower bounds too.
-        _count_subsets(first_neuron(model), points, risk, seed, deadline, runner, whole=False)
+        _count_subsets(core, points, 1 - confidence, seed, runner)
     _share_limits(points)
-    estimated = any(point.estimated for point in points)
-    exact = all(point.low == point.high for point in points)
+    for point in points:  # limits cross only where an estimate has missed
+        point.low, point.high = sorted((point.low, point.high))
+    sources = [source for p in points for source in (p.low_from, p.high_from) if source]
+    promise = joint_promise(*sources, meets=all(point.low == point.high for point in points))
+    if promise["confidence"] is not None:
+        promise["confidence"] = confidence  # the estimates that went unused took their share too
     return GrowthCurve(
         value=[point.low for point in points],
         low=[point.low for point in points],
         high=[point.high for point in points],
-        kind="statistical" if estimated else "exact" if exact else "certified",
-        confidence=confidence if estimated else None,
+        **promise,
         sizes=[point.size for point in points],
         examples=[np.sort(_completed(point.examples, point.size, n)) for point in points],
     )
@@ -136,17 +146,15 @@ def _completed(examples: Any, size: int, n: int) -> np.ndarray:
 def _share_limits(points: list[_Point]) -> None:
     """The curve never falls, and at most doubles with each example."""
     for small, large in pairwise(points):
-        large.offer(small.low, small.examples, estimated=small.estimated)
-        large.high = min(large.high, small.high << (large.size - small.size))
+        large.offer(small.low, small.examples, small.low_from)
+        large.limit(small.high << (large.size - small.size), small.high_from)
     for large, small in pairwise(reversed(points)):
-        small.high = min(small.high, large.high)
+        small.limit(large.high, large.high_from)
 
 
-def _search_table(
-    table: np.ndarray, points: list[_Point], deadline: Deadline, runner: Runner
-) -> None:
-    matrix, columns = essential(table)
-    shattered, dimension = largest_shattered(table, deadline.share(0.25), runner)
+def _search_table(table: np.ndarray, points: list[_Point], runner: Runner) -> None:
+    (matrix, columns), deadline = essential(table), runner.deadline
+    shattered, dimension = largest_shattered(table, runner.share(0.25))
     for point in points:
         point.high = min(point.high, len(matrix), binomial_sum(point.size, dimension))
     _offer_shattered(points, shattered)
@@ -199,52 +207,38 @@ def _follow_greedily(
 
 
 def _count_subsets(
-    model: Neuron,
-    points: list[_Point],
-    risk: float,
-    seed: Seed,
-    deadline: Deadline,
-    runner: Runner,
-    *,
-    whole: bool,
+    core: Core, points: list[_Point], risk: float, seed: Seed, runner: Runner
 ) -> None:
-    """Count a neuron's labelings on all its rows, then on random sets, smallest first.
+    """Count the labelings of the largest size, then of random sets, smallest first.
 
-    Each set starts with independent rows. One in general position meets Cover's bound. If the
-    neuron is the `whole` class, its count on all the rows is also an upper limit.
+    Each set starts with shattered rows. A count on all the rows is also an upper limit.
     """
-    rng, basis = seed.generator(), model._independent_rows()
-    others = np.setdiff1d(np.arange(model.n_examples), basis)
-    options = runner.quiet().options
-    _offer_shattered(points, basis)
-    attempts = [points[-1], *[point for point in points if point.size < model.n_examples] * _TRIES]
+    rng, first = seed.generator(), core.widest_shattered(seed.child(0), runner.share(0.3))
+    others, quiet = np.setdiff1d(np.arange(core.n), first), runner.quiet()
+    _offer_shattered(points, first)
+    attempts = [points[-1], *[point for point in points if point.size < core.n] * _TRIES]
+    level, estimated = 1 - risk / len(attempts), set()
     with runner.track("Counting labelings", len(attempts)) as advance:
-        for point in attempts:
+        for turn, point in enumerate(attempts):
             advance(1)
-            if point.low == point.high or point.estimated or deadline.passed:
+            rows = np.concatenate([first, rng.permutation(others)])[: point.size]
+            if point.low >= point.high or point.size in estimated or runner.deadline.passed:
                 continue
-            rows = np.concatenate([basis, rng.permutation(others)])[: point.size]
-            neuron = model._restrict(rows)
-            try:
-                low = high = neuron.count(max_work=_WORK_PER_COUNT, **options)
-            except TooLarge:
-                confidence = 1 - risk / len(attempts)
-                count = neuron.estimate_count(rtol=0.1, confidence=confidence, rng=rng, **options)
-                if count.kind == "heuristic":
-                    continue
-                low, high = count.low, count.high
-            point.offer(low, rows, estimated=low < high)
-            if whole and point.size == model.n_examples:
-                point.high, point.estimated = min(point.high, high), low < high
-
-
-def _search_network(
-    network: Any, points: list[_Point], seed: Seed, deadline: Deadline, runner: Runner
-) -> None:
-    """Bound the curve from below by a shattered set, and by the patterns of some draws."""
-    _offer_shattered(points, shattered_set(network, seed.child(0), deadline.share(0.3), runner))
-    labels = some_labelings(network, seed.child(1), deadline, runner)
-    _follow_greedily(*essential(labels), points, deadline)
+            with runner.share(0.3 if len(attempts) > 1 else 1).until_deadline():
+                estimated.add(point.size)
+                part = core if point.size == core.n else core.restricted(rows)
+                point.offer(part.fewest_labelings(), rows)
+                if (exact := part.quick_count(quiet, _WORK_PER_COUNT)) is not None:
+                    estimated.discard(point.size)
+                count = (
+                    exactly(exact)
+                    if exact
+                    else part.estimate(0.1, level, seed.child(turn + 1), quiet)
+                )
+                if count.kind != "heuristic":
+                    point.offer(min(count.low, point.high), rows, count)
+                    if point.size == core.n:
+                        point.limit(count.high, count)
 
 
 def _offer_shattered(points: list[_Point], shattered: np.ndarray) -> None:

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from labelings.capacity.bracket import Bracketing
 from labelings.checks import proportion, whole_number
 from labelings.errors import InputError
 from labelings.families.finite import random_class
-from labelings.parallel import Rng, Seed
+from labelings.intervals import exactly, joint_promise
+from labelings.models.finite import baseline_of
+from labelings.parallel import Rng, Runner, Seed
 from labelings.results import Displayed, Interval
 
 
@@ -87,24 +90,18 @@ class MixingComplexity(Interval):
 
         From draws there are too many hypotheses to make one, and the result is its limit `√(8|X|)`.
         """
-        from labelings.capacity.mixing import mixing_complexity
-
+        runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)
         if self.draws is not None or self.n_hypotheses is None:
             limit = math.sqrt(8 * self.n_examples)
             note = "The limit for a random class of ever more hypotheses. No class exceeds it."
-            return Interval(value=limit, low=limit, high=limit, kind="exact", note=note)
+            return exactly(limit, note)
         if self.baseline in (0, 1):
             return self
-        generator = Seed.of(rng).generator()
-        return mixing_complexity(
-            random_class(self.n_hypotheses, self.n_examples, density=self.baseline, rng=generator),
-            baseline="half" if self.baseline == 0.5 else "density",
-            time_limit=time_limit,
-            rng=generator,
-            workers=workers,
-            executor=executor,
-            progress=progress,
-        )
+        shape, rng = (self.n_hypotheses, self.n_examples), seed.child(0).generator()
+        table = random_class(*shape, density=self.baseline, rng=rng).matrix
+        baseline = baseline_of(table, "half" if self.baseline == 0.5 else "density")
+        with runner.track("Measuring a random class"):
+            return mixing_of_table(table, baseline, seed.child(1), runner)
 
     def exceptional_bound(self, size: int, *, epsilon: float = 0.25) -> float:
         """Claim 10's `2d² / (size · ε²)`: the most exceptional vertices for a set of `size`."""
@@ -119,8 +116,7 @@ class MixingComplexity(Interval):
             value=low,
             low=max(rounded_down(low) - rounded_up(shift), 0.0),
             high=rounded_up(high + shift),
-            kind="certified" if self.exact else self.kind,
-            confidence=self.confidence,
+            **joint_promise(self),
             note=f"Limits on d after changes to {entries:,} entries.",
         )
 
@@ -160,6 +156,33 @@ class MixingComplexity(Interval):
         if self._count_limits is None:
             raise InputError(f"{result} needs uniform draws and the number of hypotheses.")
         return self._count_limits
+
+
+def mixing_of_table(
+    table: np.ndarray, baseline: Fraction, seed: Seed, runner: Runner
+) -> MixingComplexity:
+    found = Bracketing(table, baseline).narrow(seed, runner, anneal=True)
+    d_low, d_high = math.sqrt(found.low), math.sqrt(found.high)
+    low, high = (math.sqrt(table.size / x) if x else math.inf for x in (found.high, found.low))
+    value, exact = high, found.low == found.high
+    if not exact:
+        low, high, d_high = rounded_down(low), rounded_up(high), rounded_up(d_high)
+    return MixingComplexity(
+        value=value,
+        low=low,
+        high=high,
+        kind="exact" if exact else "certified",
+        note=f"The witness bounds d from below. The bound from above rests on {found.proof}.",
+        d_low=d_low,
+        d_high=d_high,
+        d_squared=found.low,
+        hypotheses=found.rows,
+        examples=found.columns,
+        baseline=float(baseline),
+        n_hypotheses=len(table),
+        n_examples=table.shape[1],
+        _count_limits=(len(table), len(table)),
+    )
 
 
 def rounded_down(x: float) -> float:

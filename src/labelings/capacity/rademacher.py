@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 
 from labelings.bool_tables import row_slices
-from labelings.capacity.access import listed, most_labelings
+from labelings.capacity.access import listed
 from labelings.checks import proportion, whole_number
-from labelings.models.finite import FiniteClass
-from labelings.models.neuron import Neuron
+from labelings.intervals import exactly
+from labelings.models.core import Core, Target
+from labelings.models.model import core_of
 from labelings.parallel import Rng, Runner, Seed
-from labelings.parallel.deadline import Deadline
 from labelings.results import Interval
 
 _MOST_EXACT = 22
 _TABLE_DRAWS = 4096
 _FIT_DRAWS = 32
+_STARTS = 10_000
 _DRAWS_PER_CHUNK = 64
 
 
@@ -43,37 +44,42 @@ def rademacher_complexity(
     end, which widens it.
 
     Args:
-        model: A `FiniteClass`, a `Neuron` or a `Network`.
+        model: Any model.
         size: Use this many sign vectors. By default, 4,096 for a table and 32 where each needs a
             search for the best fit.
         confidence: The level of the interval.
         time_limit: Seconds for all the fits. At least one sign vector is fitted.
         rng: A seed or a NumPy generator. It fixes the result unless the time limit cuts in.
     """
-    risk = 1 - proportion("confidence", confidence)
+    core, confidence = core_of(model), proportion("confidence", confidence)
     size = None if size is None else whole_number("size", size, least=1)
-    deadline, seed = Deadline.after(time_limit), Seed.of(rng)
-    runner = Runner(workers, executor, progress)
-    table = listed(model, deadline.share(0.3), runner)
-    n = model.n_examples
-    if table and size is None and n <= _MOST_EXACT:
-        value = 1 - 2 * _total_distance(table.matrix) / (n * 2**n)
-        return Interval(value=value, low=value, high=value, kind="exact", note="Over all signs.")
-    size = size or (_TABLE_DRAWS if table else _FIT_DRAWS)
+    runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)
+    with runner.track("Measuring the Rademacher complexity"):
+        table = listed(core, runner.share(0.3))
+        if table is not None and size is None and core.n <= _MOST_EXACT:
+            return exactly(1 - 2 * _total_distance(table) / (core.n * 2**core.n), "Over all signs.")
+        size = size or (_FIT_DRAWS if table is None else _TABLE_DRAWS)
+        return _from_random_signs(core, table, size, confidence, seed, runner)
+
+
+def _from_random_signs(
+    core: Core, table: np.ndarray | None, size: int, confidence: float, seed: Seed, runner: Runner
+) -> Interval:
+    n, risk = core.n, 1 - confidence
     fitted = found = proved = unproved = 0
     with runner.track("Fitting random labels", size) as advance:
-        for errors, lower_bounds in _fits(table or model, size, seed, deadline, runner):
+        for errors, lower_bounds in _fits(core, table, size, seed, runner):
             fitted, found = fitted + len(errors), found + int(errors.sum())
             proved += int(lower_bounds.sum())
             unproved += int((lower_bounds < errors).sum())
             advance(len(errors))
-            if deadline.passed:
+            if runner.deadline.passed:
                 break
     # One sign moves a term by 2/n at most, so by McDiarmid's argument exp(λ·sum − kλ²/2n) is a
     # supermartingale. Ville's inequality, with λ tuned to `size`, holds wherever the clock stops.
     radius = math.sqrt(2 * math.log(2 / risk) / (n * size)) * (1 + size / fitted) / 2
     value, hope = (1 - 2 * total / (n * fitted) for total in (found, proved))
-    (most,) = most_labelings(table or model, [n])
+    most = core.most_labelings(n) if table is None else min(core.most_labelings(n), len(table))
     massart = min(math.sqrt(2 * math.log(most) / n), 1.0)
     low, high = np.clip([value - radius, hope + radius], 0, massart).tolist()
     note = f"From {fitted:,} random sign vectors."
@@ -102,15 +108,16 @@ def _total_distance(matrix: np.ndarray) -> int:
 
 
 def _fits(
-    model: Any, size: int, seed: Seed, deadline: Deadline, runner: Runner
+    core: Core, table: np.ndarray | None, size: int, seed: Seed, runner: Runner
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Batches of the errors found on random labels, and of their proved lower bounds."""
-    if isinstance(model, FiniteClass):
+    if table is not None:
         starts = range(0, size, _DRAWS_PER_CHUNK)
         chunks = ((min(_DRAWS_PER_CHUNK, size - start), seed.child(start)) for start in starts)
-        return runner.map(_scan_table, model.matrix, chunks)
-    seconds_each = deadline.left * min(runner.workers / size, 1)
-    return runner.map(_fit_model, (model, seconds_each, deadline), map(seed.child, range(size)))
+        return runner.map(_scan_table, table, chunks)
+    seconds_each = runner.deadline.left * min(runner.workers / size, 1)
+    shared = core, seconds_each, runner.serial()
+    return runner.map(_fit_model, shared, map(seed.child, range(size)))
 
 
 def _scan_table(matrix: np.ndarray, chunk: tuple[int, Seed]) -> tuple[np.ndarray, np.ndarray]:
@@ -122,14 +129,9 @@ def _scan_table(matrix: np.ndarray, chunk: tuple[int, Seed]) -> tuple[np.ndarray
     return errors, errors
 
 
-def _fit_model(shared: tuple[Any, float, Deadline], seed: Seed) -> tuple[np.ndarray, np.ndarray]:
-    model, seconds_each, deadline = shared
-    rng = seed.generator()
-    fit = model.best_fit(
-        rng.random(model.n_examples) < 0.5,
-        time_limit=min(seconds_each, deadline.left),
-        workers=1,
-        progress=False,
-        **({} if isinstance(model, Neuron) else {"rng": rng}),
-    )
+def _fit_model(shared: tuple[Core, float, Runner], seed: Seed) -> tuple[np.ndarray, np.ndarray]:
+    core, seconds_each, runner = shared
+    target = Target.unweighted(seed.generator().random(core.n) < 0.5)
+    own = Runner(1, progress=False, time_limit=min(seconds_each, runner.deadline.left))
+    fit = core.best_fit(target, _STARTS, seed.child(0), own)
     return np.array([fit.errors]), np.array([fit.lower_bound])

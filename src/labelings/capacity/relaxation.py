@@ -75,7 +75,6 @@ def relaxed_bound(
     both: np.ndarray | None,
     enough: Fraction,
     seed: Seed,
-    deadline: Deadline,
     runner: Runner,
 ) -> Fraction:
     """A bound on `d²` that falls until it stalls, reaches `enough`, or meets the deadline.
@@ -83,27 +82,25 @@ def relaxed_bound(
     One side alone stands for a matrix that mirrors itself.
     """
     side, mirrored = sides[0], len(sides) == 1
-    m, n = side.ones.shape
+    (m, n), deadline = side.ones.shape, runner.deadline
     if deadline.passed:
         return trivial_bound(side)
     if n > _LARGEST_GRAM:
-        return _bound_in_halves(sides, seed, deadline, runner)
+        return _bound_in_halves(sides, seed, runner)
     if both is None:
         return trivial_bound(side)
     # Mirrored rows put half of |Ay|² on each sign, which is all that the larger form would gain.
     gram_share = Fraction(1, 2) if mirrored else Fraction(1)
     if mirrored or m + n > _LARGEST_BIPARTITE or deadline.left < 4 * _proof_seconds(m + n):
         floor, goal = _gram_floor(side, both), float(enough / gram_share)
-        bound = _least_eigenvalue_bound([floor], goal, seed, deadline, runner)
+        bound = _least_eigenvalue_bound([floor], goal, seed, runner)
         return trivial_bound(side) if bound is None else Fraction(bound) * gram_share
     floors = [_bipartite_floor(one) for one in sides]
-    bound = _least_eigenvalue_bound(floors, math.sqrt(enough), seed, deadline, runner)
+    bound = _least_eigenvalue_bound(floors, math.sqrt(enough), seed, runner)
     return trivial_bound(side) if bound is None else Fraction(bound) ** 2
 
 
-def _bound_in_halves(
-    sides: Sequence[Merged], seed: Seed, deadline: Deadline, runner: Runner
-) -> Fraction:
+def _bound_in_halves(sides: Sequence[Merged], seed: Seed, runner: Runner) -> Fraction:
     """`d²` is subadditive over sets of columns, which keeps memory bounded on a huge matrix."""
     middle, total = sides[0].ones.shape[1] // 2, Fraction(0)
     for half, part in ((slice(middle), 0.5), (slice(middle, None), 1.0)):
@@ -111,9 +108,9 @@ def _bound_in_halves(
             replace(side, ones=side.ones[:, half], column_weights=side.column_weights[half])
             for side in sides
         ]
-        share = deadline.share(part)
-        both = gram_matrix(halves[0], share)
-        total += relaxed_bound(halves, both, Fraction(0), seed, share, runner)
+        share = runner.share(part)
+        both = gram_matrix(halves[0], share.deadline)
+        total += relaxed_bound(halves, both, Fraction(0), seed, share)
     return total
 
 
@@ -141,10 +138,10 @@ def _rounded_up(values: np.ndarray) -> np.ndarray:
 
 
 def _least_eigenvalue_bound(
-    floors: list[np.ndarray], enough: float, seed: Seed, deadline: Deadline, runner: Runner
+    floors: list[np.ndarray], enough: float, seed: Seed, runner: Runner
 ) -> float | None:
     """Descend above each floor, always where the bound is worst. None if time is too short."""
-    proof_time = len(floors) * _proof_seconds(len(floors[0]))
+    proof_time, deadline = len(floors) * _proof_seconds(len(floors[0])), runner.deadline
     if deadline.left < proof_time:
         return None
     descents = [_Descent(floor, seed.child(i).generator()) for i, floor in enumerate(floors)]

@@ -2,18 +2,20 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from labelings.bool_tables import row_slices
-from labelings.capacity.access import check_class, draws_in_time, listed
+from labelings.capacity.access import draws_in_time, listed
 from labelings.checks import binary_labels, proportion, whole_number
 from labelings.errors import InputError
+from labelings.intervals import chance, exactly, joint_promise, under_uniform
+from labelings.models.model import core_of
 from labelings.parallel import Rng, Runner, Seed
-from labelings.parallel.deadline import Deadline
-from labelings.results import Interval
+from labelings.results import Bounds, Interval
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -21,10 +23,15 @@ class Shells(Interval):
     """`value[e]` is the share of hypotheses with `e` errors, between `low[e]` and `high[e]`.
 
     Attributes:
-        counts: The hypotheses with each number of errors; from draws, the draws.
+        counts: The hypotheses with each number of errors. From draws these are `sizes.value`.
+        sizes: The same with limits. Both are None if the draws are far from uniform, or if the
+            model's count has no estimate.
+        tallies: The draws with each number of errors, or None if the class was listed.
     """
 
-    counts: np.ndarray
+    counts: Any
+    sizes: Interval | None = None
+    tallies: np.ndarray | None = None
 
     def sufficient_examples(self, *, epsilon: float = 0.25, delta: float = 0.25) -> int:
         """A number of uniform examples that rules out every hypothesis with error over `epsilon`.
@@ -49,10 +56,11 @@ class Shells(Interval):
         return bisect_left(range(enough), True, lo=1, key=suffices)
 
     def __str__(self) -> str:
-        filled, largest = np.flatnonzero(self.counts), int(self.counts.argmax())
+        errors = "Errors" if self.tallies is None else "Among the draws, errors"
+        filled, largest = np.flatnonzero(self.value), int(self.value.argmax())
         return (
-            f"Errors run from {filled[0]:,} to {filled[-1]:,}. The largest shell, at {largest:,}, "
-            f"holds {self.value[largest]:.1%} ({self.kind}). {self.note}"
+            f"{errors} run from {filled[0]:,} to {filled[-1]:,}. The largest shell, at "
+            f"{largest:,}, holds {self.value[largest]:.1%} ({self.kind}). {self.note}"
         )
 
 
@@ -74,28 +82,40 @@ def shell_decomposition(
     It is exact for a class that can be listed. Otherwise it comes from up to `size` draws, with a
     Clopper-Pearson interval for each shell on its own.
     """
-    from scipy.special import betaincinv
+    core = core_of(model)
+    target = binary_labels(y, core.n, positive)
+    size, confidence = whole_number("size", size, least=1), proportion("confidence", confidence)
+    runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)
+    with runner.track("Measuring the shells"):
+        if (table := listed(core, runner.share(0.3))) is not None:
+            counts = _shell_sizes(np.packbits(table, axis=1), target)
+            shares = exactly(counts / counts.sum(), f"Over all {len(table):,} hypotheses.")
+            return Shells(**vars(shares), counts=counts, sizes=exactly(counts))
+        draws = draws_in_time(core, size, "auto", seed.child(0), runner.share(0.6))
+        tallies, law = _shell_sizes(draws.packed, target), draws.guarantee
 
-    check_class(model)
-    target = binary_labels(y, model.n_examples, positive)
-    size, risk = whole_number("size", size, least=1), 1 - proportion("confidence", confidence)
-    deadline, seed = Deadline.after(time_limit), Seed.of(rng)
-    runner = Runner(workers, executor, progress)
-    if table := listed(model, deadline.share(0.3), runner):
-        counts = _shell_sizes(table._packed, target)
-        shares, note = counts / counts.sum(), f"Over all {table.n_hypotheses:,} hypotheses."
-        return Shells(value=shares, low=shares, high=shares, kind="exact", note=note, counts=counts)
-    draws = draws_in_time(model, size, "auto", seed, deadline, 0.9, runner)
-    counts, size = _shell_sizes(draws.packed, target), len(draws)
-    return Shells(
-        value=counts / size,
-        low=np.where(counts > 0, betaincinv(counts, size - counts + 1, risk / 2), 0),
-        high=np.where(counts < size, betaincinv(counts + 1, size - counts, 1 - risk / 2), 1),
-        kind="statistical" if draws.guarantee.steps is None else "heuristic",
-        confidence=confidence,
-        note=f"Under the law of {size:,} draws. {draws.guarantee}",
-        counts=counts,
-    )
+        def shares_at(level: float) -> Interval:
+            shares = chance(tallies, len(draws), level, independent=law.steps is None)
+            return under_uniform(shares, law, (0, 1))
+
+        sizes, level = None, (1 + confidence) / 2
+        if law.kind not in ("floor", "biased"):
+            count = core.known_count(0.1, level, seed.child(1), runner)
+            if not isinstance(count, Bounds):
+                sizes = _times(shares_at(confidence if count.kind == "exact" else level), count)
+        note = f"From {len(draws):,} draws by method {law.method!r}. {law}"
+        shares = replace(shares_at(confidence), note=note)
+        return Shells(**vars(shares), counts=sizes and sizes.value, sizes=sizes, tallies=tallies)
+
+
+def _times(shares: Interval, count: Interval) -> Interval:
+    """Whole numbers of hypotheses, rounded outward."""
+    ends: dict[str, Any] = {}
+    for name, rounded in (("value", round), ("low", math.floor), ("high", math.ceil)):
+        whole = getattr(count, name)
+        sizes = [rounded(Fraction(share) * whole) for share in getattr(shares, name)]
+        ends[name] = np.array(sizes, np.int64 if count.high < 2**62 else object)
+    return Interval(**ends, **joint_promise(shares, count))
 
 
 def _shell_sizes(packed: np.ndarray, target: np.ndarray) -> np.ndarray:

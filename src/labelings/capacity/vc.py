@@ -7,17 +7,13 @@ from typing import Any
 import numpy as np
 
 from labelings.capacity.access import (
-    check_class,
     listed,
-    most_labelings,
 )
-from labelings.capacity.networks import dimension_bound, shattered_set
 from labelings.capacity.traces import RichestSet, essential, halving_columns
 from labelings.checks import proportion
 from labelings.combinatorics import binomial_sum
-from labelings.models.neuron import Neuron
+from labelings.models.model import core_of
 from labelings.parallel import Rng, Runner, Seed
-from labelings.parallel.deadline import Deadline
 from labelings.results import Displayed, Interval
 
 
@@ -90,24 +86,24 @@ def vc_dimension(
     `log₂ |H|` downward, until the two meet or the time is up.
 
     Args:
-        model: A `FiniteClass`, a `Neuron` or a `Network`.
+        model: Any model.
         time_limit: Seconds for the search.
-        rng: The seed of the draws that stand in for a network too large to list.
+        rng: The seed of the sets tried for a network too large to list.
         workers: Threads for listing or drawing a network's labelings.
     """
-    check_class(model)
-    deadline, seed = Deadline.after(time_limit), Seed.of(rng)
-    runner = Runner(workers, executor, progress)
-    n, table = model.n_examples, None
-    if isinstance(model, Neuron):
-        examples, high = model._independent_rows(), model.rank
-        note = "A neuron shatters exactly the sets of independent rows."
-    elif table := listed(model, deadline.share(0.3), runner):
-        examples, high = largest_shattered(table.matrix, deadline, runner)
-        note = "By Corollary 11's greedy construction, then branch and bound."
-    else:
-        examples, high = shattered_set(model, seed, deadline, runner), dimension_bound(model)
-        note = "A set shown to be shattered, and a bound on the growth function."
+    core = core_of(model)
+    runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)
+    with runner.track("Measuring the VC dimension"):
+        examples, high = core.shattered_rows(), core.most_shattered()
+        most, note = core.most_labelings(core.n), "A set that is shattered by construction."
+        if len(examples) < high and (table := listed(core, runner.share(0.3))) is not None:
+            found, limit = largest_shattered(table, runner)
+            examples, high = max(found, examples, key=len), min(high, limit)
+            most = min(most, len(table))
+            note = "By Corollary 11's greedy construction, then branch and bound."
+        elif len(examples) < high:
+            examples = core.widest_shattered(seed, runner)
+            note = "A set shown to be shattered, and a bound on the growth function."
     return VCDimension(
         value=len(examples),
         low=len(examples),
@@ -115,20 +111,18 @@ def vc_dimension(
         kind="exact" if len(examples) == high else "certified",
         note=note,
         examples=np.sort(examples).astype(np.int64),
-        most_labelings=min(*most_labelings(table or model, [n]), binomial_sum(n, high)),
+        most_labelings=min(most, binomial_sum(core.n, high)),
     )
 
 
-def largest_shattered(
-    table: np.ndarray, deadline: Deadline, runner: Runner
-) -> tuple[np.ndarray, int]:
+def largest_shattered(table: np.ndarray, runner: Runner) -> tuple[np.ndarray, int]:
     """The largest shattered set of columns found, and a limit on the size of any."""
     matrix, columns = essential(table)
     best = np.fromiter(halving_columns(matrix), np.int64)
     high = min(len(matrix).bit_length() - 1, len(columns))
     searches: dict[int, RichestSet] = {}
     with runner.track("Searching for shattered sets", None) as advance:
-        while len(best) < high and not deadline.passed:
+        while len(best) < high and not runner.deadline.passed:
             searches = {
                 size: searches.get(size) or RichestSet(matrix, size, 2**size - 1, 2**size)
                 for size in (len(best) + 1, high)

@@ -19,7 +19,7 @@ from labelings.cli.count import count
 from labelings.cli.experiments import conductance, corruption, memory
 from labelings.cli.fit import fit
 from labelings.cli.report import report
-from labelings.cli.streams import enumerate_all, sample
+from labelings.cli.streams import WithMethods, enumerate_all, sample
 from labelings.errors import InputError, MissingExtra, PrecisionError, TooLarge
 
 app = typer.Typer(
@@ -29,12 +29,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(sample)
+app.command(cls=WithMethods)(sample)
 app.command()(count)
 app.command("enumerate")(enumerate_all)
 app.command()(fit)
 app.command()(capacity)
-app.command()(audit)
+app.command(cls=WithMethods)(audit)
 app.command()(report)
 experiment = typer.Typer(help="Run an experiment from one of the papers.", no_args_is_help=True)
 experiment.command()(conductance)

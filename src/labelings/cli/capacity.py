@@ -37,8 +37,6 @@ def capacity(
     from labelings.parallel import Seed
     from labelings.parallel.deadline import Deadline
 
-    if architecture.kind == "hyperplanes":
-        raise lb.InputError("Capacity is measured for --input points or class, not hyperplanes.")
     loaded = architecture.load(source)
     model, target = loaded.model, _target(loaded, positive)
     deadline, generator = Deadline.after(time_limit), Seed.of(seed).generator()
@@ -53,7 +51,7 @@ def capacity(
     growth = lb.growth_curve(model, **taking(0.35))
     rademacher = lb.rademacher_complexity(model, **taking(1))
 
-    bounds, consequences = vc.sample_bounds(), _consequences(model, mixing)
+    bounds, consequences = vc.sample_bounds(), _consequences(loaded, mixing)
     facts = {
         **loaded.facts,
         "mixing_complexity": _facts(
@@ -65,7 +63,7 @@ def capacity(
         "sample_bounds": dataclasses.asdict(bounds),
         "growth_curve": _facts(growth, "sizes"),
         "rademacher_complexity": _facts(rademacher),
-        "shells": shells and _facts(shells, "counts"),
+        "shells": shells and _facts(shells, "counts", "tallies"),
     }
     summary = [
         ("Mixing complexity", mixing),
@@ -83,32 +81,30 @@ def capacity(
     show(as_json, facts, [*loaded.lines, *(f"{title:<19}{text}" for title, text in summary)])
 
 
-def _target(loaded: Loaded, positive: str | None) -> Any:
+def _target(loaded: Loaded, positive: list[str] | None) -> Any:
     """The labels as bools, if the file has them and says which means 1."""
     from labelings.errors import InputError, warn
-    from labelings.models.finite import FiniteClass
 
-    y = None if isinstance(loaded.model, FiniteClass) else loaded.table.y
-    if y is None and positive is not None:
+    y = None if loaded.core.points is None else loaded.table.y
+    if y is None and positive:
         raise InputError("--positive needs points with a --label column.")
     try:
         return None if y is None else loaded.labels(positive)
     except InputError as error:
-        if positive is not None:
+        if positive:
             raise
         warn(f"The shells are left out. {error}")
         return None
 
 
-def _consequences(model: Any, mixing: "MixingComplexity") -> list[tuple[str, str, Any, str]]:
+def _consequences(loaded: Loaded, mixing: "MixingComplexity") -> list[tuple[str, str, Any, str]]:
     """The paper's results that apply, each as a JSON key, a title, a fact and a sentence."""
-    from labelings.models.finite import FiniteClass
 
     found: list[tuple[str, str, Any, str]] = []
     if mixing.baseline != 0.5:
         return found
-    if isinstance(model, FiniteClass):
-        partition = model.sufficient_partition()
+    if loaded.core.hypotheses is not None:
+        partition = loaded.model.sufficient_partition()
         fact = {"size": partition.size, "mixing_bound": partition.mixing_bound}
         found.append(("sufficient_partition", "Claim 9", fact, str(partition)))
     if mixing.d_low is not None and (mixing.n_hypotheses or 0) > 1:

@@ -35,8 +35,8 @@ def count(
     from labelings.results import show_number
 
     proportion("--rtol", rtol), proportion("--confidence", confidence)
-    if estimate and (force or checkpoint or architecture.kind == "class"):
-        raise InputError("--estimate goes with neither --force, --checkpoint nor --input class.")
+    if estimate and (force or checkpoint):
+        raise InputError("--estimate goes with neither --force nor --checkpoint.")
     if checkpoint and (architecture.kind == "class" or architecture.hidden is not None):
         raise InputError("--checkpoint is for a neuron or for hyperplanes.")
     loaded = architecture.load(source)
@@ -52,17 +52,13 @@ def count(
             if force:
                 raise
             facts = None
-            lines.append("An exact count is out of reach, so this is an estimate (see --force).")
+            lines.append("An exact count is out of reach, so this is what is known (see --force).")
         if facts is None:
             found = model.estimate_count(rtol=rtol, confidence=confidence, rng=seed, **running)
             lines += [f"{noun}: {found}", *filter(None, [found.note])]
             facts = _facts(found.value, found.low, found.high, found.kind, found.confidence)
-    if hasattr(model, "rank"):
-        from labelings.arrangement.count.estimates import classical_bounds
-
-        cover, sauer = facts["cover_bound"], facts["sauer_bound"] = classical_bounds(
-            model._geometry
-        )
+    if (bounds := loaded.core.classical_bounds()) is not None:
+        cover, sauer = facts["cover_bound"], facts["sauer_bound"] = bounds
         if lines[-1].endswith("(exact)"):
             lines.append(
                 f"Cover's bound is {show_number(cover)}, and Sauer's is {show_number(sauer)}."

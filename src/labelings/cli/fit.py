@@ -25,9 +25,8 @@ def fit(
         raise InputError("fit needs points with a column of labels.")
     loaded = architecture.load(source)
     labels, is_network = loaded.labels(positive), architecture.hidden is not None
-    options: dict[str, Any] = {"rng": seed} if is_network else {}
     found = loaded.model.best_fit(
-        labels, time_limit=time_limit, workers=workers, progress=True, **options
+        labels, time_limit=time_limit, rng=seed, workers=workers, progress=True
     )
     wrong = (found.labels != labels).nonzero()[0].tolist()
     facts = {"errors": found.errors, "lower_bound": found.lower_bound, "wrong_rows": wrong}

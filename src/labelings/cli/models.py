@@ -10,6 +10,7 @@ from labelings.errors import InputError
 
 if TYPE_CHECKING:
     from labelings.files import Table
+    from labelings.models.core import Core
 
 _NAMES_SHOWN = 12
 
@@ -23,17 +24,28 @@ class Loaded:
     lines: list[str]
     facts: dict[str, Any]
 
-    def labels(self, positive: str | None) -> Any:
-        """The label column as bools."""
+    @property
+    def core(self) -> "Core":
+        from labelings.models.model import core_of
+
+        return core_of(self.model)
+
+    def labels(self, positive: list[str] | None) -> Any:
+        """The label column as bools. `positive` may list labels with commas, as well as repeat."""
         from labelings.checks import binary_labels
 
         y = self.table.y
         if y is None:
             raise InputError("Name the column of labels with --label.")
-        value: Any = positive
-        if positive is not None and y.dtype.kind in "iuf":
-            value = next((v for v in set(y.tolist()) if _is_number(positive, v)), positive)
-        return binary_labels(y, len(y), value)
+        if not positive:
+            return binary_labels(y, len(y))
+        found = set(y.tolist())
+        values: list[Any] = [
+            part for text in positive for part in ([text] if text in found else text.split(","))
+        ]
+        if y.dtype.kind in "iuf":
+            values = [next((v for v in found if _is_number(text, v)), text) for text in values]
+        return binary_labels(y, len(y), values)
 
 
 @dataclass(frozen=True)

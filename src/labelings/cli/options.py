@@ -23,7 +23,8 @@ Workers = Annotated[int | None, Option(min=1, help="Threads to use.  [default: a
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object in place of the summary.")]
 Positive = Annotated[
-    str | None, Option(help="The label that means 1, unless labels are 0/1 or ±1.")
+    list[str] | None,
+    Option(metavar="A,B", help="The labels that mean 1, unless they are 0/1 or ±1."),
 ]
 TimeLimit = Annotated[float, Option(min=0, metavar="SECONDS", help="Stop searching after this.")]
 Folder = Annotated[Path, Option("--output", help="The folder for the table and the plot.")]
@@ -46,7 +47,10 @@ def verb(command: Callable[..., None]) -> Callable[..., None]:
         for name, group in groups.items():
             values[name] = group(**{f.name: values.pop(f.name) for f in dataclasses.fields(group)})
         _announce_compiling()
-        command(**values)
+        from labelings.parallel import Runner
+
+        with Runner(progress=True).track("Working"):
+            command(**values)
 
     keywords = [p.replace(kind=p.KEYWORD_ONLY) for p in flat]
     vars(run)["__signature__"] = inspect.Signature(keywords)

@@ -24,7 +24,8 @@ def report(
         Path | None, Option(metavar="FILE", help="The page.  [default: NAME-report.html, here]")
     ] = None,
     positive: Annotated[
-        str | None, Option(help="The label to fit against the rest.  [default: each in turn]")
+        list[str] | None,
+        Option(metavar="A,B", help="The labels to fit against the rest.  [default: each in turn]"),
     ] = None,
     time_limit: Annotated[
         float, Option(min=0, metavar="SECONDS", help="For all the measures together.")
@@ -86,15 +87,16 @@ def _page_path(source: str, output: Path | None) -> Path:
     return path
 
 
-def _targets(loaded: Loaded, y: Any, positive: str | None) -> dict[Any, Any]:
+def _targets(loaded: Loaded, y: Any, positive: list[str] | None) -> dict[Any, Any]:
     from labelings.report.survey import targets_of
 
-    if positive is None:
+    if not positive:
         return {} if y is None else targets_of(y)
     if y is None:
         raise InputError("--positive needs points with a --label column.")
     target = loaded.labels(positive)
-    return {y[target].tolist()[0]: target}
+    names = list(dict.fromkeys(y[target].tolist()))
+    return {names[0] if len(names) == 1 else ", ".join(map(str, names)): target}
 
 
 def _announce(step: str) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
 from typer import Option
+from typer.core import TyperCommand
 
 from labelings.cli.models import Architecture, Loaded
 from labelings.cli.options import Json, Scheduler, SeedOption, Workers, connected, show, verb
@@ -22,17 +23,27 @@ _PREVIEW_DRAWS, _PREVIEW_ROWS = 3, 72
 _CSV_BLOCK_CELLS = 2**22
 
 
+class WithMethods(TyperCommand):
+    """A command whose help ends with each model's table of samplers."""
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        from labelings.models.loading import CORES
+
+        tables: dict[Any, list[str]] = {}
+        for name, core in CORES.items():
+            tables.setdefault(tuple(core.samplers), []).append(name)
+        for samplers, names in tables.items():
+            with formatter.section(f"Methods for {' and '.join(names)}"):
+                formatter.write_dl([(sampler.name, sampler.summary) for sampler in samplers])
+
+
 @verb
 def sample(
     source: Source,
     architecture: Architecture,
     size: Annotated[int, Option(min=0, help="How many to draw.")] = 1000,
     method: Annotated[
-        str,
-        Option(
-            help="auto, exact, chain, lazy-walk, walk, recursive or gaussian; for a network, "
-            "auto, exact, balanced, layerwise or gaussian."
-        ),
+        str, Option(help="One of those below. auto takes the strongest that is affordable.")
     ] = "auto",
     distinct: Annotated[bool, Option("--distinct", help="Draw without replacement.")] = False,
     steps: Annotated[int | None, Option(min=1, help="Steps between a chain's draws.")] = None,
@@ -51,7 +62,9 @@ def sample(
     seed = secrets.randbelow(10**9) if seed is None else seed
     with connected(scheduler) as executor:
         runner = Runner(workers, executor, progress=True)
-        tally = _Tally(loaded.model._stream(size, method, distinct, steps, Seed.of(seed), runner))
+        tally = _Tally(
+            loaded.core.stream(size, method, Seed.of(seed), runner, distinct=distinct, steps=steps)
+        )
         _write(tally, loaded, output, weights)
     law = tally.guarantee
     kind = "regions" if architecture.kind == "hyperplanes" else "labelings"
@@ -78,7 +91,7 @@ def enumerate_all(
 
     _check_output(output, source, weights and as_json and output is None)
     loaded = architecture.load(source)
-    if not force and hasattr(loaded.model, "rank"):
+    if not force and loaded.core.chambers is not None:
         estimate = loaded.model.estimate_count(rtol=0.3, rng=0, workers=workers).value
         if estimate > _MOST_LISTED:
             raise TooLarge(
@@ -124,7 +137,7 @@ def _check_output(output: Path | None, source: Source, weights_have_no_place: bo
 
 def _write(tally: _Tally, loaded: Loaded, output: Path | None, weights: bool) -> None:
     from labelings.files.atomic import replacing
-    from labelings.models.storage import save
+    from labelings.models.saving import save
 
     if output is None:
         for _ in tally:
@@ -143,7 +156,7 @@ def _write_csv(tally: _Tally, loaded: Loaded, file: BinaryIO, weights: bool) -> 
 
     planes, n = loaded.facts["input"] == "hyperplanes", loaded.model.n_examples
     names = [f"{'example' if loaded.facts['input'] == 'class' else 'row'}_{i}" for i in range(n)]
-    if weights and not hasattr(loaded.model, "rank"):
+    if weights and loaded.core.chambers is None:
         raise InputError("CSV holds the weights of one neuron only. Use --output FILE.npz.")
     if weights:
         # The prefix also keeps a spreadsheet from reading a column's name as a formula.

@@ -16,7 +16,7 @@ from labelings.arrangement.listing import list_chambers
 from labelings.bool_tables import row_keys
 from labelings.errors import InputError, TooLarge
 from labelings.exact.tableau import empty_tableau, hold
-from labelings.models.chambers import ChamberClass
+from labelings.models.model import core_of
 from labelings.parallel import Runner
 
 _MOST_SIGNS = 2**25  # chambers times hyperplanes
@@ -58,7 +58,7 @@ def lazy_chamber_graph(
         loops: Raise each degree to n with a weighted loop instead. That is the graph on which
             `method="lazy-walk"` runs.
     """
-    graph, geometry = chamber_graph(model, progress=progress), model._geometry
+    graph, geometry = chamber_graph(model, progress=progress), _geometry_of(model)
     n, size, faces = geometry.n - geometry.affine, graph.shape[0], graph.sum(axis=1)
     if loops:
         return sparse.csr_array(graph + sparse.diags_array(n - faces, dtype=graph.dtype))
@@ -109,9 +109,9 @@ def _along_their_line(vertices: list[bytes]) -> list[bytes]:
 
 
 def _geometry_of(model: Any) -> Geometry:
-    if not isinstance(model, ChamberClass):
+    if (geometry := core_of(model).chambers) is None:
         raise InputError(f"Expected a Neuron or an Arrangement, not {type(model).__name__}.")
-    return model._geometry
+    return geometry
 
 
 def _adjacency(edges: np.ndarray, size: int) -> sparse.csr_array:

@@ -13,6 +13,7 @@ from labelings.learners.base import (
     example_rows,
 )
 from labelings.models.finite import FiniteClass
+from labelings.models.model import core_of
 
 
 class Memorizer(Learner):
@@ -34,7 +35,7 @@ class Memorizer(Learner):
     def __init__(self, hypotheses: FiniteClass, X: Any) -> None:
         self._rows = example_rows(X)
         self._column_of = {row.tobytes(): column for column, row in enumerate(self._rows)}
-        if not isinstance(hypotheses, FiniteClass):
+        if core_of(hypotheses).hypotheses is None:
             raise InputError(f"hypotheses must be a FiniteClass, not {type(hypotheses).__name__}.")
         if not len(self._rows) == len(self._column_of) == hypotheses.n_examples:
             raise InputError(f"X must have {hypotheses.n_examples} rows, all distinct.")

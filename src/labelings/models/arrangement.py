@@ -1,8 +1,6 @@
 """Hyperplane arrangements, for users who bring the hyperplanes themselves."""
 
 from collections.abc import Iterator
-from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,40 +9,74 @@ from labelings.arrangement.count.whitney import MAX_WORK, whitney_numbers
 from labelings.arrangement.feasibility import Feasibility, wanted_signs
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.near_ties import warn_of_near_ties
-from labelings.checks import fits_in_memory
+from labelings.checks import file_path, fits_in_memory, one_for_each_row, true_or_false
 from labelings.errors import InputError
 from labelings.exact.rationals import RationalMatrix
 from labelings.files.atomic import PathLike
-from labelings.models.chambers import ChamberClass, ChamberDraws
-from labelings.parallel import Runner
+from labelings.fitting.search import least_loss
+from labelings.models.arrangement_results import RegionFit, RegionRealization, Regions
+from labelings.models.chambers import ChamberCore
+from labelings.models.core import Target
+from labelings.models.model import Model
+from labelings.parallel import Runner, Seed
 
 
-class Regions(ChamberDraws):
-    """Regions of an arrangement. A label is True where the sign is +1."""
+class ArrangementCore(ChamberCore):
+    stored_name, draws_type = "Arrangement", Regions
 
-    @property
-    def signs(self) -> np.ndarray:
-        """int8, of shape `(k, n)`: +1 where `normal · x > offset`, and otherwise -1."""
-        return 2 * self.labels.view(np.int8) - 1
+    def __init__(self, normals: RationalMatrix, offsets: RationalMatrix | None) -> None:
+        self.normals, self.offsets, self.dimension = normals, offsets, normals.shape[1]
+        rows = normals if offsets is None else _cone(normals, offsets)
+        super().__init__(Geometry(rows, affine=offsets is not None))
 
-    @property
-    def points(self) -> np.ndarray:
-        """Shape `(k, dimension)`: a point inside each region, checked against its signs."""
-        return self._float_points("coordinates", ".exact_point(i)")[:, : self._model.dimension]
+    def own_labels(self, packed: np.ndarray) -> np.ndarray:
+        geometry = self.geometry
+        # The geometry gives 0 = 0 the label 1, but here +1 needs a strict inequality.
+        packed = packed & np.packbits(geometry.row_of >= 0)
+        if geometry.affine:
+            labels = np.unpackbits(packed, axis=-1, count=geometry.n_given)
+            packed = np.packbits(labels[..., 1:], axis=-1)
+        return packed
 
-    def exact_point(self, i: int) -> list[Fraction]:
-        """A point inside region `i`, as fractions. It exists even where floats do not."""
-        return self._exact_point(i)[: self._model.dimension]
+    def cone_labels(self, labels: np.ndarray) -> np.ndarray:
+        at_infinity = np.ones((*labels.shape[:-1], int(self.geometry.affine)), bool)
+        return np.concatenate([at_infinity, labels], axis=-1) ^ (self.geometry.row_of < 0)
 
-    @cached_property
-    def _chamber_labels(self) -> np.ndarray:
-        return np.packbits(self._model._cone_labels(self.labels), axis=1)
+    def realize(
+        self, labels: np.ndarray, size: int, seed: Seed, runner: Runner
+    ) -> RegionRealization:
+        if (conflict := self.conflict(labels)) is not None:
+            return RegionRealization(realizable=False, conflict=conflict)
+        return RegionRealization(realizable=True, _witness=self.witness(labels))
 
-    def __str__(self) -> str:
-        return f"{len(self):,} regions of {self._model.n_examples:,} hyperplanes. {self.guarantee}"
+    def best_fit(self, target: Target, size: int, seed: Seed, runner: Runner) -> RegionFit:
+        geometry, costs = self.geometry, target.costs
+        if geometry.affine:  # the far side of the hyperplane at infinity costs more than any region
+            costs = np.concatenate([np.array([costs.sum() + 1], object), costs])
+        fitted, lower_bound = least_loss(geometry, self.cone_labels(target.labels), costs, runner)
+        if geometry.affine and not fitted[0]:
+            fitted = ~fitted
+        fitted = (fitted & (geometry.row_of >= 0))[geometry.affine :]
+        return RegionFit(**target.outcome(fitted, lower_bound), _witness=self.witness(fitted))
+
+    def restricted(self, rows: np.ndarray) -> "ArrangementCore":
+        offsets = None if self.offsets is None else self.offsets.take(rows)
+        return ArrangementCore(self.normals.take(rows), offsets)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        parts = [self.normals] if self.offsets is None else [self.normals, self.offsets]
+        affine = np.array(self.geometry.affine)
+        return {**RationalMatrix.side_by_side(parts).to_arrays(), "affine": affine}
+
+    @classmethod
+    def from_arrays(cls, arrays: Any) -> "ArrangementCore":
+        rows = RationalMatrix.from_arrays(arrays)
+        if not arrays["affine"]:
+            return cls(rows, None)
+        return cls(rows.columns(slice(-1)), rows.columns(slice(-1, None)))
 
 
-class Arrangement(ChamberClass[Regions]):
+class Arrangement(Model[Regions, RegionRealization, RegionFit]):
     """The regions into which the hyperplanes `normal · x = offset` cut their space.
 
     Repeated hyperplanes count once. A zero normal cuts nothing, and its sign never changes.
@@ -59,16 +91,14 @@ class Arrangement(ChamberClass[Regions]):
         rank: The rank of the normals.
     """
 
-    _draws_type = Regions
+    _core: ArrangementCore
 
     def __init__(self, normals: Any, offsets: Any = None) -> None:
-        self._normals = rows = RationalMatrix.of(normals, "normals")
-        self.n_examples, self.dimension = rows.shape
-        self._offsets = None if offsets is None else _offsets_of(offsets, self.n_examples)
-        if self._offsets is not None:
-            rows = _cone(rows, self._offsets)
-        self._geometry = Geometry(rows, affine=offsets is not None)
-        self.rank = self._geometry.rank - self._geometry.affine
+        with Runner().track("Preparing the hyperplanes"):
+            rows = RationalMatrix.of(normals, "normals")
+            shifts = None if offsets is None else _offsets_of(offsets, rows.shape[0])
+            self._core = ArrangementCore(rows, shifts)
+        self.dimension, self.rank = self._core.dimension, self._core.rank
 
     def count(
         self,
@@ -84,6 +114,7 @@ class Arrangement(ChamberClass[Regions]):
 
         The other options are as for `Neuron.count`.
         """
+        bounded = true_or_false("bounded", bounded)
         numbers = self.whitney_numbers(
             max_work=max_work,
             checkpoint=checkpoint,
@@ -103,9 +134,11 @@ class Arrangement(ChamberClass[Regions]):
         progress: bool | None = None,
     ) -> list[int]:
         """The unsigned Whitney numbers of the first kind, `w_0` to `w_rank`."""
-        warn_of_near_ties(self._geometry)
+        warn_of_near_ties(self._core.geometry)
+        path = None if checkpoint is None else file_path("checkpoint", checkpoint)
         runner = Runner(workers, executor, progress)
-        return whitney_numbers(self._geometry, max_work, runner, checkpoint)
+        with runner.track("Counting"):
+            return whitney_numbers(self._core.geometry, max_work, runner, path)
 
     def characteristic_polynomial(self, **options: Any) -> list[int]:
         """The coefficients of χ(t), from `t**dimension` down. Options as for `whitney_numbers`."""
@@ -114,9 +147,8 @@ class Arrangement(ChamberClass[Regions]):
 
     def faces(self, point: Any, *, progress: bool | None = None) -> np.ndarray:
         """The hyperplanes that bound the region that holds `point` (the paper's Algorithm 3)."""
-        if np.shape(point) != (self.dimension,):
-            raise InputError(f"point must have shape ({self.dimension},), not {np.shape(point)}.")
-        geometry = self._geometry
+        one_for_each_row("point", point, self.dimension)
+        geometry = self._core.geometry
         coordinates = RationalMatrix.of([list(point)], "point").fractions(0).tolist()
         values = geometry.matrix.fractions() @ np.array(coordinates + [1] * geometry.affine, object)
         if len(touched := np.flatnonzero((values == 0) & (geometry.row_of >= 0))):
@@ -129,20 +161,24 @@ class Arrangement(ChamberClass[Regions]):
 
         They are float64, or with `exact` fractions. The other options are as for `enumerate`.
         """
-        if self._offsets is not None:
-            return Arrangement(self._normals).zonotope_vertices(exact=exact, **options)
+        exact = true_or_false("exact", exact)
+        if self._core.offsets is not None:
+            return Arrangement(self._core.normals).zonotope_vertices(exact=exact, **options)
         size = self.count(**options) * self.dimension * (120 if exact else 16)
         fits_in_memory("The vertices", size, "Multiply each batch of enumerate() by the normals.")
         return np.concatenate(list(self._vertex_batches(exact, options)))
 
     def __repr__(self) -> str:
-        kind = "affine" if self._geometry.affine else "central"
+        kind = "affine" if self._core.geometry.affine else "central"
         return (
             f"<Arrangement of {self.n_examples} {kind} hyperplanes in dimension {self.dimension}>"
         )
 
     def _vertex_batches(self, exact: bool, options: dict[str, Any]) -> Iterator[np.ndarray]:
-        integers, units = self._normals.integers(), np.array(self._normals.units, dtype=object)
+        integers, units = (
+            self._core.normals.integers(),
+            np.array(self._core.normals.units, dtype=object),
+        )
         # Integer sums below 2⁵³ are exact in floats, and one division then rounds correctly.
         tops = integers * np.array([u.numerator for u in units], dtype=object)
         bottoms = [u.denominator for u in units]
@@ -154,38 +190,11 @@ class Arrangement(ChamberClass[Regions]):
                 vertices = regions.labels.astype(object) @ integers * units
                 yield vertices if exact else vertices.astype(float)
 
-    def _own_labels(self, packed: np.ndarray) -> np.ndarray:
-        geometry = self._geometry
-        # The geometry gives 0 = 0 the label 1, but here +1 needs a strict inequality.
-        packed = packed & np.packbits(geometry.row_of >= 0)
-        if geometry.affine:
-            packed = np.packbits(
-                np.unpackbits(packed, axis=1, count=geometry.n_given)[:, 1:], axis=1
-            )
-        return packed
-
-    def _cone_labels(self, labels: np.ndarray) -> np.ndarray:
-        at_infinity = np.ones((len(labels), int(self._geometry.affine)), bool)
-        return np.hstack([at_infinity, labels]) | (self._geometry.row_of < 0)
-
-    def _to_arrays(self) -> dict[str, np.ndarray]:
-        parts = [self._normals] if self._offsets is None else [self._normals, self._offsets]
-        affine = np.array(self._geometry.affine)
-        return {**RationalMatrix.side_by_side(parts).to_arrays(), "affine": affine}
-
-    @classmethod
-    def _from_arrays(cls, arrays: Any) -> "Arrangement":
-        rows = RationalMatrix.from_arrays(arrays)
-        if not arrays["affine"]:
-            return cls(rows)
-        return cls(rows.columns(slice(-1)), rows.columns(slice(-1, None)))
-
 
 def _offsets_of(offsets: Any, n: int) -> RationalMatrix:
     if isinstance(offsets, RationalMatrix):
         return offsets
-    if np.shape(offsets) != (n,):
-        raise InputError(f"offsets must have one number for each of the {n} normals.")
+    one_for_each_row("offsets", offsets, n)
     is_list = isinstance(offsets, list | tuple) and n > 0
     return RationalMatrix.of(
         [[x] for x in offsets] if is_list else np.asarray(offsets)[:, None], "offsets"

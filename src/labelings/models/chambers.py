@@ -1,27 +1,33 @@
 """What a neuron and an arrangement share: their members are the chambers of one geometry."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from labelings.arrangement.count.estimates import CountEstimate, estimate_chambers
-from labelings.arrangement.count.whitney import MAX_WORK, count_chambers, count_if_below
-from labelings.arrangement.decode.decoder import Chambers
+from labelings.arrangement.count.estimates import classical_bounds, estimate_chambers
+from labelings.arrangement.count.whitney import count_chambers, count_if_below
+from labelings.arrangement.feasibility import Feasibility, find_conflict
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.listing import list_chambers
 from labelings.arrangement.near_ties import warn_of_near_ties
 from labelings.arrangement.points import exact_point, points_inside
-from labelings.arrangement.samplers.table import METHODS, choose_method, draw_chambers
+from labelings.arrangement.samplers.table import CHAMBER_SAMPLERS
+from labelings.arrangement.samplers.uniform import batch_of
+from labelings.combinatorics import binomial_sum, cover_bound
 from labelings.errors import PrecisionError
 from labelings.exact.signs import as_fractions
-from labelings.files.atomic import PathLike
-from labelings.models.draws import LISTED, Draws
-from labelings.models.model import HypothesisClass
-from labelings.parallel import Rng, Runner, Seed
-from labelings.results import Guarantee
+from labelings.models.core import Core
+from labelings.models.draws import Draws
+from labelings.parallel import Runner, Seed, stop_if_asked
+from labelings.results import Interval
+from labelings.sampling.sampler import LISTED, Batch, Sampler
+
+_CHECKS_PER_TASK = 32
 
 
 class ChamberDraws(Draws):
@@ -35,7 +41,7 @@ class ChamberDraws(Draws):
     @cached_property
     def _points(self) -> np.ndarray:
         flags, hints = self._carried.get("flags"), self._carried.get("points")
-        return points_inside(self._model._geometry, self._chamber_labels, flags, hints)
+        return points_inside(self._core.geometry, self._chamber_labels, flags, hints)
 
     def _float_points(self, what: str, remedy: str) -> np.ndarray:
         missing = np.flatnonzero(np.isnan(self._points).any(axis=1))
@@ -44,7 +50,7 @@ class ChamberDraws(Draws):
         return self._points
 
     def _exact_point(self, i: int) -> list[Fraction]:
-        one, geometry = self[i], self._model._geometry
+        one, geometry = self._one(i), self._core.geometry
         if np.isnan(one._points).any():
             return exact_point(geometry, geometry.unpack(one._chamber_labels[0]))
         return list(as_fractions(one._points[0]))
@@ -53,78 +59,87 @@ class ChamberDraws(Draws):
         return {"points": self._points} if weights or "points" in self._carried else {}
 
     def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
-        return {"points": self._model._geometry.matrix.shape[1:]}
+        return {"points": self._core.geometry.matrix.shape[1:]}
 
 
-D = TypeVar("D", bound=ChamberDraws)
+class ChamberCore(Core):
+    """Rows are the geometry's given rows, unless `own_labels` and `cone_labels` say otherwise."""
 
+    samplers = CHAMBER_SAMPLERS
 
-class ChamberClass(HypothesisClass[D]):
-    _methods = METHODS
-    _geometry: Geometry
+    def __init__(self, geometry: Geometry) -> None:
+        self.geometry = self.subject = self.chambers = geometry
+        self.n, self.rank = geometry.n_given - geometry.affine, geometry.rank - geometry.affine
 
-    def count(
-        self,
-        *,
-        max_work: float | None = MAX_WORK,
-        checkpoint: PathLike | None = None,
-        workers: int | None = None,
-        executor: Any = None,
-        progress: bool | None = None,
-    ) -> int:
-        """The exact number of labelings, or of regions.
-
-        Args:
-            max_work: Raise `TooLarge` at once if more steps than this are predicted; None lifts
-                the limit. A step is about one labeling, or a quarter of one for long decimals.
-            checkpoint: A file that keeps the progress. The same call resumes from it.
-        """
-        warn_of_near_ties(self._geometry)
-        runner = Runner(workers, executor, progress)
-        return count_chambers(self._geometry, max_work, runner, checkpoint)
-
-    def estimate_count(
-        self,
-        *,
-        rtol: float = 0.05,
-        confidence: float = 0.95,
-        rng: Rng = None,
-        workers: int | None = None,
-        executor: Any = None,
-        progress: bool | None = None,
-    ) -> CountEstimate:
-        """The count, with an interval of integers that is within `rtol` of its value."""
-        warn_of_near_ties(self._geometry)
-        runner = Runner(workers, executor, progress)
-        return estimate_chambers(self._geometry, rtol, confidence, Seed.of(rng), runner)
-
-    def enumerate(
-        self, *, workers: int | None = None, executor: Any = None, progress: bool | None = None
-    ) -> Iterator[D]:
-        """Every labeling, or region, once, in lazy batches of bounded size."""
-        warn_of_near_ties(self._geometry)
-        batches = list_chambers(self._geometry, Runner(workers, executor, progress))
-        return (self._draws_of(chambers, LISTED) for chambers in batches)
-
-    def _choose_method(self, size: int, runner: Runner) -> str:
-        return choose_method(self._geometry, size)
-
-    def _batches(
-        self, size: int, method: str, steps: int | None, seed: Seed, runner: Runner
-    ) -> Iterator[D]:
-        if method != "gaussian":
-            warn_of_near_ties(self._geometry)
-        for chambers, guarantee in draw_chambers(self._geometry, method, size, steps, seed, runner):
-            yield self._draws_of(chambers, guarantee)
-
-    def _count_if_below(self, size: int, runner: Runner) -> int | None:
-        return count_if_below(self._geometry, size, runner)
-
-    def _draws_of(self, chambers: Chambers, guarantee: Guarantee) -> D:
-        known = {"flags": chambers.flags, "points": chambers.points}
-        carried = {name: array for name, array in known.items() if array is not None}
-        return self._draws_type(self, self._own_labels(chambers.packed), guarantee, **carried)
-
-    def _own_labels(self, packed: np.ndarray) -> np.ndarray:
+    def own_labels(self, packed: np.ndarray) -> np.ndarray:
         """The inverse of `ChamberDraws._chamber_labels`."""
         return np.ascontiguousarray(packed)
+
+    def cone_labels(self, labels: np.ndarray) -> np.ndarray:
+        """What bool labels, along the last axis, ask of the geometry's given rows."""
+        return labels
+
+    def count(self, max_work: float | None, runner: Runner, checkpoint: Path | None = None) -> int:
+        warn_of_near_ties(self.geometry)
+        return count_chambers(self.geometry, max_work, runner, checkpoint)
+
+    def estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        warn_of_near_ties(self.geometry)
+        return estimate_chambers(self.geometry, rtol, confidence, seed, runner)
+
+    def listing(self, max_work: float | None, runner: Runner) -> Iterator[Draws]:
+        warn_of_near_ties(self.geometry)
+        return (self.draws_of(batch_of(c, LISTED)) for c in list_chambers(self.geometry, runner))
+
+    def conflict(self, labels: np.ndarray) -> np.ndarray | None:
+        """A minimal set of rows whose labels nothing gives, or None."""
+        rows = find_conflict(Feasibility(self.geometry), self.cone_labels(labels))
+        return None if rows is None else rows[rows >= self.geometry.affine] - self.geometry.affine
+
+    def witness(self, labels: np.ndarray) -> Any:
+        return self.draws_type(self, np.packbits(labels)[None], LISTED)
+
+    def most_labelings(self, size: int) -> int:
+        size = min(size, self.geometry.n - self.geometry.affine)
+        return (binomial_sum if self.geometry.affine else cover_bound)(size, self.rank)
+
+    @property
+    def is_mirrored(self) -> bool:
+        return not self.geometry.affine and bool((self.geometry.row_of >= 0).all())
+
+    def shattered_rows(self) -> np.ndarray:
+        """Exactly the sets of independent rows are shattered."""
+        geometry = self.geometry
+        return np.sort(geometry.source[geometry.raisers[geometry.affine :]]) - geometry.affine
+
+    def most_shattered(self) -> int:
+        return self.rank
+
+    def classical_bounds(self) -> tuple[int, int]:
+        return classical_bounds(self.geometry)
+
+    def named_bounds(self, vc_dimension: int | None) -> dict[str, int]:
+        return dict(zip(("Cover's bound", "Sauer's bound"), self.classical_bounds(), strict=True))
+
+    def count_if_below(self, size: int, runner: Runner) -> int | None:
+        return count_if_below(self.geometry, size, runner)
+
+    def outside(self, labels: np.ndarray, runner: Runner) -> np.ndarray:
+        tasks = np.array_split(self.cone_labels(labels), 1 + len(labels) // _CHECKS_PER_TASK)
+        parts = runner.tracked("Checking", len(labels), _conflicting, self.geometry, tasks)
+        return np.concatenate(list(parts))
+
+    def draws_of(self, batch: Batch) -> Draws:
+        return super().draws_of(replace(batch, packed=self.own_labels(batch.packed)))
+
+    def warn_about_data(self, sampler: Sampler) -> None:
+        if sampler.meets_slivers:
+            warn_of_near_ties(self.geometry)
+
+
+def _conflicting(geometry: Geometry, labels: np.ndarray) -> np.ndarray:
+    programs, found = Feasibility(geometry), np.empty(len(labels), bool)
+    for i, row in enumerate(labels):
+        stop_if_asked()
+        found[i] = find_conflict(programs, row) is not None
+    return found

@@ -5,65 +5,54 @@ from fractions import Fraction
 
 import numpy as np
 
-from labelings.arrangement.count.estimates import estimate_chambers
-from labelings.arrangement.count.whitney import count_chambers
 from labelings.arrangement.feasibility import Feasibility, find_conflict
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.listing import list_chambers
-from labelings.arrangement.near_ties import warn_of_near_ties
-from labelings.arrangement.samplers.table import choose_method, draw_chambers
-from labelings.checks import proportion, whole_number
-from labelings.errors import TooLarge
-from labelings.models.means import binomial_interval
+from labelings.checks import proportion, true_or_false, whole_number
+from labelings.intervals import built_from, chance, exactly, under_uniform
+from labelings.models.chambers import ChamberCore
 from labelings.parallel import Runner, Seed, seeded_chunks, stop_if_asked
 from labelings.results import Interval
 
-_QUICK_COUNT, _QUICK_LIST = 2e8, 2e6
-_COMMON = 0.2
+_QUICK_LIST = 2e6
 
 
 def separable_share(
-    geometry: Geometry, balanced: bool, size: int, confidence: float, seed: Seed, runner: Runner
+    core: ChamberCore, balanced: bool, size: int, confidence: float, seed: Seed, runner: Runner
 ) -> Interval:
     size, confidence = whole_number("size", size, least=1), proportion("confidence", confidence)
-    warn_of_near_ties(geometry)
-    n = geometry.n_given
+    balanced, n = true_or_false("balanced", balanced), core.n
     dichotomies = math.comb(n, n // 2) if balanced else 2**n
-    if geometry.rank == n:
-        return _exact(Fraction(1))
-    try:
-        count = count_chambers(geometry, _QUICK_COUNT, runner)
-    except TooLarge:
-        count = None
+    if core.rank == n:
+        return exactly(Fraction(1))
+    count = core.quick_count(runner)
     if count is not None and not balanced:
-        return _exact(Fraction(count, dichotomies))
+        return exactly(Fraction(count, dichotomies))
     if count is not None and count <= _QUICK_LIST:
-        hits = sum(_balanced(chambers.packed, n) for chambers in list_chambers(geometry, runner))
-        return _exact(Fraction(hits, dichotomies))
-
-    # A product of two intervals holds if each misses half as often.
-    level = (1 + confidence) / 2 if balanced else confidence
+        hits = sum(_balanced(draws.packed, n) for draws in core.listing(None, runner))
+        return exactly(Fraction(hits, dichotomies))
+    # A pilot of its own picks the route, so that the choice cannot bias the interval.
+    if balanced and (count or core.estimate(0.5, 0.9, seed.child(2), runner).value) > 2**n // 5:
+        hits = _separable_among_random(core.geometry, size, seed.child(1), runner)
+        return _product(chance(hits, size, confidence))
+    level = (1 + confidence) / 2 if balanced and count is None else confidence
     rtol = min(2 / math.sqrt(size), 0.5)
-    counted: Interval = estimate_chambers(geometry, rtol, level, seed.child(0), runner)
-    if balanced and Fraction(counted.value, 2**n) > _COMMON:
-        # Then testing random dichotomies is cheap in draws, and gives the narrower interval.
-        hits = _separable_among_random(geometry, size, seed.child(1), runner)
-        limits = [Fraction(hits, size), *map(_fraction, binomial_interval(hits, size, confidence))]
-        return _interval(limits, "statistical", confidence)
-    limits = [Fraction(x, dichotomies) for x in (counted.value, counted.low, counted.high)]
-    kind = "heuristic" if counted.kind == "heuristic" else "statistical"
+    counted = exactly(count) if count else core.estimate(rtol, level, seed.child(0), runner)
+    factors = [counted, exactly(Fraction(1, dichotomies))]
     if balanced:
-        method = choose_method(geometry, size)
-        draws = draw_chambers(geometry, method, size, None, seed.child(1), runner)
-        with runner.track("Drawing", size) as advance:
-            hits = 0
-            for chambers, _ in draws:
-                hits += _balanced(chambers.packed, n)
-                advance(len(chambers))
-        shares = [Fraction(hits, size), *map(_fraction, binomial_interval(hits, size, level))]
-        limits = [a * b for a, b in zip(limits, shares, strict=True)]
-        kind = kind if method == "exact" else "heuristic"
-    return _interval(limits, kind, confidence)
+        hits = 0
+        for draws in core.stream(size, "auto", seed.child(1), runner):
+            hits += _balanced(draws.packed, n)
+        factors.append(under_uniform(chance(hits, size, level), draws.guarantee, (0, 1)))
+    return _product(*factors)
+
+
+def _product(*factors: Interval) -> Interval:
+    """The product of positive factors, which is a share."""
+    value, low, high = (
+        min(math.prod(Fraction(getattr(factor, name)) for factor in factors), Fraction(1))
+        for name in ("value", "low", "high")
+    )
+    return built_from(*factors, value=value, low=low, high=high)
 
 
 def _balanced(packed: np.ndarray, n: int) -> int:
@@ -86,16 +75,3 @@ def _test_chunk(geometry: Geometry, task: tuple[int, Seed]) -> int:
         stop_if_asked()
         hits += find_conflict(programs, rng.permutation(n) < n // 2) is None
     return hits
-
-
-def _fraction(x: np.ndarray) -> Fraction:
-    return Fraction(float(x))
-
-
-def _exact(share: Fraction) -> Interval:
-    return Interval(value=share, low=share, high=share, kind="exact")
-
-
-def _interval(limits: list[Fraction], kind: str, confidence: float) -> Interval:
-    value, low, high = (min(x, Fraction(1)) for x in limits)
-    return Interval(value=value, low=low, high=high, kind=kind, confidence=confidence)  # type: ignore[arg-type]

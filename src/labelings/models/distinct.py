@@ -29,7 +29,7 @@ def without_repeats(
                     seen.add(key)
                     fresh.append(i)
             drawn += len(batch)
-            yield _marked_distinct(batch[fresh])
+            yield _marked_distinct(batch._take(fresh))
             if len(seen) == size:
                 return
             if drawn > _LEAST_PATIENCE + 2 * _PATIENCE * len(seen):
@@ -46,5 +46,5 @@ def _marked_distinct(batch: Any) -> Any:
         statement = "The draws are an exactly uniform sample without replacement."
     else:
         statement = f"Repeats were skipped from a longer run, of which this holds: {guarantee}"
-    batch.guarantee = replace(guarantee, statement=statement)
+    batch.guarantee = replace(guarantee, statement=statement, distance=None)
     return batch

@@ -2,20 +2,21 @@
 
 import copy
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from labelings.checks import fits_in_memory
+from labelings.checks import file_path, fits_in_memory
 from labelings.errors import InputError
 from labelings.files.atomic import PathLike
+from labelings.models.saving import save
 from labelings.results import Displayed, Guarantee
 
-LISTED = Guarantee(
-    kind="exact", method="enumerate", statement="The batches hold every labeling exactly once."
-)
+
+class _NoSuchDraw(InputError, IndexError):
+    pass
 
 
 class Draws(Displayed):
@@ -29,25 +30,23 @@ class Draws(Displayed):
     """
 
     def __init__(
-        self, model: Any, packed: np.ndarray, guarantee: Guarantee, **carried: np.ndarray
+        self, core: Any, packed: np.ndarray, guarantee: Guarantee, **carried: np.ndarray
     ) -> None:
         self.packed = packed
         self.guarantee = guarantee
-        self._model = model
+        self._core = core
         self._carried = carried  # further arrays with one entry for each draw
 
     @cached_property
     def labels(self) -> np.ndarray:
         """One row of bools for each draw, in the order of the data's rows."""
-        n = self._model.n_examples
+        n = self._core.n
         fits_in_memory("The unpacked labels", len(self) * n, "Use .packed, or take a slice.")
         return np.unpackbits(self.packed, axis=1, count=n).view(bool)
 
     def save(self, path: PathLike) -> None:
         """Write an NPZ file that `labelings.load` opens."""
-        from labelings.models.storage import save
-
-        if Path(path).suffix.lower() not in ("", ".npz"):
+        if file_path("path", path).suffix.lower() not in ("", ".npz"):
             raise InputError(f"Draws are saved as NPZ, so {path} must end in .npz.")
         save(path, [self], weights=True)
 
@@ -63,20 +62,60 @@ class Draws(Displayed):
         return len(self.packed)
 
     def __getitem__(self, which: Any) -> Self:
-        """The draws that an index, a slice or a mask picks."""
-        if isinstance(which, int | np.integer):
-            which = [which]
+        """The draws that an index, a slice, a list or a mask picks.
+
+        A list or a mask may repeat draws, or depend on their labels, so it keeps no promise.
+        """
+        is_single = isinstance(which, int | np.integer) and not isinstance(which, bool)
+        try:
+            if is_single or isinstance(which, slice):
+                part = self._take([which] if is_single else which)
+                part.guarantee = _of_a_part(self.guarantee, len(part), len(self))
+                return part
+            picks = np.arange(len(self))[which]
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Cannot pick draws by {which!r}.") from error
+        if picks.ndim != 1:
+            raise InputError("Pick draws by an index, a slice, or a flat list or mask.")
+        part = self._take(picks)
+        part.guarantee = _picked(self.guarantee)
+        return part
+
+    def _take(self, which: Any) -> Self:
         carried = {name: array[which] for name, array in self._carried.items()}
-        return type(self)(self._model, self.packed[which], self.guarantee, **carried)
+        return type(self)(self._core, self.packed[which], self.guarantee, **carried)
+
+    def _one(self, i: Any) -> Self:
+        if not isinstance(i, int | np.integer) or not -len(self) <= i < len(self):
+            raise _NoSuchDraw(f"There is no draw {i!r} among {len(self):,}.")
+        return self._take([int(i)])
 
     def __str__(self) -> str:
-        return f"{len(self):,} labelings of {self._model.n_examples:,} rows. {self.guarantee}"
+        return f"{len(self):,} labelings of {self._core.n:,} rows. {self.guarantee}"
 
     def __repr__(self) -> str:
         return (
-            f"<{type(self).__name__}: {len(self)} × {self._model.n_examples}, "
+            f"<{type(self).__name__}: {len(self)} × {self._core.n}, "
             f"method={self.guarantee.method!r}, guarantee={self.guarantee.kind!r}>"
         )
+
+
+def _of_a_part(law: Guarantee, size: int, whole: int) -> Guarantee:
+    """Independent draws keep their law. A list's claim, and a chain's figures, are the whole's."""
+    if size == whole or (law.method != "enumerate" and law.ess is None):
+        return law
+    part = "These are part of a longer run, of which this holds: "
+    ess = None if law.ess is None else law.ess * size / whole
+    return replace(law, statement=part + law.statement.removeprefix(part), ess=ess)
+
+
+def _picked(law: Guarantee) -> Guarantee:
+    if law.method == "picked":
+        return law
+    statement = (
+        f"These were picked from among those of method {law.method!r}, and follow no known law."
+    )
+    return Guarantee(kind="biased", method="picked", statement=statement)
 
 
 def join(batches: Iterable[Any], size: int) -> Any:

@@ -6,18 +6,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from labelings.bool_tables import binary_matrix, group_rows, row_slices
-from labelings.checks import binary_labels, one_of, proportion, seconds, whole_number
+from labelings.checks import (
+    one_of,
+    proportion,
+    row_subset,
+    true_or_false,
+    whole_number,
+)
 from labelings.errors import InputError
-from labelings.models.draws import LISTED, Draws
-from labelings.models.fits import Fit, Realization, checked_weights, plain_number
-from labelings.models.model import HypothesisClass
+from labelings.intervals import exactly
+from labelings.models.core import Core, Target
+from labelings.models.draws import Draws
+from labelings.models.fits import Fit, Realization
+from labelings.models.model import Model
 from labelings.parallel import Runner, Seed
-from labelings.results import Displayed, Guarantee
+from labelings.results import Displayed, Guarantee, Interval
+from labelings.sampling.sampler import LISTED, Batch, Sampler
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -77,7 +87,90 @@ class SufficientPartition(Displayed):
         )
 
 
-class FiniteClass(HypothesisClass[FiniteDraws]):
+class _FromTable(Sampler["FiniteCore"]):
+    name, kind, summary = "exact", "exact", "independent and exactly uniform"
+
+    def seconds(self, size: int, runner: Runner) -> float:
+        return size * (20 + self.subject.n / 8) / 1e9
+
+    def suits(self, size: int, runner: Runner) -> bool:
+        return True
+
+    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+        core, rng = self.subject, seed.generator()
+        for start in range(0, size, core.batch_size):
+            picks = rng.integers(len(core.firsts), size=min(core.batch_size, size - start))
+            yield core.batch(core.firsts[picks], _UNIFORM)
+
+
+class FiniteCore(Core):
+    stored_name, draws_type = "FiniteClass", FiniteDraws
+    samplers: ClassVar[list[type[Sampler]]] = [_FromTable]
+    hypotheses: np.ndarray
+
+    def __init__(self, matrix: np.ndarray) -> None:
+        self.hypotheses, self.n, self.subject = np.ascontiguousarray(matrix), matrix.shape[1], self
+        self.hypotheses.flags.writeable = False
+        self.batch_size = max(_BATCH_BYTES // (self.n + 8), 1)
+
+    @cached_property
+    def firsts(self) -> np.ndarray:
+        """The first row that gives each labeling."""
+        return group_rows(self.hypotheses)[0]
+
+    @cached_property
+    def packed(self) -> np.ndarray:
+        return np.packbits(self.hypotheses, axis=1)
+
+    def batch(self, rows: np.ndarray, guarantee: Guarantee) -> Batch:
+        return Batch(self.packed[rows], guarantee, {"hypotheses": rows})
+
+    def count(self, max_work: float | None, runner: Runner, checkpoint: Path | None = None) -> int:
+        return len(self.firsts)
+
+    def estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        return exactly(len(self.firsts))
+
+    def listing(self, max_work: float | None, runner: Runner) -> Iterator[Draws]:
+        for start in range(0, len(self.firsts), self.batch_size):
+            yield self.draws_of(self.batch(self.firsts[start : start + self.batch_size], LISTED))
+
+    def realize(
+        self, labels: np.ndarray, size: int, seed: Seed, runner: Runner
+    ) -> FiniteRealization:
+        wrong = self.hypotheses != labels
+        right = np.flatnonzero(~wrong.any(axis=1))
+        if len(right):
+            return FiniteRealization(realizable=True, hypothesis=int(right[0]))
+        return FiniteRealization(realizable=False, conflict=_minimal_cover(wrong))
+
+    def best_fit(self, target: Target, size: int, seed: Seed, runner: Runner) -> FiniteFit:
+        """One pass proves it, whatever the deadline."""
+        matrix, costs = self.hypotheses, target.costs
+        costs = costs.astype(float) if costs.sum() < 2**53 else costs
+        totals = [(matrix[rows] != target.labels) @ costs for rows in row_slices(matrix)]
+        best = int(np.concatenate(totals).argmin())
+        return FiniteFit(**target.outcome(matrix[best].copy()), hypothesis=best)
+
+    def restricted(self, rows: np.ndarray) -> "FiniteCore":
+        return FiniteCore(self.hypotheses[:, rows])
+
+    def most_labelings(self, size: int) -> int:
+        return min(len(self.firsts), 2**size)
+
+    def fewest_labelings(self) -> int:
+        return len(self.firsts)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {"rows": self.packed, "n_examples": np.array(self.n)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Any) -> "FiniteCore":
+        width = whole_number("n_examples", arrays["n_examples"].item(), least=1)
+        return cls(binary_matrix(np.unpackbits(arrays["rows"], axis=1, count=width).view(bool)))
+
+
+class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
     """A table with one row for each hypothesis and one column for each example.
 
     Rows are kept as given. A repeated row is one *labeling*, so `count`, `enumerate`, `sample`
@@ -85,8 +178,8 @@ class FiniteClass(HypothesisClass[FiniteDraws]):
     the shells count every copy. `distinct()` makes the two views agree.
 
     Args:
-        matrix: Bool, 0/1 or ±1 entries: an array, nested lists, a data frame, or the path of a
-            file that `labelings.read` opens.
+        matrix: Bool, 0/1 or ±1 entries: an array, nested lists, a data frame, draws, or the path
+            of a file that `labelings.read` opens.
         transpose: The table has one column for each hypothesis.
 
     Attributes:
@@ -95,72 +188,20 @@ class FiniteClass(HypothesisClass[FiniteDraws]):
         n_examples: The number of columns.
     """
 
-    _methods = ("exact",)
-    _draws_type = FiniteDraws
+    _core: FiniteCore
 
     def __init__(self, matrix: Any, *, transpose: bool = False) -> None:
         if isinstance(matrix, str | os.PathLike):
             from labelings.files import read
 
             matrix = read(matrix).X
-        entries = binary_matrix(matrix)
-        self.matrix = np.ascontiguousarray(entries.T if transpose else entries)
-        self.matrix.flags.writeable = False
-        self.n_hypotheses, self.n_examples = self.matrix.shape
+        entries = binary_matrix(matrix.labels if isinstance(matrix, Draws) else matrix)
+        self._core = FiniteCore(entries.T if true_or_false("transpose", transpose) else entries)
+        self.matrix = self._core.hypotheses
+        self.n_hypotheses = len(self.matrix)
 
     def __repr__(self) -> str:
         return f"<FiniteClass: {self.n_hypotheses} hypotheses × {self.n_examples} examples>"
-
-    def count(
-        self,
-        *,
-        max_work: float | None = None,
-        workers: int | None = None,
-        executor: Any = None,
-        progress: bool | None = None,
-    ) -> int:
-        """The number of distinct labelings. The options are the other classes', and idle here."""
-        return len(self._firsts)
-
-    def enumerate(
-        self, *, workers: int | None = None, executor: Any = None, progress: bool | None = None
-    ) -> Iterator[FiniteDraws]:
-        """Yield each distinct labeling once, in batches, in the order of the rows."""
-        for start in range(0, len(self._firsts), self._batch_size):
-            yield self._draws(self._firsts[start : start + self._batch_size], LISTED)
-
-    def realize(self, y: Any, *, positive: Any = None) -> FiniteRealization:
-        """Find a row equal to `y`, or examples on which every row is wrong at least once."""
-        wrong = self.matrix != binary_labels(y, self.n_examples, positive)
-        right = np.flatnonzero(~wrong.any(axis=1))
-        if len(right):
-            return FiniteRealization(realizable=True, hypothesis=int(right[0]))
-        return FiniteRealization(realizable=False, conflict=_minimal_cover(wrong))
-
-    def best_fit(
-        self,
-        y: Any,
-        *,
-        positive: Any = None,
-        sample_weight: Any = None,
-        time_limit: float | None = None,
-        workers: int | None = None,
-        executor: Any = None,
-        progress: bool | None = None,
-    ) -> FiniteFit:
-        """The row with the fewest errors on `y`. One pass proves it, whatever the time limit."""
-        seconds("time_limit", time_limit)
-        labels = binary_labels(y, self.n_examples, positive)
-        costs, unit = checked_weights(sample_weight, self.n_examples)
-        if costs.sum() < 2**53:
-            costs = costs.astype(float)
-        parts = [(self.matrix[rows] != labels) @ costs for rows in row_slices(self.matrix)]
-        totals = np.concatenate(parts)
-        best = int(totals.argmin())
-        errors = plain_number(totals[best], unit)
-        return FiniteFit(
-            errors=errors, lower_bound=errors, labels=self.matrix[best].copy(), hypothesis=best
-        )
 
     def graph(self) -> "csr_array":
         """The hypothesis graph's sparse adjacency matrix: hypotheses first, then examples."""
@@ -171,8 +212,8 @@ class FiniteClass(HypothesisClass[FiniteDraws]):
 
     def edges(self, *, hypotheses: Any = None, examples: Any = None) -> int:
         """The paper's `e(S, T)`: the ones in these rows and columns, by default all of them."""
-        rows = _subset("hypotheses", hypotheses, self.n_hypotheses)
-        columns = _subset("examples", examples, self.n_examples)
+        rows = row_subset("hypotheses", hypotheses, self.n_hypotheses)
+        columns = row_subset("examples", examples, self.n_examples)
         return int(np.count_nonzero(self.matrix[np.ix_(rows, columns)]))
 
     @property
@@ -182,18 +223,20 @@ class FiniteClass(HypothesisClass[FiniteDraws]):
 
     def distinct(self) -> Self:
         """The class without its repeated rows."""
-        return type(self)(self.matrix[self._firsts])
+        return type(self)(self.matrix[self._core.firsts])
 
     def restrict(self, examples: Any) -> Self:
         """The distinct labelings of these examples, given as indices or as a mask."""
-        return self._restrict(_subset("examples", examples, self.n_examples)).distinct()
+        return type(self)(
+            self.matrix[:, row_subset("examples", examples, self.n_examples)]
+        ).distinct()
 
     def shatters(self, examples: Any) -> bool:
         """Whether the class gives these examples every possible labeling."""
-        columns = _subset("examples", examples, self.n_examples)
+        columns = row_subset("examples", examples, self.n_examples)
         if 2 ** len(columns) > self.n_hypotheses:
             return False
-        return not len(columns) or self._restrict(columns).count() == 2 ** len(columns)
+        return not len(columns) or self.restrict(columns).count() == 2 ** len(columns)
 
     def sufficient_partition(self) -> SufficientPartition:
         """Group the examples that no hypothesis tells apart."""
@@ -217,73 +260,23 @@ class FiniteClass(HypothesisClass[FiniteDraws]):
         if (hypotheses is None) == (examples is None):
             raise InputError("Give either hypotheses or examples.")
         if examples is None:
-            lines = self.matrix[_subset("hypotheses", hypotheses, self.n_hypotheses)]
+            lines = self.matrix[row_subset("hypotheses", hypotheses, self.n_hypotheses)]
         else:
-            lines = self.matrix.T[_subset("examples", examples, self.n_examples)]
-        centre, radius = self._baseline(baseline), Fraction(str(proportion("epsilon", epsilon)))
+            lines = self.matrix.T[row_subset("examples", examples, self.n_examples)]
+        centre, radius = (
+            baseline_of(self.matrix, baseline),
+            Fraction(str(proportion("epsilon", epsilon))),
+        )
         least, most = (len(lines) * (centre + sign * radius) for sign in (-1, 1))
         ones = lines.sum(axis=0)
         return np.flatnonzero((ones < math.ceil(least)) | (ones > math.floor(most)))
 
-    def _baseline(self, baseline: str) -> Fraction:
-        one_of("baseline", baseline, ("half", "density"))
-        ones = int(np.count_nonzero(self.matrix))
-        return Fraction(1, 2) if baseline == "half" else Fraction(ones, self.matrix.size)
 
-    def _restrict(self, examples: Any) -> Self:
-        return type(self)(self.matrix[:, examples])
-
-    @cached_property
-    def _firsts(self) -> np.ndarray:
-        return group_rows(self.matrix)[0]
-
-    @cached_property
-    def _packed(self) -> np.ndarray:
-        return np.packbits(self.matrix, axis=1)
-
-    @property
-    def _batch_size(self) -> int:
-        return max(_BATCH_BYTES // (self.n_examples + 8), 1)
-
-    def _draws(self, rows: np.ndarray, guarantee: Guarantee) -> FiniteDraws:
-        return FiniteDraws(self, self._packed[rows], guarantee, hypotheses=rows)
-
-    def _batches(
-        self, size: int, method: str, steps: int | None, seed: Seed, runner: Runner
-    ) -> Iterator[FiniteDraws]:
-        rng = seed.generator()
-        for start in range(0, size, self._batch_size):
-            picks = rng.integers(len(self._firsts), size=min(self._batch_size, size - start))
-            yield self._draws(self._firsts[picks], _UNIFORM)
-
-    def _count_if_below(self, size: int, runner: Runner) -> int | None:
-        return self.count() if self.count() < size else None
-
-    def _to_arrays(self) -> dict[str, np.ndarray]:
-        return {"rows": self._packed, "n_examples": np.array(self.n_examples)}
-
-    @classmethod
-    def _from_arrays(cls, arrays: Any) -> Self:
-        width = whole_number("n_examples", arrays["n_examples"].item(), least=1)
-        return cls(np.unpackbits(arrays["rows"], axis=1, count=width).view(bool))
-
-
-def _subset(name: str, chosen: Any, size: int) -> np.ndarray:
-    """Distinct indices below `size`, from indices, a mask, or None for all."""
-    if chosen is None:
-        return np.arange(size)
-    picks = np.asarray(sorted(chosen) if isinstance(chosen, set | frozenset) else chosen)
-    if picks.dtype == bool and picks.shape == (size,):
-        return np.flatnonzero(picks)
-    if picks.ndim != 1 or (picks.size and picks.dtype.kind not in "iu"):
-        raise InputError(f"{name} must be a list of indices, or a mask of {size} bools.")
-    outside = picks[(picks < 0) | (picks >= size)]
-    if len(outside):
-        raise InputError(f"{name} holds {outside[0]}, but indices run from 0 to {size - 1}.")
-    values, copies = np.unique(picks, return_counts=True)
-    if (copies > 1).any():
-        raise InputError(f"{name} holds {values[copies.argmax()]} more than once.")
-    return picks.astype(np.int64)
+def baseline_of(matrix: np.ndarray, baseline: str) -> Fraction:
+    """The share of ones that a block of the table is expected to hold."""
+    one_of("baseline", baseline, ("half", "density"))
+    ones = int(np.count_nonzero(matrix))
+    return Fraction(1, 2) if baseline == "half" else Fraction(ones, matrix.size)
 
 
 def _minimal_cover(wrong: np.ndarray) -> np.ndarray:

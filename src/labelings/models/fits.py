@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from labelings.checks import one_for_each_row
 from labelings.errors import InputError
 from labelings.exact.rationals import RationalMatrix
 from labelings.results import Displayed, show_number
@@ -55,9 +56,7 @@ def checked_weights(sample_weight: Any, n: int) -> tuple[np.ndarray, Fraction]:
     """Python integers `costs` and a `unit` with `sample_weight == costs * unit`, exactly."""
     if sample_weight is None:
         return np.ones(n, dtype=object), Fraction(1)
-    values = np.asarray(sample_weight)
-    if values.shape != (n,):
-        raise InputError(f"sample_weight must have shape ({n},), not {values.shape}.")
+    values = one_for_each_row("sample_weight", sample_weight, n)
     column = RationalMatrix.of(values[:, None], "sample_weight")
     costs = column.integers()[:, 0]
     if (costs < 0).any():

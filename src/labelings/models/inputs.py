@@ -13,18 +13,22 @@ def points_of(X: Any) -> RationalMatrix:
     return points
 
 
+def feature_columns(points: RationalMatrix, features: list[int]) -> RationalMatrix:
+    return RationalMatrix.side_by_side([points.columns(slice(j, j + 1)) for j in features])
+
+
 def column_names(X: Any) -> list[str]:
     """A data frame's names; none if they are mere positions."""
     names = list(getattr(X, "columns", ())) if hasattr(X, "dtypes") else []
     return names if all(isinstance(name, str) for name in names) else []
 
 
-def new_points(X: Any, model: Any) -> RationalMatrix:
+def new_points(X: Any, core: Any) -> RationalMatrix:
     """New points to predict on, with a last column of ones."""
     points = RationalMatrix.of(X)
-    if points.shape[1] != model.n_features:
-        raise InputError(f"X has {points.shape[1]} columns, but the model has {model.n_features}.")
-    for i, (new, own) in enumerate(zip(column_names(X), model._columns, strict=False)):
+    if points.shape[1] != core.n_features:
+        raise InputError(f"X has {points.shape[1]} columns, but the model has {core.n_features}.")
+    for i, (new, own) in enumerate(zip(column_names(X), core.columns, strict=False)):
         if new != own:
             raise InputError(
                 f"Column {i} of X is {new!r}, but the model's is {own!r}. Put the columns in the "

@@ -1,30 +1,42 @@
-"""The verbs that every hypothesis class shares."""
+"""The verbs that every model has."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, Generic, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from labelings.checks import one_of, whole_number
+from labelings.arrangement.count.whitney import MAX_WORK
+from labelings.checks import (
+    binary_labels,
+    file_path,
+    proportion,
+    true_or_false,
+    whole_number,
+    work_limit,
+)
 from labelings.errors import InputError
-from labelings.models.distinct import without_repeats
-from labelings.models.draws import Draws, join
+from labelings.files.atomic import PathLike
+from labelings.models.core import Core, Target
+from labelings.models.draws import Draws
+from labelings.models.fits import Fit, Realization, checked_weights
+from labelings.models.means import estimate_mean
 from labelings.parallel import Rng, Runner, Seed
 from labelings.results import Interval
 
 D = TypeVar("D", bound=Draws)
+R = TypeVar("R", bound=Realization)
+F = TypeVar("F", bound=Fit)
 
-WALKS = ("chain", "lazy-walk", "walk")
 
-
-class HypothesisClass(ABC, Generic[D]):
+class Model(Generic[D, R, F]):
     """A set of labelings of `n_examples` rows."""
 
-    n_examples: int
-    _methods: ClassVar[tuple[str, ...]]
-    _draws_type: type[D]
-    _columns: Sequence[str] = ()  # the names of a data frame's features
+    _core: Any
+
+    @property
+    def n_examples(self) -> int:
+        """The number of rows that get a label."""
+        return self._core.n
 
     def sample(
         self,
@@ -46,13 +58,13 @@ class HypothesisClass(ABC, Generic[D]):
                 `guarantee` names the method and its promise.
             distinct: Draw without replacement.
             steps: For the Markov chains, the steps between two draws.
-            rng: A seed or a NumPy generator. It fixes the result, whatever the workers.
+            rng: A seed or a NumPy generator. It fixes the labels, whatever the workers.
             workers: The number of threads; all cores by default.
             executor: A Dask client or a `concurrent.futures` executor, in place of threads.
             progress: Show progress on long work; by default, in a terminal or notebook.
         """
-        runner = Runner(workers, executor, progress)
-        return join(self._stream(size, method, distinct, steps, Seed.of(rng), runner), size)
+        runner, distinct = Runner(workers, executor, progress), true_or_false("distinct", distinct)
+        return self._core.sample(size, method, Seed.of(rng), runner, distinct=distinct, steps=steps)
 
     def expect(
         self,
@@ -74,59 +86,130 @@ class HypothesisClass(ABC, Generic[D]):
             statistic: Maps bool labels of shape `(k, n)` to values of shape `(k, ...)`.
             size: The number of draws.
             confidence: The level of the interval, for each entry on its own.
-            bounds: The least and greatest values that the statistic can take. With them, or for
-                a 0/1 statistic, the interval is valid at any size; otherwise it rests on the
+            bounds: The least and greatest values that the statistic can take. With them, or if the
+                statistic gives bools, the interval is valid at any size; otherwise it rests on the
                 central limit theorem and is marked heuristic.
-            method: As for `sample`. The result's `note` says which law the mean is over.
+            method: As for `sample`. With `"auto"` the mean is over the uniform law, and the
+                interval allows for the draws' distance from it. With any other it is over that
+                method's own law.
             steps: As for `sample`.
         """
-        from labelings.models.means import estimate_mean
-
         size = whole_number("size", size, least=2)
+        runner, seed = Runner(workers, executor, progress), Seed.of(rng)
+
+        def batches() -> Iterator[Draws]:
+            yield from self._core.stream(size, method, seed, runner, steps=steps)
+
+        with runner.track("Averaging"):
+            of_uniform = isinstance(method, str) and method == "auto"
+            return estimate_mean(statistic, batches(), confidence, bounds, of_uniform)
+
+    def count(
+        self,
+        *,
+        max_work: float | None = MAX_WORK,
+        checkpoint: PathLike | None = None,
+        workers: int | None = None,
+        executor: Any = None,
+        progress: bool | None = None,
+    ) -> int:
+        """The exact number of labelings.
+
+        Args:
+            max_work: Raise `TooLarge` at once if more steps than this are predicted; None lifts
+                the limit. One core does some 10⁸ steps a second.
+            checkpoint: A file that keeps the progress. The same call resumes from it.
+        """
+        path = None if checkpoint is None else file_path("checkpoint", checkpoint)
         runner = Runner(workers, executor, progress)
-        batches = self._stream(size, method, False, steps, Seed.of(rng), runner)
-        return estimate_mean(statistic, batches, confidence, bounds)
+        with runner.track("Counting"):
+            return self._core.count(work_limit(max_work), runner, path)
 
-    def _stream(
-        self, size: int, method: str, distinct: bool, steps: int | None, seed: Seed, runner: Runner
+    def estimate_count(
+        self,
+        *,
+        rtol: float = 0.05,
+        confidence: float = 0.95,
+        rng: Rng = None,
+        workers: int | None = None,
+        executor: Any = None,
+        progress: bool | None = None,
+    ) -> Interval:
+        """The count, with an interval of integers that is within `rtol` of it where that is
+        affordable. The result's `kind` and `note` say what it rests on."""
+        rtol, confidence = proportion("rtol", rtol), proportion("confidence", confidence)
+        runner = Runner(workers, executor, progress)
+        with runner.track("Estimating"):
+            return self._core.estimate(rtol, confidence, Seed.of(rng), runner)
+
+    def enumerate(
+        self, *, workers: int | None = None, executor: Any = None, progress: bool | None = None
     ) -> Iterator[D]:
-        """The draws of `sample`, in one or more batches of bounded size."""
-        size = whole_number("size", size)
-        one_of("method", method, ("auto", *self._methods))
-        if steps is not None:
-            steps = whole_number("steps", steps, least=1)
-            if method not in ("auto", *WALKS) or "chain" not in self._methods:
-                raise InputError(f"steps is only for the methods {', '.join(WALKS)}.")
-        if method == "auto":
-            method = self._choose_method(size, runner)
+        """Every labeling once, in lazy batches of bounded size."""
+        return self._core.listing(MAX_WORK, Runner(workers, executor, progress))
 
-        def draw(amount: int, seed: Seed) -> Iterator[D]:
-            return self._batches(max(amount, 1), method, steps, seed, runner)
+    def realize(
+        self,
+        y: Any,
+        *,
+        positive: Any = None,
+        size: int = 10_000,
+        time_limit: float | None = 60,
+        rng: Rng = None,
+        workers: int | None = None,
+        executor: Any = None,
+        progress: bool | None = None,
+    ) -> R:
+        """A member of the class that gives `y`, or rows that prove that there is none.
 
-        if size == 0:
-            yield next(draw(1, seed))[:0]
-            return
-        if distinct and (count := self._count_if_below(size, runner)) is not None:
-            raise InputError(f"Cannot draw {size:,} distinct labelings: there are only {count:,}.")
-        with runner.track("Drawing", size) as advance:
-            for batch in without_repeats(draw, size, seed) if distinct else draw(size, seed):
-                advance(len(batch))
-                yield batch
+        Args:
+            y: One label for each row.
+            positive: The label, or labels, that mean 1, unless `y` is bool, 0/1 or ±1.
+            size: For a network, the most random starts of its search.
+            time_limit: For a network, the seconds after which it is left undecided. The other
+                models always decide.
+        """
+        labels, size = binary_labels(y, self.n_examples, positive), whole_number("size", size)
+        runner = Runner(workers, executor, progress, time_limit)
+        with runner.track("Deciding"):
+            return self._core.realize(labels, size, Seed.of(rng), runner)
 
-    def _choose_method(self, size: int, runner: Runner) -> str:
-        """The method that `"auto"` stands for."""
-        return "exact"
+    def best_fit(
+        self,
+        y: Any,
+        *,
+        positive: Any = None,
+        sample_weight: Any = None,
+        size: int = 10_000,
+        time_limit: float | None = 60,
+        rng: Rng = None,
+        workers: int | None = None,
+        executor: Any = None,
+        progress: bool | None = None,
+    ) -> F:
+        """The labeling with the fewest errors on `y`, or the least total `sample_weight` of errors.
 
-    @abstractmethod
-    def _batches(
-        self, size: int, method: str, steps: int | None, seed: Seed, runner: Runner
-    ) -> Iterator[D]:
-        """`size` draws with replacement. The last batch's guarantee speaks for them all."""
+        When `time_limit` seconds have passed, it returns the best fit so far and a lower bound.
+        The other options are as for `realize`.
+        """
+        runner, size = Runner(workers, executor, progress, time_limit), whole_number("size", size)
+        labels = binary_labels(y, self.n_examples, positive)
+        target = Target(labels, *checked_weights(sample_weight, self.n_examples))
+        with runner.track("Fitting"):
+            return self._core.best_fit(target, size, Seed.of(rng), runner)
 
-    @abstractmethod
-    def _count_if_below(self, size: int, runner: Runner) -> int | None:
-        """The number of labelings, if it is known to be less than `size`."""
 
-    @abstractmethod
-    def _to_arrays(self) -> dict[str, np.ndarray]:
-        """Plain arrays from which the class method `_from_arrays` makes the same class again."""
+def core_of(model: Any) -> Core:
+    if not isinstance(model, Model):
+        raise InputError(
+            f"Expected a Neuron, a Network, an Arrangement or a FiniteClass, not "
+            f"{type(model).__name__}. Wrap data in Neuron(X), or a table of hypotheses in "
+            "FiniteClass(matrix)."
+        )
+    return model._core
+
+
+def core_behind(draws: Any) -> Core:
+    if not isinstance(draws, Draws):
+        raise InputError(f"Expected the draws that sample returns, not {type(draws).__name__}.")
+    return draws._core

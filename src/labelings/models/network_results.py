@@ -32,18 +32,16 @@ class NetworkDraws(Draws):
 
     def exact_weights(self, i: int) -> Layers:
         """The layers of draw `i`, as arrays of fractions. They exist even where floats do not."""
-        one = self[i]
-        layers = exact_layers(
-            self._model._shape, one._carried["activations"][0], one._parameters[0]
-        )
+        one = self._one(i)
+        layers = exact_layers(self._core.shape, one._carried["activations"][0], one._parameters[0])
         return [(layer[:, :-1].T, layer[:, -1]) for layer in layers]
 
     def predict(self, X: Any) -> np.ndarray:
         """The labels, of shape `(k, len(X))`, that each draw's weights give new points."""
-        points, layers = new_points(X, self._model), self._layers
+        points, layers = new_points(X, self._core), self._layers
         fits_in_memory("The predictions", len(self) * points.shape[0], "Take a slice of the draws.")
         labels = np.empty((len(self), points.shape[0]), bool)
-        block = math.ceil(2**21 / (sum(self._model._shape.widths) * max(points.shape[0], 1)))
+        block = math.ceil(2**21 / (sum(self._core.shape.widths) * max(points.shape[0], 1)))
         for start in range(0, len(self), block):
             part = slice(start, start + block)
             labels[part] = forward(points, [layer[part] for layer in layers])[-1][:, 0]
@@ -54,11 +52,11 @@ class NetworkDraws(Draws):
         missing = np.flatnonzero(np.isnan(self._parameters).any(axis=1))
         if len(missing):
             raise PrecisionError.for_draws(missing, len(self), "weights", ".exact_weights(i)")
-        return self._model._shape.split(self._parameters)
+        return self._core.shape.split(self._parameters)
 
     @cached_property
     def _parameters(self) -> np.ndarray:
-        shape, runner = self._model._shape, Runner()
+        shape, runner = self._core.shape, Runner()
         fits_in_memory("The weights", 16 * len(self) * shape.n_parameters, "Take a slice first.")
         known = [self._carried.get(name) for name in ("activations", "flags", "parameters")]
         block = math.ceil(2**19 / (shape.n_parameters * shape.n))
@@ -80,7 +78,7 @@ class NetworkDraws(Draws):
         return stored
 
     def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
-        shape = self._model._shape
+        shape = self._core.shape
         activations = sum(shape.widths), self.packed.shape[1]
         return {"activations": activations, "parameters": (shape.n_parameters,)}
 

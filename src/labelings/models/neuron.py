@@ -4,22 +4,86 @@ from typing import Any
 
 import numpy as np
 
-from labelings.arrangement.feasibility import Feasibility, find_conflict, wanted_signs
+from labelings.arrangement.feasibility import Feasibility, wanted_signs
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import narrow_points
 from labelings.checks import binary_labels, true_or_false
 from labelings.errors import InputError, warn
 from labelings.exact.rationals import RationalMatrix
-from labelings.models.chambers import ChamberClass
-from labelings.models.draws import LISTED
-from labelings.models.fits import checked_weights, plain_number
-from labelings.models.inputs import column_names, points_of
+from labelings.exact.signs import nonnegative
+from labelings.fitting.search import least_loss
+from labelings.models.chambers import ChamberCore
+from labelings.models.core import Layer, Target
+from labelings.models.dichotomies import separable_share
+from labelings.models.inputs import column_names, feature_columns, points_of
+from labelings.models.model import Model
 from labelings.models.neuron_results import Gates, NeuronDraws, NeuronFit, NeuronRealization
 from labelings.parallel import Rng, Runner, Seed
 from labelings.results import Interval
 
 
-class Neuron(ChamberClass[NeuronDraws]):
+class NeuronCore(ChamberCore):
+    stored_name, draws_type = "Neuron", NeuronDraws
+
+    def __init__(self, points: RationalMatrix, has_bias: bool) -> None:
+        self.n_features, self.has_bias = points.shape[1], has_bias
+        if has_bias:
+            points = points.with_ones()
+        super().__init__(Geometry(points))
+
+    @property
+    def points(self) -> RationalMatrix:
+        return self.geometry.matrix.columns(slice(self.n_features))
+
+    def realize(
+        self, labels: np.ndarray, size: int, seed: Seed, runner: Runner
+    ) -> NeuronRealization:
+        if (conflict := self.conflict(labels)) is not None:
+            return NeuronRealization(realizable=False, conflict=conflict)
+        return NeuronRealization(realizable=True, _witness=self.witness(labels))
+
+    def best_fit(self, target: Target, size: int, seed: Seed, runner: Runner) -> NeuronFit:
+        fitted, lower_bound = least_loss(self.geometry, target.labels, target.costs, runner)
+        return NeuronFit(**target.outcome(fitted, lower_bound), _witness=self.witness(fitted))
+
+    def restricted(self, rows: np.ndarray) -> "NeuronCore":
+        points = self.geometry.matrix.take(rows).columns(slice(self.n_features))
+        return NeuronCore(points, self.has_bias)
+
+    def on_features(self, features: list[int]) -> "NeuronCore":
+        return NeuronCore(feature_columns(self.geometry.matrix, features), self.has_bias)
+
+    def layers_of(self, draws: NeuronDraws, i: int, *, exact: bool) -> list[Layer]:
+        weights, bias = draws.exact_weights(i) if exact else (draws.weights[i], draws.bias[i])
+        return [(np.array(weights)[:, None], np.array([bias]))]
+
+    def labels_of_gates(self, gates: Any) -> np.ndarray:
+        if isinstance(gates, Gates):
+            gates = np.vstack([gates.matrix, gates.bias])[: self.n_features + self.has_bias]
+        weights = RationalMatrix.of(gates, "gates").floats
+        if len(weights) == self.n_features + self.has_bias:
+            return nonnegative(self.geometry.matrix, weights.T)
+        if len(weights) != self.n_features:
+            more = ", or one more for the biases" if self.has_bias else ""
+            raise InputError(
+                f"gates must have one row for each of {self.n_features} features{more}, and one "
+                f"column for each gate, not shape {weights.shape}."
+            )
+        warn(
+            "The gates have no last row of biases, so those are taken as 0. To compare them with "
+            "a neuron that has none, use bias=False (--no-bias)."
+        )
+        return nonnegative(self.points, weights.T)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {**self.points.to_arrays(), "bias": np.array(self.has_bias)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Any) -> "NeuronCore":
+        return cls(RationalMatrix.from_arrays(arrays), bool(arrays["bias"]))
+
+
+class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
     """The labelings `X @ w + b >= 0` of the rows of `X`.
 
     Args:
@@ -33,27 +97,18 @@ class Neuron(ChamberClass[NeuronDraws]):
         rank: The rank of the rows, with the bias column. It is the VC dimension on this data.
     """
 
-    _draws_type = NeuronDraws
+    _core: NeuronCore
 
     def __init__(self, X: Any, *, bias: bool = True) -> None:
-        points = points_of(X)
-        self._has_bias, self._columns = true_or_false("bias", bias), column_names(X)
-        self.n_examples, self.n_features = points.shape
-        self._geometry = Geometry(points.with_ones() if bias else points)
-        self.rank = self._geometry.rank
+        with Runner().track("Preparing the data"):
+            self._core = NeuronCore(points_of(X), true_or_false("bias", bias))
+        self._core.columns = column_names(X)
+        self.n_features, self.rank = self._core.n_features, self._core.rank
 
     @property
     def bias(self) -> bool:
         """Whether the neuron has a bias."""
-        return self._has_bias
-
-    def realize(self, y: Any, *, positive: Any = None) -> NeuronRealization:
-        """Weights that give `y`, or at most `rank + 1` rows that prove that none exist."""
-        labels = binary_labels(y, self.n_examples, positive)
-        conflict = find_conflict(Feasibility(self._geometry), labels)
-        if conflict is not None:
-            return NeuronRealization(realizable=False, conflict=conflict)
-        return NeuronRealization(realizable=True, _witness=self._witness(labels))
+        return self._core.has_bias
 
     def faces(self, y: Any, *, positive: Any = None, progress: bool | None = None) -> np.ndarray:
         """The rows whose hyperplanes bound the chamber of `y` (the paper's Algorithm 3).
@@ -61,39 +116,11 @@ class Neuron(ChamberClass[NeuronDraws]):
         These are the points whose label can flip alone. All copies of a repeated point are listed,
         and flip together.
         """
-        labels, geometry = binary_labels(y, self.n_examples, positive), self._geometry
-        programs = Feasibility(geometry)
-        if (conflict := find_conflict(programs, labels)) is not None:
+        labels, runner = binary_labels(y, self.n_examples, positive), Runner(progress=progress)
+        if (conflict := self._core.conflict(labels)) is not None:
             raise InputError(f"No neuron gives y: the labels of rows {conflict.tolist()} conflict.")
-        return programs.faces(wanted_signs(geometry, labels)[0], Runner(progress=progress))
-
-    def best_fit(
-        self,
-        y: Any,
-        *,
-        positive: Any = None,
-        sample_weight: Any = None,
-        time_limit: float | None = 60,
-        workers: int | None = None,
-        executor: Any = None,
-        progress: bool | None = None,
-    ) -> NeuronFit:
-        """The neuron with the fewest errors on `y`, or the least total `sample_weight` of errors.
-
-        When `time_limit` seconds have passed, it returns the best fit so far and a lower bound.
-        """
-        from labelings.fitting.search import least_loss
-
-        labels = binary_labels(y, self.n_examples, positive)
-        costs, unit = checked_weights(sample_weight, self.n_examples)
-        runner = Runner(workers, executor, progress, time_limit)
-        fitted, lower_bound = least_loss(self._geometry, labels, costs, runner)
-        return NeuronFit(
-            errors=plain_number(costs[fitted != labels].sum(), unit),
-            lower_bound=plain_number(lower_bound, unit),
-            labels=fitted,
-            _witness=self._witness(fitted),
-        )
+        geometry = self._core.geometry
+        return Feasibility(geometry).faces(wanted_signs(geometry, labels)[0], runner)
 
     def separable_share(
         self,
@@ -111,10 +138,9 @@ class Neuron(ChamberClass[NeuronDraws]):
         With `balanced`, it is the share of those with n // 2 ones. The answer is exact where that
         is quick, and otherwise rests on up to `size` draws.
         """
-        from labelings.models.dichotomies import separable_share
-
         runner = Runner(workers, executor, progress)
-        return separable_share(self._geometry, balanced, size, confidence, Seed.of(rng), runner)
+        with runner.track("Measuring the share"):
+            return separable_share(self._core, balanced, size, confidence, Seed.of(rng), runner)
 
     def gates(
         self,
@@ -129,7 +155,7 @@ class Neuron(ChamberClass[NeuronDraws]):
         """`size` distinct uniform activation patterns, with float32 gates of wide margin."""
         runner = Runner(workers, executor, progress)
         draws = self.sample(size, method=method, distinct=True, rng=rng, **runner.options)
-        points, safe = narrow_points(self._geometry, draws.packed, runner)
+        points, safe = narrow_points(self._core.geometry, draws.packed, runner)
         unsafe = np.flatnonzero(~safe)
         if len(unsafe):
             warn(
@@ -147,23 +173,3 @@ class Neuron(ChamberClass[NeuronDraws]):
     def __repr__(self) -> str:
         shape = f"{self.n_examples} × {self.n_features}"
         return f"<Neuron on {shape} data, bias={self.bias}, rank {self.rank}>"
-
-    @property
-    def _points(self) -> RationalMatrix:
-        return self._geometry.matrix.columns(slice(self.n_features))
-
-    def _witness(self, labels: np.ndarray) -> NeuronDraws:
-        return NeuronDraws(self, np.packbits(labels)[None], LISTED)
-
-    def _independent_rows(self) -> np.ndarray:
-        return np.sort(self._geometry.source[self._geometry.raisers])
-
-    def _restrict(self, rows: Any) -> "Neuron":
-        return Neuron(self._points.take(rows), bias=self.bias)
-
-    def _to_arrays(self) -> dict[str, np.ndarray]:
-        return {**self._points.to_arrays(), "bias": np.array(self.bias)}
-
-    @classmethod
-    def _from_arrays(cls, arrays: Any) -> "Neuron":
-        return cls(RationalMatrix.from_arrays(arrays), bias=bool(arrays["bias"]))

@@ -24,21 +24,21 @@ class NeuronDraws(ChamberDraws):
 
         Raises `PrecisionError` rather than return weights that might not give their labels.
         """
-        return self._parameters[:, : self._model.n_features]
+        return self._parameters[:, : self._core.n_features]
 
     @property
     def bias(self) -> np.ndarray:
         """Shape `(k,)`; zeros for a neuron without a bias."""
-        return self._parameters[:, -1] if self._model.bias else np.zeros(len(self))
+        return self._parameters[:, -1] if self._core.has_bias else np.zeros(len(self))
 
     def exact_weights(self, i: int) -> tuple[list[Fraction], Fraction]:
         """The weights and bias of draw `i` as fractions. They exist even where floats do not."""
         point = self._exact_point(i)
-        return (point[:-1], point[-1]) if self._model.bias else (point, Fraction(0))
+        return (point[:-1], point[-1]) if self._core.has_bias else (point, Fraction(0))
 
     def predict(self, X: Any) -> np.ndarray:
         """The labels, of shape `(k, len(X))`, that each draw's weights give new points."""
-        points = new_points(X, self._model)
+        points = new_points(X, self._core)
         fits_in_memory("The predictions", len(self) * points.shape[0], "Take a slice of the draws.")
         return nonnegative(points, np.column_stack([self.weights, self.bias]))
 

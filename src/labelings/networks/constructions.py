@@ -23,6 +23,12 @@ class Staircase:
         return 2 * binomial_sum(self.n - 1, self.shape.widths[0])
 
     @property
+    def shattered(self) -> np.ndarray:
+        """Distinct rows that get every labeling: independent ones, or one more than the width."""
+        geometry = self.shape.geometry
+        return max(geometry.raisers, np.arange(min(self.shape.widths[0] + 1, self.n)), key=len)
+
+    @property
     def gives_everything(self) -> bool:
         return self.shape.widths[0] >= self.n - 1 or self.shape.geometry.rank == self.n
 
@@ -38,6 +44,12 @@ class Staircase:
         activations[:, self.shape.neurons[0]] = (
             step[:, None] > np.arange(self.shape.widths[0])[:, None]
         )
+        return activations
+
+    def every(self, labels: np.ndarray) -> np.ndarray:
+        """The same for a network that `gives_everything`."""
+        activations = self.activations(labels)
+        assert activations is not None
         return activations
 
     @cached_property

@@ -15,9 +15,9 @@ import numpy as np
 from numba import uint64
 
 from labelings.arrangement.count.whitney import count_chambers
-from labelings.checks import MAX_RESULT_BYTES
+from labelings.checks import MAX_RESULT_BYTES, QUICK_WORK
 from labelings.compiled import kernel, step
-from labelings.compiled.bitsets import from_words, to_words
+from labelings.compiled.bitsets import from_words, to_words, words_for
 from labelings.errors import TooLarge
 from labelings.networks.bitsets import fill_cells, half_of_the_chambers
 from labelings.networks.shape import Shape
@@ -29,6 +29,7 @@ MAX_WORK = 2e9
 WIDEST = 5
 _LISTING_COST = 50  # of one first-layer labeling, in steps
 _TASK_STEPS = 2**19
+_DEEPEST = 300  # each layer takes frames of Python's stack
 
 
 class Catalogue(Protocol):
@@ -88,19 +89,42 @@ def tail_of(inputs: int, widths: tuple[int, ...], max_work: float | None) -> Tai
     return Tail(catalogue, labels @ (1 << np.arange(2**inputs)))
 
 
+def catalogue_of(shape: Shape, max_work: float | None, runner: Runner) -> Catalogue:
+    """The catalogue, which is kept: once it is made, no `max_work` refuses it."""
+    if "catalogue" not in shape.memo:
+        shape.memo["catalogue"] = build_catalogue(shape, max_work, runner)
+    return shape.memo["catalogue"]
+
+
+def quick_catalogue(shape: Shape, runner: Runner, work: float = QUICK_WORK) -> Catalogue | None:
+    """The catalogue if so much work makes it, whatever earlier calls have made."""
+    if (key := f"lists within {work}") not in shape.memo:
+        try:
+            shape.memo.setdefault("catalogue", build_catalogue(shape, work, runner))
+            shape.memo[key] = True
+        except TooLarge:
+            shape.memo[key] = False
+    return shape.memo["catalogue"] if shape.memo[key] else None
+
+
 def build_catalogue(shape: Shape, max_work: float | None, runner: Runner) -> Catalogue:
-    """Raises `TooLarge` before the work if it is predicted to pass `max_work` or the memory."""
+    """Raises `TooLarge` before the work if it is predicted to pass `max_work` or the memory.
+
+    Any `max_work` that is enough gives the same catalogue, in the same order.
+    """
     geometry, limit = shape.geometry, math.inf if max_work is None else max_work
-    words = -(-geometry.n // 64)
+    words = words_for(geometry.n)
+    if len(shape.widths) > _DEEPEST:
+        raise _refusal(f"It has more than {_DEEPEST} layers")
     try:
-        half = count_chambers(geometry, min(limit / _LISTING_COST, 2e8), runner) // 2
+        half = count_chambers(geometry, min(limit / _LISTING_COST, QUICK_WORK), runner) // 2
     except TooLarge:
         raise _refusal("One of its first-layer neurons alone has too many labelings") from None
     if len(shape.widths) == 1:
         return _OneNeuron(half_of_the_chambers(geometry, 2 * half, runner), geometry.n)
     # A narrower network that gives every labeling settles the matter, at far less cost.
     widest, everything, first = min(shape.widths[0], half), 2 ** (geometry.n - 1), None
-    for width in range(1 if everything <= limit else widest, widest + 1):
+    for width in range(1 if everything <= QUICK_WORK else widest, widest + 1):
         if width > WIDEST:
             raise _refusal(f"Its first layer has more than {WIDEST} neurons")
         tail = tail_of(width, shape.widths[1:], max_work)

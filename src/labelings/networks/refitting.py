@@ -14,11 +14,10 @@ from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import points_inside
 from labelings.exact.rationals import RationalMatrix
 from labelings.fitting.search import least_loss
-from labelings.networks.samplers.layerwise import Carried, carried_by, layerwise_draws
+from labelings.networks.samplers.layerwise import layerwise_draws
 from labelings.networks.shape import Shape
-from labelings.networks.weights import apply_layer, find_parameters, forward
-from labelings.parallel import Runner, Seed
-from labelings.parallel.deadline import Deadline
+from labelings.networks.weights import Carried, apply_layer, carried_by, find_parameters, forward
+from labelings.parallel import Runner, Seed, stop_if_asked
 
 _DRAWS_PER_START = 200
 _NEURON_ROUNDS = 2
@@ -31,7 +30,7 @@ class Search:
     shape: Shape
     labels: np.ndarray
     costs: np.ndarray
-    deadline: Deadline
+    runner: Runner
     best: Carried
     draws: int = 0
 
@@ -44,13 +43,13 @@ class Search:
         """The chance, at least, that so many draws include a best fit."""
         return -math.expm1(self.draws * math.log1p(-(10**self.shape.log10_product_of_floors)))
 
-    def run(self, size: int, enough: int, seed: Seed, runner: Runner) -> None:
+    def run(self, size: int, enough: int, seed: Seed) -> None:
         """Examine `size` draws, and improve the best of every few. Stop early at cost `enough`."""
         start, start_cost, waiting = self.best, math.inf, 0
-        with runner.track("Searching", size) as advance:
-            for batch in layerwise_draws(self.shape, size, seed, runner):
+        with self.runner.track("Searching", size) as advance:
+            for batch in layerwise_draws(self.shape, size, seed, self.runner):
                 for i, cost in enumerate(self._costs_of(batch)):
-                    if self.cost <= enough or self.deadline.passed:
+                    if self.cost <= enough:
                         return
                     if cost < start_cost:
                         start, start_cost = {k: v[i : i + 1] for k, v in batch.items()}, cost
@@ -79,8 +78,8 @@ class Search:
             improved = False
             for j, width in enumerate(shape.widths):
                 for k in range(width):
-                    if not self.deadline.passed:
-                        improved |= self._refit(layers, j, k)
+                    stop_if_asked()
+                    improved |= self._refit(layers, j, k)
         improved_draw = carried_by(shape, parameters)
         if not np.isnan(
             find_parameters(shape, [improved_draw["activations"], None, parameters])
@@ -101,8 +100,7 @@ class Search:
             return False
         wanted = outputs[j][0, k, rows] ^ wrong
         inputs = RationalMatrix.of(outputs[j - 1][0].T).with_ones() if j else points
-        geometry, serial = Geometry(inputs.take(rows), reorder=False), Runner(1, progress=False)
-        serial.deadline = self.deadline
+        geometry, serial = Geometry(inputs.take(rows), reorder=False), self.runner.serial()
         fitted, _ = least_loss(geometry, wanted, costs, serial, rounds=_NEURON_ROUNDS)
         if costs[fitted != wanted].sum() >= costs[wrong].sum():
             return False

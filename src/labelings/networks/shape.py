@@ -1,15 +1,16 @@
 """A network's architecture on its data, and what follows from the architecture alone."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
+from typing import Any
 
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.samplers.recursive import log10_floor
-from labelings.combinatorics import binomial_sum
+from labelings.combinatorics import cover_bound
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,7 @@ class Shape:
 
     geometry: Geometry
     widths: tuple[int, ...]
+    memo: dict[str, Any] = field(default_factory=dict)  # what other modules derive from it
 
     @property
     def n(self) -> int:
@@ -37,6 +39,11 @@ class Shape:
     def n_parameters(self) -> int:
         return sum((inputs + 1) * width for inputs, width in self.fans)
 
+    @property
+    def chunk(self) -> int:
+        """How many draws to work on at once, for bounded memory."""
+        return math.ceil(2**21 / (sum(self.widths) * self.n + self.n_parameters))
+
     def split(self, parameters: np.ndarray) -> list[np.ndarray]:
         """Views of flat parameters: `[draw, neuron, input]` for each layer, the bias last."""
         ends = list(accumulate((inputs + 1) * width for inputs, width in self.fans))
@@ -49,39 +56,49 @@ class Shape:
 
     @property
     def log10_growth_bound(self) -> float:
-        """`(e n k / W)^W` for k neurons and W < n parameters, and otherwise `2^n`."""
-        w, k = self.n_parameters, sum(self.widths)
-        return w * math.log10(math.e * self.n * k / w) if w < self.n else self.n * math.log10(2)
+        return math.log10(self.most_labelings(self.n))
 
     @property
     def log10_floor(self) -> float:
-        """Theorem 6's floor. It needs W < n; otherwise Theorem 2's floors are multiplied."""
-        if self.n_parameters < self.n:
-            return -self.log10_growth_bound - self.n_parameters * math.log10(2)
+        """Theorem 6's `(2 e n k / W)^-W`, for k neurons and W < n parameters.
+
+        With more parameters, Theorem 2's floors are multiplied.
+        """
+        w, k = self.n_parameters, sum(self.widths)
+        if w < self.n:
+            return -w * math.log10(2 * math.e * self.n * k / w)
         return self.log10_product_of_floors
 
     @property
     def log10_product_of_floors(self) -> float:
         floor = self.widths[0] * log10_floor(self.geometry.n, self.geometry.rank)
-        for rows, (inputs, width) in zip(self._most_patterns(), self.fans[1:], strict=True):
+        for rows, (inputs, width) in zip(
+            self._most_patterns(self.geometry.n), self.fans[1:], strict=True
+        ):
             floor += width * min(log10_floor(rows, r) for r in range(min(inputs + 1, rows) + 1))
         return floor
 
-    def most_labelings(self, first_layer: int) -> int:
-        """An upper bound, given one on a first-layer neuron's labelings.
+    def most_labelings(self, size: int, first_layer: int | None = None) -> int:
+        """An upper bound for any `size` rows, given any on a first-layer neuron's labelings.
 
         Negating a hidden neuron, or reordering a layer, changes nothing that the next can give.
+        So each layer chooses a multiset from half of what Cover's bound allows its neurons.
         """
-        choices = [first_layer // 2] + [
-            binomial_sum(rows - 1, inputs)
-            for rows, (inputs, _) in zip(self._most_patterns(), self.fans[1:], strict=True)
-        ]
+        size = min(size, self.geometry.n)
+        first_layer = first_layer or cover_bound(size, self.geometry.rank)
+        if self.widths[0] == 1:
+            return first_layer
+        later = zip(self._most_patterns(size), self.fans[1:], strict=True)
+        choices = chain([first_layer], (cover_bound(rows, fan[0] + 1) for rows, fan in later))
         most = 2
-        for half, width in zip(choices, self.widths, strict=True):
-            most = min(most * math.comb(half + width - 1, width), 2**self.geometry.n)
+        for labelings, width in zip(choices, self.widths, strict=True):
+            for k in range(width):
+                most = most * (labelings // 2 + k) // (k + 1)
+                if most.bit_length() > size:
+                    return 2**size
         return most
 
-    def _most_patterns(self) -> list[int]:
+    def _most_patterns(self, rows: int) -> list[int]:
         """For each layer after the first, how many distinct inputs it can meet."""
         limits = (2 ** min(width, 64) for width in self.widths[:-1])
-        return list(accumulate(limits, min, initial=self.geometry.n))[1:]
+        return list(accumulate(limits, min, initial=rows))[1:]

@@ -14,6 +14,8 @@ from labelings.exact.signs import as_fractions, nonnegative
 from labelings.networks.shape import Shape
 from labelings.parallel import Runner, stop_if_asked
 
+Carried = dict[str, np.ndarray]
+
 _WIDEST_SHARED = 4
 
 
@@ -101,6 +103,13 @@ def exact_layers(shape: Shape, activations: np.ndarray, floats: np.ndarray) -> l
         ]
         layers.append(np.array(neurons, dtype=object))
     return layers
+
+
+def carried_by(shape: Shape, parameters: np.ndarray) -> Carried:
+    """The draws that these flat parameters make."""
+    outputs = forward(shape.geometry.matrix, shape.split(parameters))
+    activations = np.packbits(np.concatenate(outputs, axis=1), axis=2)
+    return {"activations": activations, "parameters": parameters}
 
 
 def forward(points: RationalMatrix, layers: list[np.ndarray]) -> list[np.ndarray]:

@@ -6,14 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from labelings.arrangement.count.estimates import classical_bounds
-from labelings.capacity.access import most_labelings
 from labelings.capacity.growth import GrowthCurve
-from labelings.combinatorics import binomial_sum
 from labelings.errors import InputError
-from labelings.models.chambers import ChamberClass
-from labelings.models.model import HypothesisClass
-from labelings.models.network import Network
+from labelings.intervals import exactly
+from labelings.models.model import core_of
 from labelings.plots.axes import axes_or_new
 from labelings.plots.text import raised, show_count, span, sureness
 from labelings.results import Interval
@@ -29,7 +25,7 @@ def bounds(model: Any, count: int | Interval, *, vc: Interval | None = None, ax:
     """
     limits = upper_bounds(model, vc)
     if isinstance(count, Integral):
-        count = Interval(value=int(count), low=int(count), high=int(count), kind="exact")
+        count = exactly(int(count))
     if not isinstance(count, Interval) or np.ndim(count.low) or count.low < 1:
         raise InputError("count must be what count() or estimate_count() returned.")
     ax = axes_or_new(ax)
@@ -75,17 +71,13 @@ def growth(curve: GrowthCurve, *, ax: Any = None) -> Any:
 
 def upper_bounds(model: Any, vc: Interval | None) -> dict[str, int]:
     """The classical bounds on a model's number of labelings, by name."""
-    if not isinstance(model, HypothesisClass):
-        raise InputError(f"Expected a class of labelings, not {type(model).__name__}.")
-    n, found = model.n_examples, {}
-    if isinstance(model, ChamberClass):
-        found["Cover's bound"], found["Sauer's bound"] = classical_bounds(model._geometry)
-    else:
-        if isinstance(model, Network):
-            (found["Cover's, over all neurons"],) = most_labelings(model, [n])
-        if vc is not None:
-            found["Sauer's bound"] = binomial_sum(n, vc.high)
-    return {**found, f"All 2{raised(n)}": 2**n}
+    core = core_of(model)
+    if vc is not None and not (isinstance(vc, Interval) and isinstance(vc.high, Integral)):
+        raise InputError("vc must be what vc_dimension() returned.")
+    return {
+        **core.named_bounds(None if vc is None else int(vc.high)),
+        f"All 2{raised(core.n)}": 2**core.n,
+    }
 
 
 def _show_powers(axis: Any) -> None:

@@ -8,9 +8,10 @@ import numpy as np
 from labelings.bool_tables import row_slices
 from labelings.errors import InputError
 from labelings.models.draws import Draws
+from labelings.models.model import core_behind
 from labelings.plots.axes import axes_or_new
 from labelings.plots.groups import groups_of
-from labelings.plots.text import LITERAL, law_name, printable, show_margin
+from labelings.plots.text import LITERAL, is_random_weights, law_name, printable, show_margin
 
 CONFIDENCE = 0.95
 MOST_ROWS = 200
@@ -30,11 +31,11 @@ def raster(draws: Draws, *, rows: Any = None, y: Any = None, ax: Any = None) -> 
     shown, group, names = _arranged(draws, rows, y)
     ax = axes_or_new(ax)
     labels = _labels_on(draws.packed[:_MOST_RASTER_DRAWS], shown)
-    shade = "Oranges" if draws.guarantee.method == "gaussian" else "Blues"
+    shade = "Oranges" if is_random_weights(draws.guarantee) else "Blues"
     ax.imshow(labels, cmap=shade, vmin=-0.08, vmax=1.25, aspect="auto", interpolation="none")
     ax.set(title=law_name(draws.guarantee), ylabel="draw")
     ax.yaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
-    _mark_rows(ax.xaxis, shown, group, names, draws._model.n_examples)
+    _mark_rows(ax.xaxis, shown, group, names, core_behind(draws).n)
     return ax
 
 
@@ -57,7 +58,7 @@ def agreement(draws: Draws, *, rows: Any = None, y: Any = None, ax: Any = None) 
     ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label=f"same label{within}")
     ax.set(title=law_name(draws.guarantee))
     for axis in (ax.xaxis, ax.yaxis):
-        _mark_rows(axis, shown, group, names, draws._model.n_examples)
+        _mark_rows(axis, shown, group, names, core_behind(draws).n)
     return ax
 
 
@@ -68,7 +69,7 @@ def balance(draws: Draws, *, ax: Any = None) -> Any:
     """
     check_draws(draws)
     ax = axes_or_new(ax)
-    half = draws._model.n_examples // 2
+    half = core_behind(draws).n // 2
     shares = np.bincount(rarer_label_rows(draws), minlength=half + 1).cumsum() / len(draws)
     edges, name = np.arange(half + 2) - 0.5, law_name(draws.guarantee)
     heights = np.append(shares, 1)
@@ -86,8 +87,7 @@ def balance(draws: Draws, *, ax: Any = None) -> Any:
 
 
 def check_draws(draws: Any) -> None:
-    if not isinstance(draws, Draws):
-        raise InputError(f"Expected the draws that sample returns, not {type(draws).__name__}.")
+    core_behind(draws)
     if not len(draws):
         raise InputError("There are no draws to plot.")
 
@@ -97,7 +97,7 @@ def rarer_label_rows(draws: Draws) -> np.ndarray:
     packed = draws.packed
     parts = [np.bitwise_count(packed[some]).sum(axis=1) for some in row_slices(packed)]
     ones = np.concatenate(parts).astype(np.int64)
-    return np.minimum(ones, draws._model.n_examples - ones)
+    return np.minimum(ones, core_behind(draws).n - ones)
 
 
 def effective_size(draws: Draws) -> float:
@@ -113,9 +113,9 @@ def agreement_margin(draws: Draws, rows: int) -> float | None:
 def _margin(draws: Draws, shares: int) -> float | None:
     """Hoeffding's margin for so many shares at once. For one, it is also the DKW band's.
 
-    A batch of `enumerate` is not a random sample, and has none.
+    A batch of `enumerate`, or draws that were picked out, are no random sample, and have none.
     """
-    if draws.guarantee.method == "enumerate":
+    if draws.guarantee.method in ("enumerate", "picked"):
         return None
     return min(math.sqrt(math.log(2 * shares / (1 - CONFIDENCE)) / (2 * effective_size(draws))), 1)
 
@@ -131,7 +131,7 @@ def _labels_on(packed: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def _arranged(draws: Draws, rows: Any, y: Any) -> tuple[np.ndarray, np.ndarray, list[Any]]:
     """The rows to show, in order; the group of each; and the groups' labels."""
     check_draws(draws)
-    n = draws._model.n_examples
+    n = core_behind(draws).n
     group, names = groups_of(y, n)
     if rows is None:
         rows = np.linspace(0, n - 1, min(n, MOST_ROWS)).round().astype(int)

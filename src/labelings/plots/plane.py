@@ -7,12 +7,11 @@ import numpy as np
 
 from labelings.errors import InputError, PrecisionError, import_extra
 from labelings.models.draws import Draws
-from labelings.models.network_results import NetworkDraws
-from labelings.models.neuron_results import NeuronDraws
+from labelings.models.model import core_behind
 from labelings.plots.axes import axes_or_new
 from labelings.plots.draws import check_draws
 from labelings.plots.groups import groups_of
-from labelings.plots.text import LITERAL, law_name, printable
+from labelings.plots.text import LITERAL, is_random_weights, law_name, printable
 
 _MOST_DRAWS = 500
 _MOST_VECTOR_POINTS = 1000
@@ -35,18 +34,19 @@ def boundaries(
         columns: The names of the two features.
     """
     check_draws(draws)
-    if not isinstance(draws, NeuronDraws | NetworkDraws) or draws._model.n_features != 2:
+    data = core_behind(draws).points
+    if data is None or data.shape[1] != 2:
         raise InputError("Boundaries need the draws of a Neuron or a Network on two features.")
     if columns is not None and (isinstance(columns, str) or len(columns) != 2):
         raise InputError(f"columns must hold two names, not {columns!r}.")
-    points, draws = draws._model._points.floats, draws[:_MOST_DRAWS]
+    points, draws = data.floats, draws[:_MOST_DRAWS]
     group, names = groups_of(y, len(points))
     corner, size = frame_around(points)
     ax = axes_or_new(ax)
     pieces = boundary_pieces(draws)
     lines = import_extra("matplotlib.collections", "plots").LineCollection(
         np.concatenate(pieces),
-        colors="C1" if draws.guarantee.method == "gaussian" else "C0",
+        colors="C1" if is_random_weights(draws.guarantee) else "C0",
         alpha=float(np.clip(4 / np.sqrt(len(draws)), 0.15, 0.9)),
         linewidths=0.9,
         zorder=1,
@@ -76,7 +76,9 @@ def frame_around(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def boundary_pieces(draws: Any) -> list[np.ndarray]:
     """For each draw, the segments `[segment, end, coordinate]` across which its output changes."""
-    corner, size = frame_around(draws._model._points.floats)
+    data = core_behind(draws).points
+    assert data is not None
+    corner, size = frame_around(data.floats)
     pieces = []
     for (weights, bias), *later in _float_layers(draws):
         in_unit_square = (weights * size[:, None], bias + corner @ weights)
@@ -86,20 +88,14 @@ def boundary_pieces(draws: Any) -> list[np.ndarray]:
 
 def _float_layers(draws: Any) -> list[list[tuple[np.ndarray, np.ndarray]]]:
     """Each draw's layers. Rounded fractions may mislabel a point, but by far less than a pixel."""
+    core = core_behind(draws)
     try:
-        if isinstance(draws, NetworkDraws):
-            layers = draws.layers
-        else:
-            layers = [(draws.weights[:, :, None], draws.bias[:, None])]
+        return [core.layers_of(draws, i, exact=False) for i in range(len(draws))]
     except PrecisionError:
-        return [_rounded_layers(draws, i) for i in range(len(draws))]
-    return [[(weights[i], bias[i]) for weights, bias in layers] for i in range(len(draws))]
+        return [_rounded(core.layers_of(draws, i, exact=True)) for i in range(len(draws))]
 
 
-def _rounded_layers(draws: Any, i: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    exact = draws.exact_weights(i)
-    if isinstance(draws, NeuronDraws):
-        exact = [(np.array(exact[0], object)[:, None], np.array([exact[1]], object))]
+def _rounded(exact: list[tuple[np.ndarray, np.ndarray]]) -> list[tuple[np.ndarray, np.ndarray]]:
     layers = []
     for weights, bias in exact:
         stacked = np.vstack([weights, bias])

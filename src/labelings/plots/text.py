@@ -9,6 +9,7 @@ from labelings.results import Guarantee, Interval
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in some scripts
+_WEIGHTS = {"scaled-gaussian": "Gaussian weights, standardised", "gaussian": "Gaussian weights"}
 _CAVEATS = {
     "floor": "not uniform",
     "biased": "not uniform",
@@ -80,10 +81,14 @@ def sureness(interval: Interval) -> str:
     return f"{interval.kind}, {nominal}{100 * interval.confidence:g}%"
 
 
+def is_random_weights(law: Guarantee) -> bool:
+    return law.method in _WEIGHTS
+
+
 def law_name(law: Guarantee) -> str:
     """A short name for some draws, which calls them uniform only if they are."""
-    if law.method == "gaussian":
-        return "Gaussian weights"
+    if is_random_weights(law):
+        return _WEIGHTS[law.method]
     if law.method == "enumerate":
         return "Listed labelings"
     if law.kind == "exact":

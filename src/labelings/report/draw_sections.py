@@ -9,7 +9,7 @@ from labelings import plots
 from labelings.models.draws import Draws
 from labelings.plots.draws import agreement_margin, rarer_label_rows
 from labelings.plots.groups import groups_of
-from labelings.plots.text import law_name, printable, show_margin, span, sureness
+from labelings.plots.text import is_random_weights, law_name, printable, show_margin, span, sureness
 from labelings.report.budget import OutOfReach
 from labelings.report.findings import NO_DRAWS, Findings, Spread
 from labelings.report.markup import Html, joined, picture, table, tag
@@ -32,10 +32,10 @@ def draws_section(found: Findings, subject: Subject) -> Html:
     samples = _samples(found)
     is_uniform = isinstance(found.draws, Draws) and found.draws.guarantee.kind == "exact"
     title = "Uniform labelings" if is_uniform else "Sampled labelings"
-    title += "" if found.gaussian is None else ", beside those of random weights"
+    title += "" if found.scaled_gaussian is None else ", beside those of random weights"
     gaps = [
         missing(result, what)
-        for result, what in ((found.draws, "The draws"), (found.gaussian, "Random weights"))
+        for result, what in ((found.draws, "The draws"), (found.scaled_gaussian, "Random weights"))
         if isinstance(result, OutOfReach)
     ]
     if not samples:
@@ -45,8 +45,8 @@ def draws_section(found: Findings, subject: Subject) -> Html:
         lead += "Uniform draws give every labeling that the model can make the same chance. "
     elif isinstance(found.draws, Draws):
         lead += "Exact sampling was out of reach, so these draws may favour some labelings. "
-    if isinstance(found.gaussian, Draws):
-        lead += "The random weights are standard normal, on the columns as they stand."
+    if isinstance(found.scaled_gaussian, Draws):
+        lead += "The random weights are standard normal, on standardised columns."
     rasters = [
         picture(
             partial(plots.raster, draws[:_LINES_SHOWN], rows=found.rows, y=subject.y),
@@ -66,15 +66,17 @@ def draws_section(found: Findings, subject: Subject) -> Html:
             *(promise(draws.guarantee) for draws in samples),
             tag("p", _order_of_rows(found, subject)),
         ),
-        _balance_figure(samples),
+        _balance_figure(
+            [*samples, *([found.gaussian] if isinstance(found.gaussian, Draws) else [])]
+        ),
     )
 
 
 def _balance_figure(samples: list[Draws]) -> Html:
     def draw(ax: Any) -> None:
         for draws in samples:
-            if draws is samples[0] and draws.guarantee.method == "gaussian":
-                ax.set_prop_cycle(color=["C1"])
+            if draws is samples[0] and is_random_weights(draws.guarantee):
+                ax.set_prop_cycle(color=["C1", "C2"])
             plots.balance(draws, ax=ax)
 
     medians = "; ".join(
@@ -95,7 +97,8 @@ def _balance_figure(samples: list[Draws]) -> Html:
             badge(sureness(chance), chance.kind),
             " A curve that starts high belongs to draws that often give all rows one label. Each "
             "band holds along its whole curve, and each range in the table holds on its own. Both "
-            "are about the law of those draws.",
+            "are about the law of those draws. Gaussian weights that are not standardised act on "
+            "the columns as they stand.",
         ),
     )
 
@@ -166,13 +169,13 @@ def boundaries_section(found: Findings, subject: Subject) -> Html | None:
 
 
 def _samples(found: Findings) -> list[Draws]:
-    return [draws for draws in (found.draws, found.gaussian) if isinstance(draws, Draws)]
+    return [draws for draws in (found.draws, found.scaled_gaussian) if isinstance(draws, Draws)]
 
 
 def _order_of_rows(found: Findings, subject: Subject) -> str:
     n, shown = found.model.n_examples, len(found.rows)
     chosen = "" if shown == n else f"A random {shown:,} of the {n:,} rows are shown. "
-    if found.gaussian is None:
+    if found.scaled_gaussian is None:
         return f"{chosen}A row here is an example, which is a column of the file."
     grouped = "grouped by label, then " if groups_of(subject.y, n)[1] else ""
     return f"{chosen}Rows are {grouped}sorted along their first principal component."

@@ -16,6 +16,7 @@ def facts_of(found: Findings) -> dict[str, Any]:
         "tightest_bound": min(found.bounds.values()),
         "growth_curve": _interval(found.growth, "sizes"),
         "draws": _draws(found.draws),
+        "scaled_gaussian": None if found.scaled_gaussian is None else _draws(found.scaled_gaussian),
         "gaussian": None if found.gaussian is None else _draws(found.gaussian),
         "vc_dimension": _interval(found.vc),
         "rademacher_complexity": _interval(found.rademacher),

@@ -8,9 +8,9 @@ import numpy as np
 from labelings.capacity.growth import GrowthCurve
 from labelings.capacity.mixing_result import MixingComplexity
 from labelings.capacity.vc import VCDimension
+from labelings.intervals import chance
 from labelings.models.draws import Draws
 from labelings.models.fits import Fit
-from labelings.models.means import binomial_interval
 from labelings.plots.counts import upper_bounds
 from labelings.plots.draws import CONFIDENCE, effective_size, rarer_label_rows
 from labelings.report.budget import OutOfReach
@@ -56,6 +56,7 @@ class Findings:
     vc: VCDimension | OutOfReach
     growth: GrowthCurve | OutOfReach
     draws: Draws | OutOfReach
+    scaled_gaussian: Draws | OutOfReach | None
     gaussian: Draws | OutOfReach | None
     rows: np.ndarray
     mixing: MixingComplexity | OutOfReach
@@ -90,12 +91,5 @@ class Spread:
     @classmethod
     def of(cls, draws: Draws) -> "Spread":
         share, size = float(np.mean(rarer_label_rows(draws) == 0)), effective_size(draws)
-        low, high = binomial_interval(share * size, size, CONFIDENCE)
-        constant = Interval(
-            value=share,
-            low=float(low),
-            high=float(high),
-            kind="statistical" if draws.guarantee.steps is None else "heuristic",
-            confidence=CONFIDENCE,
-        )
+        constant = chance(share * size, size, CONFIDENCE, independent=draws.guarantee.steps is None)
         return cls(distinct=len({row.tobytes() for row in draws.packed}), constant=constant)

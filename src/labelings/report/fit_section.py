@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from labelings.models.fits import Fit
-from labelings.models.network_results import NetworkFit
 from labelings.plots.text import span
 from labelings.report.budget import OutOfReach
 from labelings.report.findings import ClassFit, Findings
@@ -72,8 +71,9 @@ def _row(own: ClassFit) -> list[Any]:
 def _basis(fit: Fit) -> str:
     if fit.errors == fit.lower_bound:
         return "Proved to be the fewest."
-    finder = "A heuristic search" if isinstance(fit, NetworkFit) else "The search, cut short,"
-    return f"{finder} reached {fit.errors:,}. Only the lower limit is proved."
+    return (
+        f"A search that ended with no proof reached {fit.errors:,}. Only the lower limit is proved."
+    )
 
 
 def _details(own: ClassFit, subject: Subject) -> Html | None:

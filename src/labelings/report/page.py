@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from labelings import __version__
-from labelings.models.finite import FiniteClass
 from labelings.models.fits import Fit
+from labelings.models.model import core_of
 from labelings.plots.text import span
 from labelings.report.budget import OutOfReach
 from labelings.report.capacity_sections import (
@@ -52,7 +52,7 @@ def render(found: Findings, subject: Subject, warnings: Sequence[str]) -> str:
 
 
 def _header(found: Findings, subject: Subject) -> Html:
-    role = "Examples" if isinstance(found.model, FiniteClass) else "Features"
+    role = "Examples" if core_of(found.model).points is None else "Features"
     label = [] if subject.y is None else [" Labels: ", name(subject.label), "."]
     return tag(
         "header",

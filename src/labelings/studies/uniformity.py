@@ -7,7 +7,8 @@ from fractions import Fraction
 import numpy as np
 
 from labelings.bool_tables import row_keys
-from labelings.results import Guarantee, Interval
+from labelings.intervals import built_from
+from labelings.results import Guarantee, Interval, show_number
 
 PROBES = 7
 
@@ -29,6 +30,7 @@ class Finding:
         p_value: For the hypothesis that the draws are independent and uniform.
         unrealizable: How many of the draws the class cannot give, or None if that is unknown.
         guarantee: What the method promised, unless the draws are the user's.
+        caveat: Why a large `p_value` is no evidence here, or None.
     """
 
     size: int
@@ -42,6 +44,7 @@ class Finding:
     p_value: float
     unrealizable: int | None
     guarantee: Guarantee | None
+    caveat: str | None = None
 
 
 def examine(
@@ -58,7 +61,7 @@ def examine(
     collisions = int((tallies * (tallies - 1) // 2).sum())
     strays = 0 if outside is None else int(outside.sum())
     inside = tallies if outside is None else tallies[~outside[first]]
-    variation = noise = None
+    variation = noise = caveat = None
     if count.kind == "exact" and count.value <= size and outside is not None:
         variation, noise = _variation(inside, size, count.value), _noise(size, count.value)
         low, high = _variation_limits(variation, size, count.value, confidence)
@@ -67,10 +70,11 @@ def examine(
         low, high, p_value = 0.0, 1.0, 1.0
         if reference is not None:
             low, p_value = _two_sample(packed, reference, confidence)
-        if collisions:
-            # Markov's inequality, then Bonferroni's over it and the two-sample tests.
-            p_value = min(p_value, float(Fraction(math.comb(size, 2), count.low * collisions)))
-        p_value = min(2 * p_value, 1.0)
+        # Bonferroni's inequality, if there are both kinds of test.
+        tests = 1 if reference is None else 2
+        p_value = min(tests * min(p_value, _too_many_collisions(collisions, size, count)), 1.0)
+        if reference is None and p_value > 1 - confidence and not strays:
+            caveat = _lack_of_power(count)
     is_chain = guarantee is not None and guarantee.ess is not None
     return Finding(
         size=size,
@@ -90,14 +94,36 @@ def examine(
         p_value=0.0 if strays else p_value,
         unrealizable=None if outside is None else strays,
         guarantee=guarantee,
+        caveat=caveat,
     )
+
+
+def _too_many_collisions(collisions: int, size: int, count: Interval) -> float:
+    """Markov's and Cantelli's bounds on the chance of so many among uniform draws.
+
+    The pairs' events are pairwise independent, so their sum's variance is below its mean. An
+    estimate's lower limit is halved, for it fails too often to support a small p-value.
+    """
+    fewest = count.low if count.confidence is None else Fraction(count.low, 2)
+    mean = Fraction(math.comb(size, 2)) / fewest
+    if collisions <= mean:
+        return 1.0
+    return float(min(mean / collisions, mean / (mean + (collisions - mean) ** 2)))
+
+
+def _lack_of_power(count: Interval) -> str:
+    reason = "with no exact draws to compare, only collisions are tested"
+    if count.low < count.high:
+        low, high = (show_number(x, digits=6) for x in (count.low, count.high))
+        reason += f", against a count that is known only to lie between {low} and {high}"
+    return f"the test has little or no power, so a large p is no evidence of uniformity: {reason}."
 
 
 def _coverage(reached: int, count: Interval) -> Interval:
     value, low, high = (
         Fraction(reached, max(n, reached)) for n in (count.value, count.high, count.low)
     )
-    return Interval(value=value, low=low, high=high, kind=count.kind, confidence=count.confidence)
+    return built_from(count, value=value, low=low, high=high)
 
 
 def _variation(tallies: np.ndarray, size: int, count: int) -> float:

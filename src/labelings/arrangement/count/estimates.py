@@ -15,6 +15,7 @@ from labelings.arrangement.proposals import Proposals
 from labelings.arrangement.samplers.uniform import UniformSampler
 from labelings.checks import proportion
 from labelings.combinatorics import binomial_sum, cover_bound
+from labelings.intervals import chance_at_last_hit, hits_needed
 from labelings.parallel import Runner, Seed
 from labelings.results import Interval, show_number
 
@@ -62,14 +63,15 @@ def estimate_chambers(
     if fewest == most:
         return result(value=most, low=most, high=most, kind="exact")
     sampler = UniformSampler.of(geometry)
-    hits = 0 if rough else _hits_needed(rtol, confidence)
+    hits = 0 if rough else hits_needed(rtol, confidence)
     kind: Any = "heuristic"
     if rough and sampler.hits:
         value = low = high = most * Fraction(sampler.hits, sampler.trials)
         note = "From a pilot run."
     elif sampler.is_affordable(hits, _AFFORDABLE_SECONDS):
         trials = _trials_until(hits, sampler, seed, runner)
-        value, low, high = (most * Fraction(p) for p in _rate_interval(hits, trials, confidence))
+        rate = chance_at_last_hit(hits, trials, confidence)
+        value, low, high = (most * Fraction(p) for p in (rate.value, rate.low, rate.high))
         kind, note = "statistical", f"From the exact sampler's {hits:,} hits in {trials:,} trials."
     else:
         value, low, high = (
@@ -79,25 +81,6 @@ def estimate_chambers(
     rounded = {"value": round(value), "low": math.floor(low), "high": math.ceil(high)}
     limits: dict[str, Any] = {name: min(max(x, fewest), most) for name, x in rounded.items()}
     return result(**limits, kind=kind, confidence=confidence, note=note)
-
-
-def _hits_needed(rtol: float, confidence: float) -> int:
-    """Enough for the interval to be within `rtol` even as the rate of acceptance tends to 0."""
-    from scipy.special import gammaincinv
-
-    tails, hits = [(1 - confidence) / 2, (1 + confidence) / 2], 4
-    while np.abs(gammaincinv(hits, tails) / hits - 1).max() > 0.98 * rtol:
-        hits += 1 + hits // 50
-    return hits
-
-
-def _rate_interval(hits: int, trials: int, confidence: float) -> tuple[float, float, float]:
-    """The rate and its exact limits, when the last hit came at trial number `trials`."""
-    from scipy.special import betaincinv
-
-    tail, misses = (1 - confidence) / 2, trials - hits
-    high = betaincinv(hits, misses, 1 - tail) if misses else 1.0
-    return hits / trials, betaincinv(hits, misses + 1, tail), max(high, hits / trials)
 
 
 def _trials_until(hits: int, sampler: UniformSampler, seed: Seed, runner: Runner) -> int:

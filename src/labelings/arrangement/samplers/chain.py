@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelings.arrangement.decode.decoder import Chambers, Decoder
+from labelings.arrangement.decode.decoder import Decoder
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.samplers.uniform import random_sides
+from labelings.arrangement.samplers.uniform import batch_of, random_sides
 from labelings.compiled import kernel, step
 from labelings.compiled.random import random_below, random_state
 from labelings.compiled.vectors import set_multiple
@@ -28,6 +28,8 @@ from labelings.exact.tableau import (
     involves,
 )
 from labelings.parallel import stop_if_asked
+from labelings.results import Guarantee
+from labelings.sampling.sampler import Batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,27 @@ class Chain:
     """The chain, whose state lists the set's members, then -1s."""
 
     geometry: Geometry
+    promise = Guarantee(
+        kind="asymptotic",
+        method="chain",
+        statement="The draws come from a Markov chain on NBC sets that is uniform in the limit",
+    )
+
+    @property
+    def labels(self) -> int:
+        return self.geometry.n_given
+
+    @property
+    def has_choice(self) -> bool:
+        return self.geometry.n > 1
+
+    @property
+    def warm_up_steps(self) -> int:
+        return 8 * self.fewest_steps
+
+    def signs(self, packed: np.ndarray) -> np.ndarray:
+        signs = self.geometry.unpack(packed)
+        return signs * signs[:, :1]
 
     @property
     def fewest_steps(self) -> int:
@@ -52,7 +75,7 @@ class Chain:
 
     def run(
         self, members: np.ndarray, draws: int, steps: int, rng: np.random.Generator
-    ) -> tuple[np.ndarray, Chambers]:
+    ) -> tuple[np.ndarray, Batch]:
         """The new state, and the chamber after every `steps` steps."""
         geometry, members, state = self.geometry, members.copy(), random_state(rng)
         work = geometry.rows, empty_tableau(geometry.rows), empty_tableau(geometry.rows)
@@ -62,7 +85,8 @@ class Chain:
             _advance(
                 *work, members, state, start, min(start + stride, draws * steps), steps, subsets
             )
-        return members, Decoder.of(geometry).decode(subsets, random_sides(geometry, draws, rng))[0]
+        chambers, _ = Decoder.of(geometry).decode(subsets, random_sides(geometry, draws, rng))
+        return members, batch_of(chambers, self.promise)
 
 
 @kernel

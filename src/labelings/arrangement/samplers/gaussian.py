@@ -1,38 +1,51 @@
-"""The chambers that hold standard normal points: the usual practice, kept for comparison."""
+"""The chambers that hold random normal points: the usual practice, kept for comparison."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from labelings.arrangement.decode.decoder import Chambers
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.samplers.uniform import chunk_size
 from labelings.exact.signs import nonnegative
 from labelings.parallel import Runner, Seed, seeded_chunks
-from labelings.results import Guarantee
-
-GAUSSIAN = Guarantee(
-    kind="biased",
-    method="gaussian",
-    statement="The draws come from standard normal weights, which favour a few simple labelings.",
-)
+from labelings.sampling.sampler import Batch, Sampler
+from labelings.sampling.standardising import GAUSSIAN, SCALED_GAUSSIAN, Standardisation
 
 
-def gaussian_seconds(geometry: Geometry) -> float:
-    """The modelled time of one draw."""
-    n, d = geometry.matrix.shape
-    return (n * (10 + d / 10) + 10 * d + 1) / 1e9
+class Gaussian(Sampler[Geometry]):
+    name, kind, summary = "gaussian", "biased", "standard normal weights on the raw columns"
+    guarantee, meets_slivers = GAUSSIAN, False
+
+    def seconds(self, size: int, runner: Runner) -> float:
+        n, d = self.subject.matrix.shape
+        return size * (n * (10 + d / 10) + 10 * d + 1) / 1e9
+
+    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+        chunk = chunk_size(self.subject, size, self.seconds(1, runner))
+        return runner.map(Gaussian._draw, self, seeded_chunks(size, chunk, seed))
+
+    def _points(self, normal: np.ndarray) -> np.ndarray:
+        if self.subject.affine:
+            normal[:, -1] = 1.0
+        return normal
+
+    def _draw(self, task: tuple[int, Seed]) -> Batch:
+        matrix = self.subject.matrix
+        points = self._points(task[1].generator().standard_normal((task[0], matrix.shape[1])))
+        packed = np.packbits(nonnegative(matrix, points), axis=1)
+        return Batch(packed, self.guarantee, {"points": points})
 
 
-def gaussian_chambers(
-    geometry: Geometry, size: int, seed: Seed, runner: Runner
-) -> Iterator[Chambers]:
-    chunk = chunk_size(geometry, size, gaussian_seconds(geometry))
-    return runner.map(_draw, geometry, seeded_chunks(size, chunk, seed))
+class ScaledGaussian(Gaussian):
+    name, summary = "scaled-gaussian", "standard normal weights on standardised columns"
+    guarantee = SCALED_GAUSSIAN
 
+    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+        floats = self.subject.matrix.floats
+        self.columns = Standardisation.of(floats if len(floats) else np.ones((1, floats.shape[1])))
+        return super().batches(size, steps, seed, runner)
 
-def _draw(geometry: Geometry, task: tuple[int, Seed]) -> Chambers:
-    points = task[1].generator().standard_normal((task[0], geometry.matrix.shape[1]))
-    if geometry.affine:
-        points[:, -1] = 1.0
-    return Chambers(np.packbits(nonnegative(geometry.matrix, points), axis=1), points=points)
+    def _points(self, normal: np.ndarray) -> np.ndarray:
+        points = self.columns.on_raw_columns(super()._points(normal))
+        with np.errstate(all="ignore"):
+            return np.nan_to_num(points / points[:, -1:]) if self.subject.affine else points

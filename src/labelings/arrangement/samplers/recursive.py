@@ -19,13 +19,16 @@ from labelings.arrangement.decode.sign_forest import (
     write_labels,
 )
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.samplers.uniform import chunk_size
+from labelings.arrangement.samplers.uniform import batch_of, chunk_size
 from labelings.compiled import kernel, step
 from labelings.compiled.random import random_below, random_state
 from labelings.exact.projection import Scratch, group_parallel, keep_first, project, scratch_for
 from labelings.exact.tableau import Rows, Tableau, empty_tableau, hold, sign
-from labelings.parallel import Runner, Seed, seeded_chunks
+from labelings.parallel import Runner, Seed, interruptibly, seeded_chunks, stop_if_asked
 from labelings.results import Guarantee
+from labelings.sampling.sampler import Batch, Sampler
+
+_SECONDS_PER_CALL = 0.05
 
 
 def log10_floor(n: int, rank: int) -> float:
@@ -48,12 +51,17 @@ def recursive_seconds(geometry: Geometry) -> float:
     return (projections + general_nanoseconds(geometry)) / 1e9
 
 
-def recursive_chambers(
-    geometry: Geometry, size: int, seed: Seed, runner: Runner
-) -> Iterator[Chambers]:
-    geometry.rows  # noqa: B018 (built once here, not once in each worker)
-    chunk = chunk_size(geometry, size, recursive_seconds(geometry))
-    return runner.map(_draw_chunk, geometry, seeded_chunks(size, chunk, seed))
+class Recursive(Sampler[Geometry]):
+    name, kind, summary = "recursive", "floor", "independent, with a floor under each one's chance"
+
+    def seconds(self, size: int, runner: Runner) -> float:
+        return size * recursive_seconds(self.subject)
+
+    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+        geometry, guarantee = self.subject, recursive_guarantee(self.subject)
+        geometry.rows  # noqa: B018 (built once here, not once in each worker)
+        tasks = seeded_chunks(size, chunk_size(geometry, size, recursive_seconds(geometry)), seed)
+        return (batch_of(part, guarantee) for part in runner.map(_draw_chunk, geometry, tasks))
 
 
 def _draw_chunk(geometry: Geometry, task: tuple[int, Seed]) -> Chambers:
@@ -61,6 +69,15 @@ def _draw_chunk(geometry: Geometry, task: tuple[int, Seed]) -> Chambers:
 
 
 def draw_recursively(geometry: Geometry, size: int, rng: np.random.Generator) -> Chambers:
+    seconds, parts = recursive_seconds(geometry), []
+    stride = math.ceil(_SECONDS_PER_CALL / seconds)
+    for start in range(0, size, stride):
+        stop_if_asked()
+        parts.append(interruptibly(seconds, _draw_some, geometry, min(stride, size - start), rng))
+    return Chambers.joined(parts)
+
+
+def _draw_some(geometry: Geometry, size: int, rng: np.random.Generator) -> Chambers:
     rows, columns, state = geometry.rows, geometry.columns, random_state(rng)
     flags = np.empty((size, geometry.rank), np.int32)
     if geometry.n == geometry.rank:

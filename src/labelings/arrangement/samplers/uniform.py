@@ -16,15 +16,12 @@ from labelings.arrangement.proposals import Proposals
 from labelings.errors import TooLarge
 from labelings.parallel import Runner, Seed, seeded_chunks, stop_if_asked
 from labelings.results import Guarantee
-
-EXACT = Guarantee(
-    kind="exact", method="exact", statement="The draws are independent and exactly uniform."
-)
+from labelings.sampling.sampler import EXACT, Batch, Sampler
 
 _PILOT_HITS = 16
 _PILOT_SECONDS = 1.5
 _HEALTHY_RATE = 1e-3
-_HOPELESS_SECONDS = 3600
+_AFFORDABLE_SECONDS, _HOPELESS_SECONDS = 120, 3600
 _CHUNK_SECONDS = 0.01
 
 
@@ -45,6 +42,7 @@ class UniformSampler:
             most_trials = max(_PILOT_SECONDS * 1e9 / decoder.nanoseconds, 100)
             enough = _PILOT_HITS if most_trials > 100 else 1
             while hits < enough and trials < most_trials:
+                stop_if_asked()
                 amount = min(max(trials, _PILOT_HITS), decoder.batch_size)
                 hits += len(
                     decoder.decode(proposals.draw(amount, rng), np.ones(amount, np.int8))[0]
@@ -56,6 +54,10 @@ class UniformSampler:
     @property
     def rate(self) -> float:
         return self.hits / self.trials
+
+    @property
+    def outcome(self) -> str:
+        return f"The exact sampler accepted {self.hits} of {self.trials:,} proposals on this input"
 
     def seconds_for(self, size: float) -> float:
         """The modelled time of `size` draws on one core."""
@@ -81,17 +83,30 @@ class UniformSampler:
         return Chambers.joined(parts, size)
 
 
-def uniform_chambers(
-    geometry: Geometry, size: int, seed: Seed, runner: Runner
-) -> Iterator[Chambers]:
-    sampler = UniformSampler.of(geometry)
-    if not sampler.is_affordable(size, _HOPELESS_SECONDS):
-        raise TooLarge(
-            f"The exact sampler accepted {sampler.hits} of {sampler.trials:,} proposals on this "
-            f"input, too few to finish {size:,} draws. Use method 'chain', or 'auto'."
-        )
-    chunk = chunk_size(geometry, size, sampler.seconds_for(1), sampler.decoder.tries_generic)
-    return runner.map(UniformSampler.draw, sampler, seeded_chunks(size, chunk, seed))
+class Exact(Sampler[Geometry]):
+    name, kind, summary = "exact", "exact", "independent and exactly uniform"
+
+    def seconds(self, size: int, runner: Runner) -> float:
+        return UniformSampler.of(self.subject).seconds_for(size)
+
+    def suits(self, size: int, runner: Runner) -> bool:
+        return UniformSampler.of(self.subject).is_affordable(size, _AFFORDABLE_SECONDS)
+
+    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+        sampler = UniformSampler.of(self.subject)
+        if not sampler.is_affordable(size, _HOPELESS_SECONDS):
+            raise TooLarge(
+                f"{sampler.outcome}, too few to finish {size:,} draws. Use method 'chain', or "
+                "'auto'."
+            )
+        seconds, batched = sampler.seconds_for(1), sampler.decoder.tries_generic
+        tasks = seeded_chunks(size, chunk_size(self.subject, size, seconds, batched), seed)
+        return (batch_of(part, EXACT) for part in runner.map(UniformSampler.draw, sampler, tasks))
+
+
+def batch_of(chambers: Chambers, guarantee: Guarantee) -> Batch:
+    carried = {} if chambers.flags is None else {"flags": chambers.flags}
+    return Batch(chambers.packed, guarantee, carried)
 
 
 def random_sides(geometry: Geometry, amount: int, rng: np.random.Generator) -> np.ndarray:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelings.arrangement.decode.decoder import Chambers
 from labelings.arrangement.feasibility import Feasibility
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.samplers.recursive import draw_recursively
@@ -18,6 +17,19 @@ from labelings.compiled.random import random_below, random_state
 from labelings.exact.margin import FEASIBLE, INFEASIBLE, UNDECIDED, Solver, decide
 from labelings.exact.tableau import Rows, Tableau
 from labelings.parallel import stop_if_asked
+from labelings.results import Guarantee
+from labelings.sampling.sampler import Batch
+
+_LAZY = Guarantee(
+    kind="asymptotic",
+    method="lazy-walk",
+    statement="The draws come from a lazy walk on chambers that is uniform in the limit",
+)
+_PLAIN = Guarantee(
+    kind="biased",
+    method="walk",
+    statement="The draws come from a walk that in the limit favours chambers by their faces",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +38,22 @@ class Walk:
 
     geometry: Geometry
     lazy: bool
+    warm_up_steps = 0
+
+    @property
+    def promise(self) -> Guarantee:
+        return _LAZY if self.lazy else _PLAIN
+
+    @property
+    def labels(self) -> int:
+        return self.geometry.n_given
+
+    @property
+    def has_choice(self) -> bool:
+        return self.geometry.n > self.geometry.affine
+
+    def signs(self, packed: np.ndarray) -> np.ndarray:
+        return self.geometry.unpack(packed)
 
     @property
     def fewest_steps(self) -> int:
@@ -43,7 +71,7 @@ class Walk:
 
     def run(
         self, signs: np.ndarray, draws: int, steps: int, rng: np.random.Generator
-    ) -> tuple[np.ndarray, Chambers]:
+    ) -> tuple[np.ndarray, Batch]:
         """The new state, and the chamber after every `steps` steps."""
         geometry, signs, state = self.geometry, signs.copy(), random_state(rng)
         programs, verdicts = Feasibility(geometry), np.zeros(geometry.n, np.int8)
@@ -56,7 +84,7 @@ class Walk:
             done, e = _walk(*work, first, self.lazy, done, stop, steps, visited)
             if e >= 0:
                 verdicts[e] = FEASIBLE if programs.is_face(signs, e) else INFEASIBLE
-        return signs, Chambers(geometry.pack(visited))
+        return signs, Batch(geometry.pack(visited), self.promise)
 
 
 @kernel

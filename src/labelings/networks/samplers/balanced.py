@@ -21,9 +21,11 @@ from labelings.errors import TooLarge
 from labelings.networks.bitsets import fill_cells, half_of_the_chambers
 from labelings.networks.index import Index, build_index, count_matches, stack_depth
 from labelings.networks.listing import MAX_WORK, WIDEST, Tail, tail_of
+from labelings.networks.samplers.listed import batch_of
 from labelings.networks.shape import Shape
 from labelings.parallel import Runner, Seed, seeded_chunks, stop_if_asked
 from labelings.results import Guarantee
+from labelings.sampling.sampler import Batch, Sampler
 
 BALANCED = Guarantee(
     kind="approximate",
@@ -99,6 +101,35 @@ class BalancedSampler:
         origins = np.empty((_TRIALS_PER_CALL, width + 1), np.int64)
         kept = _trials(self.index, self.tail.tables, everything, *room, pending, state, origins)
         return origins[:kept]
+
+
+class Balanced(Sampler[Shape]):
+    name, kind, summary = "balanced", "approximate", "independent and nearly uniform"
+
+    def seconds(self, size: int, runner: Runner) -> float:
+        try:
+            return self._built(runner).trials_for(size) / 1e6
+        except TooLarge:
+            return math.inf
+
+    def suits(self, size: int, runner: Runner) -> bool:
+        seconds = self.seconds(size, runner)
+        return seconds <= max(100, size / 1e3)
+
+    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+        shape, sampler = self.subject, self._built(runner)
+        if self.seconds(size, runner) > max(1e4, size / 1e3):
+            raise TooLarge(
+                f"'balanced' kept a share {sampler.rate:.1g} of its trials on this network, too "
+                f"few to finish {size:,} draws. Use method 'layerwise'."
+            )
+        guarantee = replace(BALANCED, log10_growth_bound=shape.log10_growth_bound)
+        return (batch_of(shape, part, guarantee) for part in sampler.draws(size, seed, runner))
+
+    def _built(self, runner: Runner) -> BalancedSampler:
+        if "balanced" not in self.subject.memo:
+            self.subject.memo["balanced"] = BalancedSampler.build(self.subject, runner)
+        return self.subject.memo["balanced"]
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Drawing a network one layer at a time: by the paper's procedure, or with normal weights."""
+"""Drawing a network one layer at a time: by the paper's procedure."""
 
 import math
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from labelings.arrangement.samplers.recursive import draw_recursively, recursive_seconds
+from labelings.networks.samplers.listed import carrying
 from labelings.networks.shape import Shape
-from labelings.networks.weights import forward, input_groups
+from labelings.networks.weights import Carried, input_groups
 from labelings.parallel import Runner, Seed, seeded_chunks
 from labelings.results import Guarantee
-
-Carried = dict[str, np.ndarray]
+from labelings.sampling.sampler import Batch, Sampler
 
 
 def layerwise_guarantee(shape: Shape) -> Guarantee:
@@ -30,13 +30,38 @@ def layerwise_guarantee(shape: Shape) -> Guarantee:
     )
 
 
+class Layerwise(Sampler[Shape]):
+    name, kind, summary = "layerwise", "floor", "independent, but can be far from uniform"
+
+    def seconds(self, size: int, runner: Runner) -> float:
+        return size * _seconds_each(self.subject)
+
+    def suits(self, size: int, runner: Runner) -> bool:
+        return True
+
+    def excuse(self) -> str:
+        return (
+            "Methods 'exact' and 'balanced' are out of reach here, so these draws use 'layerwise'. "
+            + str(layerwise_guarantee(self.subject))
+        )
+
+    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+        guarantee = layerwise_guarantee(self.subject)
+        return (carrying(c, guarantee) for c in layerwise_draws(self.subject, size, seed, runner))
+
+
+def _seconds_each(shape: Shape) -> float:
+    first = shape.widths[0] * recursive_seconds(shape.geometry) + sum(shape.widths) * shape.n / 1e8
+    return first + sum(
+        1e-3 + width * inputs**2 * (inputs + min(shape.n, 2 ** min(inputs, 40)) / 8) / 2e8
+        for inputs, width in shape.fans[1:]
+        if inputs > 3
+    )
+
+
 def layerwise_draws(shape: Shape, size: int, seed: Seed, runner: Runner) -> Iterator[Carried]:
     shape.geometry.rows  # noqa: B018 (built once here, not once in each worker)
-    seconds = (
-        shape.widths[0] * recursive_seconds(shape.geometry) + sum(shape.widths) * shape.n / 1e8
-    )
-    seconds += sum(1e-3 + width * inputs**3 / 2e8 for inputs, width in shape.fans[1:] if inputs > 3)
-    chunk = min(math.ceil(0.1 / seconds), _fits_in_memory(shape))
+    chunk = min(math.ceil(0.1 / _seconds_each(shape)), shape.chunk)
     return runner.map(_layerwise_chunk, shape, seeded_chunks(size, chunk, seed))
 
 
@@ -54,22 +79,3 @@ def _layerwise_chunk(shape: Shape, task: tuple[int, Seed]) -> Carried:
         layers.append(np.packbits(outputs, axis=2))
     flags = np.reshape(first.flags, (size, shape.widths[0], -1))  # type: ignore[arg-type]
     return {"activations": np.concatenate(layers, axis=1), "flags": flags}
-
-
-def gaussian_draws(shape: Shape, size: int, seed: Seed, runner: Runner) -> Iterator[Carried]:
-    return runner.map(_gaussian_chunk, shape, seeded_chunks(size, _fits_in_memory(shape), seed))
-
-
-def _gaussian_chunk(shape: Shape, task: tuple[int, Seed]) -> Carried:
-    return carried_by(shape, task[1].generator().standard_normal((task[0], shape.n_parameters)))
-
-
-def carried_by(shape: Shape, parameters: np.ndarray) -> Carried:
-    """The draws that these flat parameters make."""
-    outputs = forward(shape.geometry.matrix, shape.split(parameters))
-    activations = np.packbits(np.concatenate(outputs, axis=1), axis=2)
-    return {"activations": activations, "parameters": parameters}
-
-
-def _fits_in_memory(shape: Shape) -> int:
-    return math.ceil(2**21 / (sum(shape.widths) * shape.n + shape.n_parameters))

@@ -1,0 +1,93 @@
+"""Limits for a chance, and the promise of an interval that is built from others."""
+
+from typing import Any, get_args
+
+import numpy as np
+
+from labelings.results import Guarantee, Interval, IntervalKind
+
+_STRONGEST_FIRST = get_args(IntervalKind)
+
+
+def exactly(value: Any, note: str = "") -> Interval:
+    return Interval(value=value, low=value, high=value, kind="exact", note=note)
+
+
+def joint_promise(*parts: Interval, meets: bool = False) -> dict[str, Any]:
+    """The `kind` and `confidence` of limits that hold whenever those of all the `parts` do.
+
+    The kind is the weakest of theirs, and their risks add up. Proved limits are exact if one
+    `meets` the other, and otherwise certified.
+    """
+    kind = max((part.kind for part in parts), key=_STRONGEST_FIRST.index, default="exact")
+    if kind in ("exact", "certified"):
+        return {"kind": "exact" if meets else "certified", "confidence": None}
+    risks = {id(part): 1 - part.confidence for part in parts if part.confidence is not None}
+    confidence = max(round(1 - sum(risks.values()), 14), 0.0) if risks else None
+    return {"kind": kind, "confidence": confidence}
+
+
+def built_from(*parts: Interval, value: Any, low: Any, high: Any, note: str = "") -> Interval:
+    promise = joint_promise(*parts, meets=bool(np.all(low == high)))
+    return Interval(value=value, low=low, high=high, note=note, **promise)
+
+
+def least_chance(hits: Any, trials: Any, risk: float) -> Any:
+    """Clopper and Pearson's lower limit, which is too high with chance `risk` at most."""
+    from scipy.special import betaincinv
+
+    return np.where(hits > 0, betaincinv(np.maximum(hits, 1e-9), trials - hits + 1, risk), 0.0)
+
+
+def greatest_chance(hits: Any, trials: Any, risk: float) -> Any:
+    """Their upper limit."""
+    from scipy.special import betainccinv
+
+    misses = trials - hits
+    return np.where(misses > 0, betainccinv(hits + 1, np.maximum(misses, 1e-9), risk), 1.0)
+
+
+def chance(hits: Any, trials: float, confidence: float, *, independent: bool = True) -> Interval:
+    """The chance of a hit, or an array of them, from a number of trials that was fixed."""
+    tail = (1 - confidence) / 2
+    limits = hits / trials, least_chance(hits, trials, tail), greatest_chance(hits, trials, tail)
+    value, low, high = (x if np.ndim(x) else float(x) for x in limits)
+    kind: IntervalKind = "statistical" if independent else "heuristic"
+    return Interval(value=value, low=low, high=high, kind=kind, confidence=confidence)
+
+
+def chance_at_last_hit(hits: int, trials: int, confidence: float) -> Interval:
+    """The same when it is the hits that were fixed, so that the last trial is one."""
+    tail, value = (1 - confidence) / 2, hits / trials
+    low, high = least_chance(hits, trials, tail), greatest_chance(hits - 1, trials - 1, tail)
+    low, high = min(float(low), value), max(float(high), value)
+    return Interval(value=value, low=low, high=high, kind="statistical", confidence=confidence)
+
+
+def hits_needed(rtol: float, confidence: float) -> int:
+    """Enough for `chance_at_last_hit` to be within `rtol`, even as the chance tends to 0."""
+    from scipy.special import gammaincinv
+
+    tails, hits = [(1 - confidence) / 2, (1 + confidence) / 2], 4
+    while np.abs(gammaincinv(hits, tails) / hits - 1).max() > 0.98 * rtol:
+        hits += 1 + hits // 50
+    return hits
+
+
+def distance_from_uniform(law: Guarantee) -> Interval:
+    """A law's total variation from uniform. Where none is stated, 0 is only a heuristic."""
+    if law.kind == "exact":
+        return exactly(0.0)
+    if law.distance is None:
+        return Interval(value=0.0, low=0.0, high=0.0, kind="heuristic")
+    return Interval(value=0.0, low=0.0, high=law.distance, kind="statistical", confidence=0.95)
+
+
+def under_uniform(mean: Interval, law: Guarantee, bounds: tuple[float, float]) -> Interval:
+    """From limits on a mean under `law` to limits on the mean under the uniform law."""
+    distance = distance_from_uniform(law)
+    width = bounds[1] - bounds[0]
+    shift = distance.high * width if np.isfinite(width) else 0.0  # unbounded, it is a heuristic
+    limits = np.maximum(mean.low - shift, bounds[0]), np.minimum(mean.high + shift, bounds[1])
+    low, high = (x if np.ndim(x) else float(x) for x in limits)
+    return built_from(mean, distance, value=mean.value, low=low, high=high, note=mean.note)

@@ -1,0 +1,59 @@
+"""What an arrangement's verbs return."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from labelings.models.chambers import ChamberDraws
+from labelings.models.fits import Fit, Realization
+
+
+class Regions(ChamberDraws):
+    """Regions of an arrangement. A label is True where the sign is +1."""
+
+    @property
+    def signs(self) -> np.ndarray:
+        """int8, of shape `(k, n)`: +1 where `normal · x > offset`, and otherwise -1."""
+        return 2 * self.labels.view(np.int8) - 1
+
+    @property
+    def points(self) -> np.ndarray:
+        """Shape `(k, dimension)`: a point inside each region, checked against its signs."""
+        return self._float_points("coordinates", ".exact_point(i)")[:, : self._core.dimension]
+
+    def exact_point(self, i: int) -> list[Fraction]:
+        """A point inside region `i`, as fractions. It exists even where floats do not."""
+        return self._exact_point(i)[: self._core.dimension]
+
+    @cached_property
+    def _chamber_labels(self) -> np.ndarray:
+        return np.packbits(self._core.cone_labels(self.labels), axis=1)
+
+    def __str__(self) -> str:
+        return f"{len(self):,} regions of {self._core.n:,} hyperplanes. {self.guarantee}"
+
+
+class _OneRegion:
+    _witness: Any
+
+    @property
+    def point(self) -> np.ndarray | None:
+        """A point whose signs are the labels. None if there is none."""
+        return None if self._witness is None else self._witness.points[0]
+
+    def exact_point(self) -> list[Fraction] | None:
+        """The point as fractions. It exists even where floats do not."""
+        return None if self._witness is None else self._witness.exact_point(0)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RegionRealization(_OneRegion, Realization):
+    _witness: Regions | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RegionFit(_OneRegion, Fit):
+    _witness: Regions = field(repr=False)

@@ -1,0 +1,53 @@
+"""Opening the files that `saving` writes, of any format version so far."""
+
+import json
+import zipfile
+import zlib
+from typing import Any
+
+import numpy as np
+
+from labelings.checks import file_path
+from labelings.errors import InputError
+from labelings.files.atomic import PathLike
+from labelings.models.arrangement import ArrangementCore
+from labelings.models.draws import Draws
+from labelings.models.finite import FiniteCore
+from labelings.models.network import NetworkCore
+from labelings.models.neuron import NeuronCore
+from labelings.models.saving import FORMAT_VERSION
+from labelings.results import Guarantee
+
+CORES: dict[str, Any] = {
+    core.stored_name: core for core in (NeuronCore, ArrangementCore, NetworkCore, FiniteCore)
+}
+_HEADINGS = ("model", "guarantee", "packed", "n_examples")
+
+
+def load(path: PathLike) -> Any:
+    """Open draws that `save` or the command's `--output` wrote. Pickles are never run."""
+    path = file_path("path", path)
+    try:
+        with np.load(path, allow_pickle=False) as file:
+            arrays = dict(file)
+        if (version := int(arrays.pop("format_version"))) > FORMAT_VERSION:
+            raise InputError(f"{path} has format version {version}. Upgrade labelings to open it.")
+        name, guarantee, packed, _ = (arrays.pop(key) for key in _HEADINGS)
+        described = {k[6:]: arrays.pop(k) for k in list(arrays) if k.startswith("model_")}
+        core = CORES[str(name)].from_arrays(described)
+        core.columns = arrays.pop("columns", np.empty(0)).tolist()
+        draws = core.draws_type(core, packed, Guarantee(**json.loads(str(guarantee))), **arrays)
+        _check_shapes(draws)
+        return draws
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} is not a file of draws from labelings, or is damaged.") from error
+
+
+def _check_shapes(draws: Draws) -> None:
+    """Kernels do not check their indices, so no array of the wrong shape may reach them."""
+    shapes = {**draws._stored_shapes(), "packed": ((draws._core.n + 7) // 8,)}
+    for name, array in {**draws._carried, "packed": draws.packed}.items():
+        if array.shape != (len(draws), *shapes[name]) or draws.packed.dtype != np.uint8:
+            raise ValueError(f"{name} does not fit the data")

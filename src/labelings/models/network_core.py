@@ -1,0 +1,206 @@
+"""The work behind a `Network`'s verbs."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from labelings.arrangement.count.estimates import estimate_chambers
+from labelings.arrangement.count.whitney import count_chambers
+from labelings.arrangement.feasibility import Feasibility, wanted_signs
+from labelings.arrangement.geometry import MAX_RANK, Geometry
+from labelings.arrangement.near_ties import warn_of_near_ties
+from labelings.checks import QUICK_WORK, whole_number
+from labelings.errors import InputError, TooLarge
+from labelings.exact.rationals import RationalMatrix
+from labelings.fitting.search import least_loss, net_pulls
+from labelings.intervals import exactly, joint_promise
+from labelings.models.core import Core, Layer, Target
+from labelings.models.draws import Draws
+from labelings.models.inputs import feature_columns
+from labelings.models.network_results import NetworkDraws, NetworkFit, NetworkRealization
+from labelings.networks.constructions import Staircase, copies_of
+from labelings.networks.fits import cheapest, minimal_conflict
+from labelings.networks.listing import catalogue_of, quick_catalogue
+from labelings.networks.refitting import Search
+from labelings.networks.samplers.listed import batch_of, carrying, every_labeling
+from labelings.networks.samplers.table import NETWORK_SAMPLERS
+from labelings.networks.shape import Shape
+from labelings.networks.shattering import shattered_by_slabs
+from labelings.parallel import Runner, Seed
+from labelings.results import Bounds, Interval
+from labelings.sampling.sampler import LISTED, Sampler
+
+_START_ROUNDS = 10
+_MOST_LAYERS = 500
+
+
+class NetworkCore(Core):
+    stored_name, draws_type, samplers = "Network", NetworkDraws, NETWORK_SAMPLERS
+
+    def __init__(self, points: RationalMatrix, hidden: list[int]) -> None:
+        (self.n, self.n_features), self.hidden = points.shape, hidden
+        self.geometry = Geometry(points.with_ones())
+        self.shape = self.subject = Shape(self.geometry, (*hidden, 1))
+        self.staircase = Staircase(self.shape)
+
+    @property
+    def points(self) -> RationalMatrix:
+        return self.geometry.matrix.columns(slice(self.n_features))
+
+    @property
+    def is_mirrored(self) -> bool:
+        return True
+
+    @property
+    def bits_per_draw(self) -> int:
+        return self.n * sum(self.shape.widths)
+
+    def count(self, max_work: float | None, runner: Runner, checkpoint: Path | None = None) -> int:
+        if checkpoint is not None:
+            raise InputError("A checkpoint is for a neuron or for hyperplanes.")
+        warn_of_near_ties(self.geometry)
+        if self.staircase.gives_everything:
+            return 2**self.geometry.n
+        if self.hidden[0] == 1:
+            return count_chambers(self.geometry, max_work, runner)
+        return 2 * len(catalogue_of(self.shape, max_work, runner).words)
+
+    def quick_count(self, runner: Runner, work: float = QUICK_WORK) -> int | None:
+        needs_list = self.hidden[0] > 1 and not self.staircase.gives_everything
+        if needs_list and quick_catalogue(self.shape, runner, work) is None:
+            return None
+        return super().quick_count(runner, work)
+
+    def estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        if (count := self.quick_count(runner)) is not None:
+            return exactly(count)
+        try:
+            one = exactly(count_chambers(self.geometry, QUICK_WORK, runner))
+        except TooLarge:
+            one = estimate_chambers(self.geometry, rtol, confidence, seed, runner)
+        if self.hidden[0] == 1:
+            return one
+        low = max(one.low, self.fewest_labelings())
+        high = max(self.shape.most_labelings(self.n, one.high), low)
+        note = "Only the limits are known."
+        return Bounds(
+            value=math.isqrt(low * high), low=low, high=high, note=note, **joint_promise(one)
+        )
+
+    def listing(self, max_work: float | None, runner: Runner) -> Iterator[Draws]:
+        warn_of_near_ties(self.geometry)
+        gives_all = self.staircase.gives_everything
+        catalogue = None if gives_all else catalogue_of(self.shape, max_work, runner)
+        return map(self.draws_of, every_labeling(self.shape, catalogue))
+
+    def quick_listing(self, runner: Runner) -> Iterator[Draws] | None:
+        if self.staircase.gives_everything or quick_catalogue(self.shape, runner) is not None:
+            return self.listing(None, runner)
+        return None
+
+    def outside(self, labels: np.ndarray, runner: Runner) -> np.ndarray | None:
+        if self.staircase.gives_everything:
+            return (labels != labels[:, self.geometry.source[self.geometry.row_of]]).any(axis=1)
+        return super().outside(labels, runner)
+
+    def realize(
+        self, labels: np.ndarray, size: int, seed: Seed, runner: Runner
+    ) -> NetworkRealization:
+        signs, conflict = wanted_signs(self.geometry, labels)
+        if conflict is not None:
+            return NetworkRealization(realizable=False, conflict=conflict)
+        rows = Feasibility(self.geometry).conflict(signs)
+        if rows is None:
+            witness = self._witness(copies_of(signs[None] > 0, self.shape))
+            return NetworkRealization(realizable=True, _witness=witness)
+        if self.hidden[0] > 1:
+            fit = self.best_fit(Target.unweighted(labels), size, seed, runner)
+            if fit.errors == 0:
+                return NetworkRealization(realizable=True, _witness=fit._witness)
+            if (catalogue := quick_catalogue(self.shape, runner)) is None:
+                return NetworkRealization(realizable=None, confidence=fit.confidence)
+            rows = minimal_conflict(catalogue, signs > 0)
+        return NetworkRealization(realizable=False, conflict=np.sort(self.geometry.source[rows]))
+
+    def best_fit(self, target: Target, size: int, seed: Seed, runner: Runner) -> NetworkFit:
+        geometry, shape, labels, costs = self.geometry, self.shape, target.labels, target.costs
+        pulls, bound = net_pulls(geometry, labels, costs)
+
+        def result(draw: Any, bound: int | None, **search: Any) -> NetworkFit:
+            outcome = target.outcome(draw.labels[0], bound)
+            proved = outcome["errors"] == outcome["lower_bound"]
+            return NetworkFit(**outcome, _witness=draw, **({} if proved else search))
+
+        if (activations := self.staircase.activations((pulls > 0)[None])) is not None:
+            return result(self._witness(activations), None)
+        if self.hidden[0] > 1 and (catalogue := quick_catalogue(shape, runner)) is not None:
+            return result(self._witness(cheapest(catalogue, pulls)), None)
+        rounds = None if self.hidden[0] == 1 else _START_ROUNDS
+        fitted, neuron_bound = least_loss(geometry, labels, costs, runner, rounds=rounds)
+        start = self._witness(copies_of(fitted[None, geometry.source], shape))
+        if self.hidden[0] == 1:
+            return result(start, neuron_bound, confidence=0.0)
+        search = Search(shape, labels, costs, runner, start._carried)
+        with runner.until_deadline():
+            search.run(size, bound, seed)
+        best = self.draws_of(carrying(search.best, LISTED))
+        return result(best, bound, confidence=search.confidence, draws=search.draws)
+
+    def restricted(self, rows: np.ndarray) -> "NetworkCore":
+        points = self.geometry.matrix.take(rows).columns(slice(self.n_features))
+        return NetworkCore(points, self.hidden)
+
+    def on_features(self, features: list[int]) -> "NetworkCore":
+        return NetworkCore(feature_columns(self.geometry.matrix, features), self.hidden)
+
+    def most_labelings(self, size: int) -> int:
+        return self.shape.most_labelings(size)
+
+    def fewest_labelings(self) -> int:
+        return max(self.staircase.count, super().fewest_labelings())
+
+    def shattered_rows(self) -> np.ndarray:
+        return self.geometry.source[self.staircase.shattered]
+
+    def widest_shattered(self, seed: Seed, runner: Runner) -> np.ndarray:
+        best = self.staircase.shattered
+        with runner.until_deadline():
+            for rows in shattered_by_slabs(self.shape, seed, runner):
+                best = max(best, rows, key=len)
+        return self.geometry.source[best]
+
+    def named_bounds(self, vc_dimension: int | None) -> dict[str, int]:
+        bounds = {"Cover's, over all neurons": self.most_labelings(self.n)}
+        return bounds | super().named_bounds(vc_dimension)
+
+    def layers_of(self, draws: NetworkDraws, i: int, *, exact: bool) -> list[Layer]:
+        return draws.exact_weights(i) if exact else [(w[i], bias[i]) for w, bias in draws.layers]
+
+    def warn_about_data(self, sampler: Sampler) -> None:
+        if sampler.meets_slivers:
+            warn_of_near_ties(self.geometry)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {**self.points.to_arrays(), "hidden": np.array(self.hidden)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Any) -> "NetworkCore":
+        return cls(RationalMatrix.from_arrays(arrays), checked_widths(arrays["hidden"].tolist()))
+
+    def _witness(self, activations: np.ndarray) -> Any:
+        return self.draws_of(batch_of(self.shape, activations, LISTED))
+
+
+def checked_widths(hidden: Any) -> list[int]:
+    is_list = isinstance(hidden, Sequence) and not isinstance(hidden, str | bytes)
+    if not (is_list or np.ndim(hidden) == 1) or not len(hidden):
+        raise InputError(f"hidden must list one or more widths, such as [3, 2], not {hidden!r}.")
+    if len(hidden) > _MOST_LAYERS:
+        raise TooLarge(f"A network may have {_MOST_LAYERS} hidden layers, not {len(hidden):,}.")
+    widths = [whole_number("A hidden layer's width", width, least=1) for width in hidden]
+    if max(widths) >= MAX_RANK:
+        raise TooLarge(f"A hidden layer must have fewer than {MAX_RANK:,} neurons.")
+    return widths

@@ -1,0 +1,40 @@
+"""Sets of rows that a network is proved to shatter, for when its labelings cannot be listed."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from labelings.arrangement.count.whitney import count_chambers
+from labelings.arrangement.geometry import Geometry
+from labelings.combinatorics import cover_bound
+from labelings.errors import TooLarge
+from labelings.networks.shape import Shape
+from labelings.parallel import Runner, Seed
+
+_WORK_PER_COUNT = 1e7
+_MOST_REJECTED = 200
+
+
+def shattered_by_slabs(shape: Shape, seed: Seed, runner: Runner) -> Iterator[np.ndarray]:
+    """Ever larger sets of distinct rows in general position, while slabs can serve them.
+
+    In general position, two hidden neurons can enclose any `rank − 1` points, and no others, in a
+    thin slab. The output then names the rarer label's points, so `k` slabs shatter
+    `2k(rank − 1) + 1` points.
+    """
+    geometry, rejected = shape.geometry, 0
+    rows, most = geometry.raisers, 2 * (shape.widths[0] // 2) * (geometry.rank - 1) + 1
+    for row in seed.generator().permutation(np.setdiff1d(np.arange(geometry.n), rows)):
+        if len(rows) >= most or rejected == _MOST_REJECTED:
+            return
+        larger = np.append(rows, row)
+        part = Geometry(geometry.matrix.take(geometry.source[larger]))
+        try:
+            count = count_chambers(part, _WORK_PER_COUNT, runner.serial())
+        except TooLarge:
+            return
+        # Only points in general position meet Cover's bound.
+        if count == cover_bound(len(larger), geometry.rank):
+            yield (rows := larger)
+        else:
+            rejected += 1

@@ -1,0 +1,146 @@
+"""Several Markov chains side by side: choosing their steps, running them, judging the result."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from labelings.errors import warn
+from labelings.parallel import Runner, Seed
+from labelings.results import Guarantee
+from labelings.sampling.diagnostics import diagnose
+from labelings.sampling.sampler import Batch
+
+CHAINS = 8
+PILOT_DRAWS = 50  # for each chain
+_WATCHED_DRAWS = 20_000  # for each chain
+_STATISTICS = 12
+_SECONDS_PER_TASK, _LABELS_PER_TASK = 0.25, 2**21
+
+
+class Mover(Protocol):
+    """One Markov chain. Its state is passed in and out, so that any worker can go on with it."""
+
+    @property
+    def promise(self) -> Guarantee:
+        """With a statement that the diagnostics can finish."""
+
+    @property
+    def labels(self) -> int:
+        """How many labels one draw holds."""
+
+    @property
+    def fewest_steps(self) -> int:
+        """Between two draws, for them to be of any use."""
+
+    @property
+    def warm_up_steps(self) -> int:
+        """To leave a start that is far from typical."""
+
+    @property
+    def step_seconds(self) -> float:
+        """The modelled time of one step."""
+
+    @property
+    def has_choice(self) -> bool:
+        """Whether what `signs` gives can vary at all."""
+
+    def start(self, rng: np.random.Generator) -> Any: ...
+
+    def run(
+        self, state: Any, draws: int, steps: int, rng: np.random.Generator
+    ) -> tuple[Any, Batch]:
+        """The new state, and a draw after every `steps` steps."""
+
+    def signs(self, packed: np.ndarray) -> np.ndarray:
+        """±1 for each draw and row, less any fresh coin, which would hide slow mixing."""
+
+
+class Ensemble:
+    def __init__(self, mover: Mover, seed: Seed, runner: Runner) -> None:
+        self.mover, self.seed, self.runner, self.rounds = mover, seed, runner, 0
+        self.states = list(runner.map(_start_one, mover, map(seed.child(0).child, range(CHAINS))))
+        self.directions: np.ndarray | None = None
+
+    def batches(self, size: int, steps: int | None, seconds: float) -> Iterator[Batch]:
+        """`size` draws. Default steps may take about so many modelled seconds on one core."""
+        each, mover = math.ceil(size / CHAINS), self.mover
+        if mover.warm_up_steps:
+            list(self._run(1, mover.warm_up_steps))
+        if steps is None:
+            each = max(each, PILOT_DRAWS)
+            affordable = int(seconds / (CHAINS * each * mover.step_seconds))
+            fewest = 4 * mover.fewest_steps if mover.warm_up_steps else 1
+            steps = max(min(self._steps_to_forget(seconds / 4), affordable), fewest)
+        traces, drawn = [], 0
+        held: list[Batch] = []
+        for parts in self._run(each, steps):
+            if drawn < _WATCHED_DRAWS * CHAINS:
+                traces.append(self._watch(parts))
+            if drawn < size:
+                yield from held
+                held = [Batch.joined(parts, size - drawn)]
+            drawn += CHAINS * len(parts[0])
+        promise = replace(mover.promise, steps=steps)
+        yield replace(held[0], guarantee=self._judged(promise, np.concatenate(traces, 1), size))
+
+    def _run(self, draws: int, steps: int) -> Iterator[list[Batch]]:
+        """`draws` from each chain, in rounds of bounded time and memory."""
+        by_time = _SECONDS_PER_TASK / (steps * self.mover.step_seconds)
+        most = math.ceil(min(by_time, max(_LABELS_PER_TASK // max(self.mover.labels, 1), 1)))
+        for done in range(0, draws, most):
+            self.rounds += 1
+            amount, seed = min(most, draws - done), self.seed.child(self.rounds)
+            tasks = [(state, amount, steps, seed.child(k)) for k, state in enumerate(self.states)]
+            results = list(self.runner.map(_run_one, self.mover, tasks))
+            self.states = [state for state, _ in results]
+            yield [batch for _, batch in results]
+
+    def _watch(self, parts: list[Batch]) -> np.ndarray:
+        """The watched statistics: the sum of the signs, and random weighted sums."""
+        signs = np.stack([self.mover.signs(part.packed) for part in parts])
+        if self.directions is None:
+            rng = self.seed.child(0).generator()
+            self.directions = rng.standard_normal((signs.shape[-1], _STATISTICS))
+            self.directions[:, 0] = 1
+        return signs @ self.directions
+
+    def _steps_to_forget(self, seconds: float) -> int:
+        """Four times the steps at which a pilot's draws are nearly uncorrelated, or a limit."""
+        steps = self.mover.fewest_steps
+        with self.runner.track("Tuning the chains, steps") as advance:
+            while CHAINS * PILOT_DRAWS * steps * self.mover.step_seconds <= seconds:
+                traces = []
+                for parts in self._run(PILOT_DRAWS, steps):
+                    traces.append(self._watch(parts))
+                    advance(CHAINS * len(parts[0]) * steps)
+                ess, _ = diagnose(np.concatenate(traces, axis=1))
+                if not ess < 0.4 * CHAINS * PILOT_DRAWS:
+                    break
+                steps *= 2 if ess > 0.1 * CHAINS * PILOT_DRAWS else 4
+        return 4 * steps
+
+    def _judged(self, promise: Guarantee, traces: np.ndarray, size: int) -> Guarantee:
+        ess, r_hat = diagnose(traces) if self.mover.has_choice else (CHAINS * traces.shape[1], 1.0)
+        ess *= size / (CHAINS * traces.shape[1])
+        found = f"effective sample size {ess:,.0f} of {size:,}, R-hat {r_hat:.3f}"
+        if math.isnan(ess):
+            found = "too few or too alike to check"
+        if not (r_hat <= 1.1 and ess >= min(size / 4, 100)):
+            warn(
+                f"The chains of method {promise.method!r} are too short to trust ({found}, with "
+                f"steps={promise.steps:,}). Raise steps or size, or use a stronger method."
+            )
+        statement = f"{promise.statement} ({promise.steps:,} steps apart; {found})."
+        return replace(promise, statement=statement, ess=ess, r_hat=r_hat)
+
+
+def _start_one(mover: Mover, seed: Seed) -> Any:
+    return mover.start(seed.generator())
+
+
+def _run_one(mover: Mover, task: tuple[Any, int, int, Seed]) -> tuple[Any, Batch]:
+    state, draws, steps, seed = task
+    return mover.run(state, draws, steps, seed.generator())

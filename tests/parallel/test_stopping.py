@@ -1,0 +1,71 @@
+"""The one way to stop: an enforced deadline, or a consumer that has gone."""
+
+import itertools
+import threading
+import time
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+
+import pytest
+
+from labelings.errors import TooLarge
+from labelings.parallel import OutOfTime, Runner, interruptibly, stop_if_asked
+
+
+def endless(stopped, _=None):
+    try:
+        while True:
+            stop_if_asked()
+            time.sleep(0.001)
+    finally:
+        stopped.set()
+
+
+@pytest.mark.parametrize("where", ["here", "threads", "executor"])
+def test_a_deadline_stops_tasks_wherever_they_run(where):
+    with ThreadPoolExecutor(2) as pool:
+        executor, stopped = pool if where == "executor" else None, threading.Event()
+        runner = Runner(1 if where == "here" else 2, executor, time_limit=0.2)
+        with pytest.raises(OutOfTime), runner.enforced():
+            list(runner.map(endless, stopped, range(9)))
+
+
+def test_the_earlier_of_two_deadlines_holds_and_only_within_its_block():
+    with Runner(time_limit=0).until_deadline(), Runner(time_limit=1e6).enforced():
+        endless(threading.Event())
+    stop_if_asked()
+
+
+def test_closing_a_map_ends_its_tasks():
+    started, stopped = threading.Event(), threading.Event()
+
+    def task(_, k):
+        if k == 0:
+            return started.wait()
+        started.set()
+        with pytest.raises(CancelledError):
+            endless(stopped)
+
+    results = Runner(2).map(task, None, itertools.count())
+    assert next(results)
+    results.close()
+    assert stopped.wait(60)
+
+
+def test_a_call_that_cannot_stop_is_left_behind():
+    release = threading.Event()
+    with pytest.raises(OutOfTime), Runner(time_limit=0.05).enforced():
+        interruptibly(10, release.wait)
+    release.set()
+    assert interruptibly(10, max, 1, 2) == 2
+
+
+def test_lack_of_memory_is_too_large():
+    with pytest.raises(TooLarge, match="memory"), Runner().track("Working"):
+        bytearray(2**60)
+
+
+def test_progress_appears_before_a_stage_reports_any(monkeypatch, capsys):
+    monkeypatch.setattr("labelings.parallel.progress._QUIET_SECONDS", 0)
+    with Runner(progress=True).track("Thinking"):
+        while "Thinking" not in capsys.readouterr().err:
+            time.sleep(0.05)
