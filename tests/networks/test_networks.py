@@ -119,7 +119,9 @@ def test_the_index_counts_as_a_scan_does():
     pending = np.empty(stack_depth(index.words), np.int32)
     for share in np.linspace(0, 1, 60) ** 3:
         labels, rows = table[rng.integers(len(table))], rng.random(70) < share
-        found = count_matches(index, *to_words([labels & rows, ~labels & rows]), np.inf, pending)
+        found = count_matches(
+            index, *to_words(np.array([labels & rows, ~labels & rows])), np.inf, pending
+        )
         assert found == (table[:, rows] == labels[rows]).all(axis=1).sum()
 
 

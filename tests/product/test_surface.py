@@ -27,7 +27,7 @@ def parameters(signature):
 def keeps(new, old):
     """Whether every use of the item `old` means the same with `new`."""
     if "(" not in old or new.partition("(")[:2] != old.partition("(")[:2]:
-        return new == old
+        return old in (new, new.replace("VALUE...", "VALUE"))  # a flag may become repeatable
     (old_order, old_named), (new_order, new_named) = parameters(old), parameters(new)
     return (
         new_order[: len(old_order)] == old_order

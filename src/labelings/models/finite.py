@@ -20,12 +20,13 @@ from labelings.checks import (
     whole_number,
 )
 from labelings.errors import InputError
+from labelings.files.atomic import PathLike
 from labelings.intervals import exactly
 from labelings.models.core import Core, Target
 from labelings.models.draws import Draws
 from labelings.models.fits import Fit, Realization
 from labelings.models.model import Model
-from labelings.parallel import Runner, Seed
+from labelings.parallel import Rng, Runner, Seed
 from labelings.results import Displayed, Guarantee, Interval
 from labelings.sampling.sampler import LISTED, Batch, Sampler
 
@@ -145,7 +146,6 @@ class FiniteCore(Core):
         return FiniteRealization(realizable=False, conflict=_minimal_cover(wrong))
 
     def best_fit(self, target: Target, size: int, seed: Seed, runner: Runner) -> FiniteFit:
-        """One pass proves it, whatever the deadline."""
         matrix, costs = self.hypotheses, target.costs
         costs = costs.astype(float) if costs.sum() < 2**53 else costs
         totals = [(matrix[rows] != target.labels) @ costs for rows in row_slices(matrix)]
@@ -202,6 +202,37 @@ class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
 
     def __repr__(self) -> str:
         return f"<FiniteClass: {self.n_hypotheses} hypotheses × {self.n_examples} examples>"
+
+    def count(
+        self,
+        *,
+        max_work: float | None = None,
+        checkpoint: PathLike | None = None,
+        workers: int | None = None,
+        executor: Any = None,
+        progress: bool | None = None,
+    ) -> int:
+        """The number of distinct labelings. The options are the other models', and idle here."""
+        options = Runner(workers, executor, progress).options
+        return super().count(max_work=max_work, checkpoint=checkpoint, **options)
+
+    def best_fit(
+        self,
+        y: Any,
+        *,
+        positive: Any = None,
+        sample_weight: Any = None,
+        size: int = 10_000,
+        time_limit: float | None = None,
+        rng: Rng = None,
+        workers: int | None = None,
+        executor: Any = None,
+        progress: bool | None = None,
+    ) -> FiniteFit:
+        """The row with the fewest errors on `y`. One pass proves it, whatever the time limit."""
+        options = Runner(workers, executor, progress).options
+        options |= {"size": size, "time_limit": time_limit, "rng": rng}
+        return super().best_fit(y, positive=positive, sample_weight=sample_weight, **options)
 
     def graph(self) -> "csr_array":
         """The hypothesis graph's sparse adjacency matrix: hypotheses first, then examples."""
