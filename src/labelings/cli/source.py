@@ -60,7 +60,7 @@ class Source:
     ] = None
     sheet: Annotated[str | None, Option(help="A workbook's sheet, by name or position.")] = None
 
-    def read(self) -> "Table":
+    def read(self, *, partly_labelled: bool = False) -> "Table":
         from labelings.files import read
 
         if self.one_hot and self.one_hot_columns:
@@ -72,6 +72,7 @@ class Source:
             drop=self.drop,
             one_hot=self.one_hot_columns or self.one_hot,
             missing=self.missing,
+            partly_labelled=partly_labelled,
             header=self.header,
             skip=self.skip,
             separator=self.separator,

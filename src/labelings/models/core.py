@@ -28,6 +28,8 @@ from labelings.models.draws import Draws, join
 from labelings.models.fits import Fit, Realization, plain_number
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval
+from labelings.sampling.ensemble import Mover
+from labelings.sampling.known import Known
 from labelings.sampling.sampler import Batch, Sampler
 
 Layer = tuple[np.ndarray, np.ndarray]  # weights `(in, out)` and biases `(out,)`
@@ -181,6 +183,13 @@ class Core(ABC):
         for batch in listing:
             is_outside &= ~np.isin(keys, row_keys(batch.packed))
         return is_outside
+
+    def mover_given(self, known: Known) -> Mover | None:
+        """A Markov chain on the labelings that `known` admits, whose batches `draws_of` takes.
+
+        Its `start` raises `TooLarge` if it finds none of them.
+        """
+        return None
 
     def on_features(self, features: list[int]) -> "Core":
         """The same architecture on some of the columns of `points`."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from labelings.checks import whole_number
+from labelings.checks import true_or_false, whole_number
 from labelings.errors import InputError, warn
 from labelings.files.reading.columns import Column, decimal_mark
 from labelings.files.reading.features import assemble, complete_rows, interpret
@@ -52,6 +52,7 @@ def read(
     drop: Keys | None = None,
     one_hot: bool | Keys = False,
     missing: str = "error",
+    partly_labelled: bool = False,
     header: bool | None = None,
     skip: int | None = None,
     separator: str | None = None,
@@ -72,6 +73,8 @@ def read(
             becomes a 0/1 column.
         missing: For a missing value, `"error"` stops, `"drop"` leaves out its row with a warning,
             and `"category"` makes it one more value of a column of categories.
+        partly_labelled: A missing label is unknown: it stays NaN or None, and its row is kept,
+            whatever `missing` says.
         header: Whether the first row holds names; by default, judged from its cells.
         skip: The number of lines above the table; by default, a title is passed over.
         separator: One character, `"tab"` or `"space"`; by default, detected.
@@ -116,11 +119,13 @@ def read(
     mark = decimal or decimal_mark([column for column in chosen if column.position not in named])
     features = [interpret(column, mark, categorical) for column in chosen]
     labels = None if target is None else Column(grid, target)
-    rows = complete_rows(features, labels, missing)
+    has_gaps = true_or_false("partly_labelled", partly_labelled)
+    rows = complete_rows(features, None if has_gaps else labels, missing)
     X, names = assemble(features, rows, mark)
     if labels is None:
         return Table(X=X, y=None, columns=names, label=None)
-    y = labels.labels(rows, decimal or decimal_mark([labels]), missing == "category")
+    gap_is_a_label = missing == "category" and not has_gaps
+    y = labels.labels(rows, decimal or decimal_mark([labels]), gap_is_a_label)
     return Table(X=X, y=y, columns=names, label=labels.name)
 
 
