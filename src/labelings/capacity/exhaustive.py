@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import float32, njit
+from numba import float32
 
 from labelings.capacity.blocks import Block, Merged, best_of
-from labelings.compiled import kernel, step
+from labelings.compiled import kernel, step, step_in_any_order
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.parallel.deadline import Deadline
 
@@ -249,10 +249,7 @@ def _class(problem: _Problem, path: _Path, depth: int) -> int:
 
 # Reassociation lets the sum use vector lanes. `slack` holds for every order of summation, and
 # the counts and their differences from `level` are exact.
-_ANY_ORDER: dict[str, Any] = {"fastmath": {"reassoc", "nsz"}, "forceinline": True, "_nrt": False}
-
-
-@njit(**_ANY_ORDER)
+@step_in_any_order
 def _add(
     counts: np.ndarray,
     depth: int,

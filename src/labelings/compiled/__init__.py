@@ -1,34 +1,41 @@
-"""What the Numba kernels share: decorators, vector lanes and random numbers.
+"""What the Numba kernels share: decorators, vector lanes, bit sets and random numbers.
 
-Kernels are serial and release the GIL; `labelings.parallel` spreads them over threads.
+Kernels are serial and release the GIL; `labelings.parallel` spreads them over threads. With
+`NUMBA_DISABLE_JIT=1` they run as plain Python, with the same results.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-from numba import njit, types
+import numpy as np
+from numba import config, njit
+from numba.extending import register_jitable
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
+# The package's one private flag of Numba's. A function that allocates nothing needs no reference
+# counts, whose atomic updates make threads contend for shared arrays.
+_NO_REFERENCE_COUNTS = {"_nrt": False}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that allocates nothing.
+    """Compile a function that allocates nothing, for Python and other kernels to call."""
+    if config.DISABLE_JIT:
+        # Compiled code lets words wrap around and floats overflow without a warning.
+        return np.errstate(all="ignore")(function)
+    options = {"nogil": True, **_OPTIONS, **_NO_REFERENCE_COUNTS}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # No folder for the cache can be written, so each process compiles.
+        return njit(**options)(function)
 
-    It then needs no reference counts, whose atomic updates make threads contend for shared arrays.
-    """
-    return _compiled(function, cache=True)
 
-
-def step(function: Callable[..., Any]) -> Any:
-    """Compile a small function that allocates nothing, inline. Calling it from Python crashes."""
-    return _compiled(function, forceinline=True, no_cpython_wrapper=True)
-
-
-def _compiled(function: Callable[..., Any], **options: bool) -> Any:
-    dispatcher = njit(_nrt=False, **_OPTIONS, **options)(function)
-    template_for = dispatcher.get_call_template
-    # Numba would compile the function anew for each constant that a kernel passes to it.
-    dispatcher.get_call_template = lambda given, named: template_for(
-        [types.unliteral(argument) for argument in given], named
+def step(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile a small function that allocates nothing, inline, for kernels to call."""
+    return register_jitable(forceinline=True, **_OPTIONS, **_NO_REFERENCE_COUNTS, **options)(
+        function
     )
-    return dispatcher
+
+
+def step_in_any_order(function: Callable[..., Any]) -> Any:
+    """A `step` whose float sums may be reordered, so that they can use vector lanes."""
+    return step(function, fastmath={"reassoc", "nsz"})

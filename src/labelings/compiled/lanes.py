@@ -1,34 +1,28 @@
-"""Short vectors of floats for kernels, as LLVM vector values.
+"""Short vectors of floats for kernels, and the other machine instructions that Numba lacks.
 
-LLVM maps them to whatever registers the machine has. Every operation is the IEEE one in each lane,
-with no reassociation, so error bounds derived for scalars hold. A scalar operand is broadcast.
+LLVM maps the vectors to whatever registers the machine has. Every operation is the IEEE one in each
+lane, with no reassociation, so error bounds derived for scalars hold. `+ - * /` apply to lanes, and
+a scalar operand is broadcast. `plain_lanes` defines each operation, and `llvm_lanes` compiles it.
 """
 
-import operator
-from collections.abc import Callable
+import math
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import config
+
+from labelings.compiled import llvm_lanes, plain_lanes
 
 WIDTH = 8
-_INDEX = ir.IntType(32)
 
-
-class Lanes(types.Type):
-    def __init__(self, dtype: Any, count: int) -> None:
-        self.dtype, self.count = dtype, count
-        super().__init__(name=f"Lanes({dtype}, {count})")
-
-
-@register_model(Lanes)
-class _Model(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: Lanes) -> None:
-        element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
+_forms: Any = plain_lanes if config.DISABLE_JIT else llvm_lanes
+loader, filler, store, total = _forms.loader, _forms.filler, _forms.store, _forms.total
+fma, magnitude, root = _forms.fma, _forms.magnitude, _forms.root
+nearest_integer, with_sign_of = _forms.nearest_integer, _forms.with_sign_of
+nonzero_or, where_above = _forms.nonzero_or, _forms.where_above
+above, equal = _forms.above, _forms.equal
+bit_count, high_product = _forms.bit_count, _forms.high_product
+load, fill = loader(WIDTH), filler(np.float64, WIDTH)
 
 
 def padded(length: int, multiple: int = WIDTH) -> int:
@@ -37,185 +31,7 @@ def padded(length: int, multiple: int = WIDTH) -> int:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
     """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = int(math.prod(shape)) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + size].view(dtype).reshape(shape)
-
-
-def _shuffle(builder: Any, vector: Any, picks: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(picks))(picks))
-
-
-def _common(*operands: Any) -> Any:
-    return next((t for t in operands if isinstance(t, Lanes)), types.float64)
-
-
-def _as_common(context: Any, builder: Any, signature: Any, args: Any, common: Any = None) -> Any:
-    common = common or _common(*signature.args)
-
-    def convert(value: Any, given: Any) -> Any:
-        if given == common:
-            return value
-        value = context.cast(builder, value, given, getattr(common, "dtype", common))
-        if not isinstance(common, Lanes):
-            return value
-        first = builder.insert_element(context.get_value_type(common)(None), value, _INDEX(0))
-        return _shuffle(builder, first, [0] * common.count)
-
-    return [convert(value, given) for value, given in zip(args, signature.args, strict=True)]
-
-
-def _pointer(context: Any, builder: Any, signature: Any, args: Any, lanes: Lanes) -> Any:
-    array_type, index_type = signature.args[:2]
-    array = context.make_array(array_type)(context, builder, args[0])
-    places = zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)
-    index = [context.cast(builder, value, given, types.intp) for value, given in places]
-    first = cgutils.get_item_pointer(context, builder, array_type, array, index)
-    return builder.bitcast(first, context.get_value_type(lanes).as_pointer())
-
-
-def loader(count: int) -> Any:
-    """`load(array, index)`: `count` neighbours along the last axis of a C array, unchecked."""
-
-    @intrinsic
-    def load(context: Any, array: Any, index: Any) -> Any:
-        lanes = Lanes(array.dtype, count)
-
-        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.load(_pointer(context, builder, signature, args, lanes), align=4)
-
-        return (lanes(array, index), build) if array.layout == "C" else None
-
-    return load
-
-
-load = loader(WIDTH)
-
-
-@intrinsic
-def store(context: Any, array: Any, index: Any, lanes: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, signature, args, lanes), align=4)
-
-    return (types.void(array, index, lanes), build) if array.layout == "C" else None
-
-
-def filler(dtype: Any, count: int) -> Any:
-    """`fill(x)`: `count` copies of `x`."""
-    lanes = Lanes(dtype, count)
-
-    @intrinsic
-    def fill(context: Any, x: Any) -> Any:
-        return lanes(x), lambda *call: _as_common(*call, common=lanes)[0]  # type: ignore[misc]
-
-    return fill
-
-
-fill = filler(types.float64, WIDTH)
-
-
-def _define(operation: Any, instruction: str) -> None:
-    @type_callable(operation)
-    def result(context: Any) -> Any:
-        return lambda a, b: _common(a, b) if isinstance(_common(a, b), Lanes) else None
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return getattr(builder, instruction)(*_as_common(context, builder, signature, args))
-
-    for pair in ((Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)):
-        lower_builtin(operation, *pair)(build)
-
-
-for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-    _define(getattr(operator, _name), _instruction)
-    _define(getattr(operator, f"i{_name}"), _instruction)
-
-
-def _llvm(name: str, *operands: Any) -> Any:
-    common = _common(*operands)
-    suffix = f"v{common.count}f{common.dtype.bitwidth}" if isinstance(common, Lanes) else "f64"
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = _as_common(context, builder, signature, args)
-        shape = ir.FunctionType(values[0].type, [value.type for value in values])
-        function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.{suffix}")
-        return builder.call(function, values)
-
-    return common(*operands), build
-
-
-def _unary(name: str) -> Any:
-    return intrinsic(lambda context, x: _llvm(name, x))
-
-
-magnitude, nearest_integer, root = _unary("fabs"), _unary("rint"), _unary("sqrt")
-
-
-@intrinsic
-def fma(context: Any, a: Any, b: Any, c: Any) -> Any:
-    """`a * b + c` with one rounding."""
-    return _llvm("fma", a, b, c)
-
-
-@intrinsic
-def with_sign_of(context: Any, x: Any, sign: Any) -> Any:
-    return _llvm("copysign", x, sign)
-
-
-def _builder_of(emit: Callable[..., Any]) -> Callable[..., Any]:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return emit(builder, *_as_common(context, builder, signature, args))
-
-    return build
-
-
-@intrinsic
-def nonzero_or(context: Any, x: Any, other: Any) -> Any:
-    """`x` in the lanes where it is not zero, and `other` in the rest."""
-
-    def emit(builder: Any, x: Any, other: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("==", x, x.type(None)), other, x)
-
-    return x(x, other), _builder_of(emit)
-
-
-@intrinsic
-def where_above(context: Any, a: Any, b: Any, value: Any) -> Any:
-    """`value` in the lanes where `a > b`, and zero in the rest."""
-
-    def emit(builder: Any, a: Any, b: Any, value: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", a, b), value, value.type(None))
-
-    return _common(a, b)(a, b, value), _builder_of(emit)
-
-
-def _comparison(relation: str) -> Any:
-    """`compare(a, b)`: an integer whose bit `i` says that the relation holds in lane `i`."""
-
-    def emit(builder: Any, a: Any, b: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered(relation, a, b), ir.IntType(a.type.count))
-        return builder.zext(bits, ir.IntType(64))
-
-    return intrinsic(lambda context, a, b: (types.int64(a, b), _builder_of(emit)))
-
-
-above, equal = _comparison(">"), _comparison("==")
-
-
-@intrinsic
-def bit_count(context: Any, bits: Any) -> Any:
-    return bits(bits), lambda context, builder, signature, args: builder.ctpop(args[0])
-
-
-@intrinsic
-def total(context: Any, x: Any) -> Any:
-    """The sum of the lanes, in pairs."""
-
-    def emit(builder: Any, x: Any) -> Any:
-        while (count := x.type.count) > 1:
-            low, high = list(range(count // 2)), list(range(count // 2, count))
-            x = builder.fadd(_shuffle(builder, x, low), _shuffle(builder, x, high))
-        return builder.extract_element(x, _INDEX(0))
-
-    return x.dtype(x), _builder_of(emit)

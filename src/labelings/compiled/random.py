@@ -3,28 +3,15 @@
 from typing import Any
 
 import numpy as np
-from numba import types, uint64
-from numba.extending import intrinsic
+from numba import uint64
 
 from labelings.compiled import step
+from labelings.compiled.lanes import high_product
 
 
 def random_state(rng: np.random.Generator) -> np.ndarray:
     """Four words that the functions below advance in place."""
     return np.random.SFC64(rng.integers(2**63, size=4)).state["state"]["state"]
-
-
-@intrinsic
-def high_product(context: Any, a: Any, b: Any) -> Any:
-    """The upper 64 bits of the product of two unsigned words."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = args[0].type
-        wide = type(word)(128)
-        product = builder.mul(builder.zext(args[0], wide), builder.zext(args[1], wide))
-        return builder.trunc(builder.lshr(product, wide(64)), word)
-
-    return types.uint64(types.uint64, types.uint64), build
 
 
 @step

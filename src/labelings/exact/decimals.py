@@ -11,7 +11,7 @@ import numpy as np
 from numba import uint64
 
 from labelings.compiled import kernel, step
-from labelings.compiled.random import high_product
+from labelings.compiled.lanes import high_product
 
 _MOST_TENS = 325
 

@@ -12,7 +12,6 @@ for `bijection`, which would have given the same chamber.
 from typing import NamedTuple
 
 import numpy as np
-from numba import types
 
 from labelings.arrangement.decode.bijection import ACCEPTED, PENDING
 from labelings.arrangement.decode.rays import (
@@ -33,7 +32,7 @@ from labelings.exact.tableau import Rows, product_error
 PANEL = 32  # given rows to a word of labels
 BATCH = 64  # draws to a pass over the data
 _SINGLE_ROUNDING = 2.0**-24
-load_panel, fill_panel = loader(PANEL), filler(types.float32, PANEL)
+load_panel, fill_panel = loader(PANEL), filler(np.float32, PANEL)
 
 
 class Panels(NamedTuple):

@@ -16,7 +16,6 @@ covers rows of length up to 1 + ε and the rounding of the bounds themselves.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
 
 from labelings.compiled import kernel, step
 from labelings.compiled.lanes import (
@@ -33,7 +32,7 @@ from labelings.compiled.lanes import (
 from labelings.exact.conditioning import ROUNDING
 
 DRAWS = 16
-load, fill = loader(DRAWS), filler(types.float64, DRAWS)
+load, fill = loader(DRAWS), filler(np.float64, DRAWS)
 
 RAY, COEFFICIENTS, _DIAGONAL, _SCALE, _GROWTH = range(5)
 RAY_ERROR, COEFFICIENT_ERROR = range(2)
