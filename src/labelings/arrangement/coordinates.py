@@ -3,28 +3,35 @@
 import flint
 import numpy as np
 
+from labelings.arrangement.decode.decoder import general_nanoseconds
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import kernel
 from labelings.exact.tableau import UNKNOWN, Rows, Tableau, empty_tableau, hold, product, sign
+from labelings.parallel import interruptibly
 
 
 def greedy_coordinates(geometry: Geometry) -> tuple[np.ndarray, float]:
     """Columns for `exact.projection`, with the last raiser's first, and the divisor to go on from.
 
-    So the rows before raiser `k` are zero outside the last `k` columns.
+    So the rows before raiser `k` are zero outside the last `k` columns. Integer entries are
+    minors of full rank, and stay so under projection, so the bounds of `exact.layers` hold.
     """
     rows = geometry.rows
     tableau = empty_tableau(rows)
-    hold(rows, tableau, np.empty(0, np.int32), True)
+    seconds = general_nanoseconds(geometry) / 1e9
+    interruptibly(seconds, hold, rows, tableau, np.empty(0, np.int32), True)
     columns = np.zeros_like(geometry.columns)
-    _fill(rows, tableau, np.argsort(-tableau.holder), columns)
+    interruptibly(
+        seconds * geometry.rank, _fill, rows, tableau, np.argsort(-tableau.holder), columns
+    )
     return columns, tableau.determinant[0]
 
 
 def ray_signs(geometry: Geometry, tableau: Tableau, basis: list[int]) -> np.ndarray:
     """Each row's sign on one of the two rays that `rank - 1` independent rows contain."""
     signs = np.empty(geometry.n, np.int8)
-    hold(geometry.rows, tableau, np.array(basis, np.int32), True)
+    seconds = general_nanoseconds(geometry) / 1e9
+    interruptibly(seconds, hold, geometry.rows, tableau, np.array(basis, np.int32), True)
     slot = next(s for s, e in enumerate(tableau.holder.tolist()) if e not in basis)
     _fill_signs(geometry.rows, tableau, slot, signs)
     if len(unknown := np.flatnonzero(signs == UNKNOWN)):

@@ -6,13 +6,14 @@ from typing import Any
 import flint
 import numpy as np
 
-from labelings.compiled.vectors import padded_rows
 from labelings.errors import TooLarge
+from labelings.exact.blocks import row_blocks
 from labelings.exact.conditioning import Conditioning
+from labelings.exact.layers import Layers, empty_columns
 from labelings.exact.projection import echelon, group_parallel, scratch_for
 from labelings.exact.rationals import RationalMatrix
-from labelings.exact.residues import empty_columns, layered_columns
 from labelings.exact.tableau import Rows
+from labelings.parallel import interruptibly, stop_if_asked
 
 MAX_RANK = 2500
 _ORDERING_SAMPLE = 4096
@@ -32,7 +33,8 @@ class Geometry:
         source: For each distinct row, the given row that stands for it.
         row_of: For each given row, its distinct row, or -1 if it is zero.
         orientation: For each given row, ±1 as it points along or against its distinct row.
-        columns: The distinct rows in `rank` independent columns, as `exact.projection` holds them.
+        kept_columns: `rank` independent columns.
+        moduli: One for each layer of exact arithmetic; see `exact.layers`.
         raisers: The distinct rows that raise the rank of those before them.
         memo: Room for what other modules derive from the arrangement.
     """
@@ -49,7 +51,8 @@ class Geometry:
         if not len(nonzero):
             self.n = self.rank = 0
             self.source = self.raisers = nonzero
-            self.columns, self.moduli = empty_columns(1, 0, 0), np.zeros(1)
+            self.moduli = np.zeros(1)
+            self._layers = Layers(matrix, self.moduli)
             self.kept_columns: list[int] = []
             return
         if min(matrix.shape) > MAX_RANK:
@@ -57,11 +60,9 @@ class Geometry:
                 f"The data is {given:,} × {matrix.shape[1]:,} with any bias column, but its rows "
                 f"or its columns must number {MAX_RANK:,} or fewer."
             )
-        columns, self.moduli = layered_columns(matrix)
-        columns = select_rows(columns, nonzero, given)
-        scratch = scratch_for(columns)
-        self.n = group_parallel(columns, self.moduli, matrix.shape[1], len(nonzero), scratch)
-        first = scratch.first[: len(nonzero)]
+        self._layers = Layers.of(matrix)
+        self.moduli = self._layers.moduli
+        self.n, first = _earliest_parallel(self._layers, nonzero)
         earliest = np.flatnonzero(first == np.arange(len(first)))
         if reorder:
             earliest = earliest[_rare_rows_last(matrix.floats, nonzero[earliest], affine)]
@@ -70,15 +71,17 @@ class Geometry:
         place[earliest] = np.arange(self.n)
         self.row_of[nonzero] = place[first]
         repeats = np.flatnonzero(first != np.arange(len(first)))
-        self.orientation[nonzero[repeats]] = _relative_signs(
-            matrix.mantissa[nonzero[repeats]], matrix.mantissa[nonzero[first[repeats]]]
+        for block in row_blocks(len(repeats), matrix.shape[1]):
+            rows, parallel = nonzero[repeats[block]], nonzero[first[repeats[block]]]
+            along = (matrix.signs(rows) == matrix.signs(parallel)).all(axis=1)
+            self.orientation[rows] = np.where(along, 1, -1)
+        raisers, self.kept_columns = echelon(
+            lambda rows: self._layers.by_column(self.source[rows]),
+            self.moduli,
+            self.n,
+            matrix.shape[1],
         )
-        columns = select_rows(columns, earliest, len(nonzero))
-        raisers, self.kept_columns = echelon(columns, self.moduli, self.n)
         self.raisers, self.rank = np.array(raisers), len(raisers)
-        if self.rank < matrix.shape[1]:
-            columns = np.ascontiguousarray(columns[:, self.kept_columns])
-        self.columns = columns
 
     @property
     def n_given(self) -> int:
@@ -102,11 +105,28 @@ class Geometry:
         return Conditioning.for_rows(self.matrix.floats, self.source[self.raisers])
 
     @cached_property
+    def columns(self) -> np.ndarray:
+        """The distinct rows in the kept columns, as `exact.projection` holds them."""
+        return self._layers.by_column(self.source, self.kept_columns)
+
+    @cached_property
     def rows(self) -> Rows:
-        exact = padded_rows(self.columns[:, :, : self.n].transpose(0, 2, 1))
-        unit, slack = self.conditioning.unit_rows(self.matrix.floats[self.source])
-        slack = slack if self.matrix.floats_are_faithful else np.inf
-        return Rows(exact, self.moduli, unit, slack, self.raisers)
+        """The distinct rows in the kept columns, as `exact.tableau` holds them."""
+        exact = self._layers.by_row(self.source, self.kept_columns)
+        return Rows(exact, self.moduli, *self._unit_rows, self.raisers)
+
+    def sparing_rows(self) -> Rows:
+        """`rows` for one thread that needs few exact rows. Large data derives each when needed."""
+        if not self._layers.can_derive_rows:
+            return self.rows
+        room = self._layers.by_row(self.source[:1], self.kept_columns)
+        floats = self._layers.float_rows(self.source, self.kept_columns)
+        return Rows(room, self.moduli, *self._unit_rows, self.raisers, floats)
+
+    @cached_property
+    def _unit_rows(self) -> tuple[np.ndarray, float]:
+        unit, slack = self.conditioning.unit_rows(self.matrix.floats, self.source)
+        return unit, slack if self.matrix.floats_are_faithful else np.inf
 
     def integer_rows(self, distinct: Any) -> Any:
         """Distinct rows in the kept columns, as a FLINT matrix."""
@@ -133,8 +153,12 @@ def select_rows(columns: np.ndarray, chosen: np.ndarray, count: int) -> np.ndarr
     return selected
 
 
-def _relative_signs(rows: np.ndarray, parallel_rows: np.ndarray) -> np.ndarray:
-    return np.where(((rows > 0) == (parallel_rows > 0)).all(axis=1), 1, -1)
+def _earliest_parallel(layers: Layers, rows: np.ndarray) -> tuple[int, np.ndarray]:
+    """The number of directions, and for each of the rows the earliest that is parallel to it."""
+    columns = layers.by_column(rows)
+    scratch = scratch_for(columns)
+    work = columns, layers.moduli, columns.shape[1], len(rows), scratch
+    return interruptibly(columns.size * 1e-8, group_parallel, *work), scratch.first[: len(rows)]
 
 
 def _rare_rows_last(floats: np.ndarray, given: np.ndarray, keep_first: bool) -> np.ndarray:
@@ -148,12 +172,16 @@ def _rare_rows_last(floats: np.ndarray, given: np.ndarray, keep_first: bool) -> 
     if not (sample[1:] == sample[:-1])[:, sample[0] != sample[-1]].any():
         return np.arange(len(given))
     has_constant = ((sample[0] == sample[-1]) & (sample[0] != 0)).any()
-    differs = floats[given] != (_commonest(sample) if has_constant else 0.0)
+    usual = _commonest(sample) if has_constant else 0.0
+    differs = np.empty((len(given), floats.shape[1]), bool)
+    for block in row_blocks(*differs.shape):
+        differs[block] = floats[given[block]] != usual
     if keep_first:
         differs[0] = False
     counts, left = differs.sum(axis=0), len(given)
     turn = np.full(left, left)
     while (rare := np.where(counts > 0, counts, left)).min() < left - 1:
+        stop_if_asked()
         moved = differs[:, rare.argmin()] & (turn == len(given))
         left -= int(rare.min())
         turn[moved] = left

@@ -31,7 +31,7 @@ def warn_of_near_ties(geometry: Geometry) -> None:
 
 
 def _looks_rounded(geometry: Geometry) -> bool:
-    mantissa = geometry.matrix.mantissa[:: 1 + geometry.n_given // 4096]
+    mantissa = geometry.matrix.digits(slice(None, None, 1 + geometry.n_given // 4096))[0]
     has_fractions = any(unit < 1 for unit in geometry.matrix.units)
     return has_fractions and geometry.n > geometry.rank and np.abs(mantissa).max() > _ROUNDED_DIGITS
 

@@ -11,10 +11,15 @@ import numpy as np
 from numba import config, njit
 from numba.extending import register_jitable
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
-# The package's one private flag of Numba's. A function that allocates nothing needs no reference
-# counts, whose atomic updates make threads contend for shared arrays.
-_NO_REFERENCE_COUNTS = {"_nrt": False}
+_OPTIONS = {
+    "error_model": "numpy",
+    # Numba does not document these. The first two shorten compiling.
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+    # A function that allocates nothing needs no reference counts, whose atomic updates make threads
+    # contend for shared arrays.
+    "_nrt": False,
+}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -22,18 +27,20 @@ def kernel(function: Callable[..., Any]) -> Any:
     if config.DISABLE_JIT:
         # Compiled code lets words wrap around and floats overflow without a warning.
         return np.errstate(all="ignore")(function)
-    options = {"nogil": True, **_OPTIONS, **_NO_REFERENCE_COUNTS}
     try:
-        return njit(cache=True, **options)(function)
+        return njit(cache=True, nogil=True, **_OPTIONS)(function)
     except RuntimeError:  # No folder for the cache can be written, so each process compiles.
-        return njit(**options)(function)
+        return njit(nogil=True, **_OPTIONS)(function)
 
 
 def step(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a small function that allocates nothing, inline, for kernels to call."""
-    return register_jitable(forceinline=True, **_OPTIONS, **_NO_REFERENCE_COUNTS, **options)(
-        function
-    )
+    return register_jitable(forceinline=True, **(_OPTIONS | options))(function)
+
+
+def step_by_type(function: Callable[..., Any]) -> Any:
+    """A `step` that asks if an argument `is None`. Only the branch that is taken is compiled."""
+    return step(function, no_rewrites=False)
 
 
 def step_in_any_order(function: Callable[..., Any]) -> Any:

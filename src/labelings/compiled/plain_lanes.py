@@ -45,7 +45,7 @@ def fma(a: Any, b: Any, c: Any) -> Any:
     """`a * b + c` with one rounding."""
     operands = np.broadcast(*_in_common_type(a, b, c))
     dtype = _in_common_type(a, b, c)[0].dtype
-    values = np.array([_fused(*map(float, three), dtype) for three in operands], dtype)
+    values = np.array([_fused(float(x), float(y), float(z), dtype) for x, y, z in operands], dtype)
     return values.view(Lanes) if operands.ndim else values[0]
 
 

@@ -11,9 +11,13 @@ import numpy as np
 from labelings.compiled import kernel
 from labelings.compiled.lanes import aligned_zeros, padded
 from labelings.compiled.vectors import add_multiple, clear, dot, padded_rows, set_multiple
+from labelings.exact.blocks import row_blocks
+from labelings.parallel import interruptibly
 
 ROUNDING = 2.0**-53
 _SAMPLE_ROWS = 2048
+# Scaling may lose 2⁻¹⁰⁷⁴ to underflow. Over the first, that is below one rounding of the second.
+_LEAST_LARGEST, _UNDERFLOW = 1e-280, 1e-27
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +33,13 @@ class Conditioning:
         if not len(spanning):
             return cls(np.ones(floats.shape[1]), np.empty((floats.shape[1], 0)))
         stride = max(1, len(floats) // max(_SAMPLE_ROWS, 4 * len(spanning)))
-        sample = np.nan_to_num(floats[np.union1d(spanning, np.arange(0, len(floats), stride))])
+        rows, d = np.union1d(spanning, np.arange(0, len(floats), stride)), floats.shape[1]
+        seconds = len(rows) * d * (100 + min(len(rows), d)) / 1e9
+        return interruptibly(seconds, cls._fitted, floats[rows], len(spanning))
+
+    @classmethod
+    def _fitted(cls, sample: np.ndarray, rank: int) -> "Conditioning":
+        sample = np.nan_to_num(sample)
         # The median of the non-zero sizes, so that an outlier does not flatten its column.
         sizes = np.sort(np.abs(sample), axis=0)
         middle = len(sizes) - 1 - np.count_nonzero(sizes, axis=0) // 2
@@ -38,24 +48,30 @@ class Conditioning:
         with np.errstate(over="ignore"):
             sample = np.nan_to_num(sample * scales)
         sample /= np.abs(sample).max(axis=1, keepdims=True, initial=np.finfo(float).tiny)
-        rank = len(spanning)
         _, lengths, axes = np.linalg.svd(sample, full_matrices=False)
         mixing = axes[:rank].T / np.maximum(lengths[:rank], 1e-14)
         # Rotating back keeps the map near the diagonal, where it cancels least.
-        return cls(scales, mixing @ axes if rank == floats.shape[1] else mixing)
+        return cls(scales, mixing @ axes if rank == sample.shape[1] else mixing)
 
-    def unit_rows(self, floats: np.ndarray) -> tuple[np.ndarray, float]:
-        """The mapped rows at length 1, padded, and the `slack`.
+    def unit_rows(
+        self, floats: np.ndarray, rows: np.ndarray | None = None
+    ) -> tuple[np.ndarray, float]:
+        """The mapped `rows` of `floats`, or all, at length 1 and padded; and the `slack`.
 
         Each is within `slack` of a positive multiple of the exact image of the exact row, provided
-        that `floats` is within three roundings of it.
+        that `floats` is within three roundings of it. That holds for any map, however poor.
         """
-        mixing = padded_rows(self.mixing)
-        unit = aligned_zeros((len(floats), padded(max(self.mixing.shape[1], 1))))
-        lengths = np.linalg.norm(mixing, axis=1)
-        cancellation = _map_rows(floats, self.scales, mixing, lengths, unit)
-        # 3 roundings in an entry, 1 in its scaling, d in the sum, and 2 in the normalisation.
-        return unit, 1.01 * ROUNDING * ((floats.shape[1] + 4) * cancellation + 2)
+        rows = np.arange(len(floats)) if rows is None else rows
+        (d, rank), mixing = self.mixing.shape, padded_rows(self.mixing)
+        unit = aligned_zeros((len(rows), padded(max(rank, 1))))
+        lengths, cancellation = np.linalg.norm(mixing, axis=1), 1.0
+        for block in row_blocks(len(rows), d * (1 + rank / 100)):
+            given = np.ascontiguousarray(floats[rows[block]])
+            worst = _map_rows(given, self.scales, mixing, lengths, unit[block])
+            cancellation = max(cancellation, worst)
+        # Of the terms: 3 roundings in an entry, 1 in its scaling and d in the sum. Of the result:
+        # 2 in the normalisation.
+        return unit, 1.01 * ROUNDING * ((d + 4) * cancellation + 2)
 
     def to_original(self, points: np.ndarray) -> np.ndarray:
         """Points that give the original rows the signs that `points` give the mapped ones."""
@@ -78,10 +94,10 @@ def _map_rows(
         for j in range(len(scales)):
             entry = floats[e, j] * scales[j] / largest
             add_multiple(out, e, entry, mixing, j)
-            terms += abs(entry) * lengths[j]
+            terms += (abs(entry) + _UNDERFLOW) * lengths[j]
         length = np.sqrt(dot(out, e, out, e))
-        # Within these limits, what underflow loses is far below one rounding.
-        if largest > 1e-280 and 1e-100 < length < 1e100:
+        # Within these limits, what underflow loses in the sum is far below one rounding.
+        if largest > _LEAST_LARGEST and 1e-100 < length < 1e100:
             set_multiple(out, e, 1.0 / length, out, e)
             worst = max(worst, terms / length)
         else:

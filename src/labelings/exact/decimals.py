@@ -6,6 +6,7 @@ the right power of ten, it holds at most one multiple of 10 and at least one int
 
 import math
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numba import uint64
@@ -22,12 +23,12 @@ def shortest_decimals(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     flat = np.require(values, np.float64, ["C", "W"]).ravel()
     mantissa, exponent = np.empty(flat.size, np.int64), np.empty(flat.size, np.int16)
     least_power = layout.minexp - layout.nmant
-    _convert(flat, layout.nmant + 1, least_power, _powers_of_ten(), mantissa, exponent)
+    _convert(flat, layout.nmant + 1, least_power, powers_of_ten(), mantissa, exponent)
     return mantissa.reshape(values.shape), exponent.reshape(values.shape)
 
 
 @cache
-def _powers_of_ten() -> np.ndarray:
+def powers_of_ten() -> np.ndarray:
     """The leading 128 bits of each power of ten, rounded up, as two words."""
     table = []
     for k in range(-_MOST_TENS, _MOST_TENS + 1):
@@ -48,17 +49,26 @@ def _convert(
     exponent: np.ndarray,
 ) -> None:
     for i in range(len(values)):
-        size = abs(values[i])
-        if size < 2.0**precision and size == np.floor(size):
-            digits, tens = np.int64(size), 0
-        else:
-            q = max(math.frexp(size)[1] - precision, least_power)
-            c = np.int64(math.ldexp(size, -q))
-            lopsided = c == 1 << (precision - 1) and q > least_power
-            digits, tens = _shortest(c, q, lopsided, powers)
-            while digits % 10 == 0:
-                digits, tens = digits // 10, tens + 1
-        mantissa[i], exponent[i] = digits if values[i] > 0 else -digits, tens
+        mantissa[i], exponent[i] = shortest_decimal(values[i], precision, least_power, powers)
+
+
+@step
+def shortest_decimal(
+    value: float, precision: int, least_power: int, powers: np.ndarray
+) -> tuple[Any, int]:
+    """Digits and power of ten, for a type of `precision` bits whose least is `2**least_power`."""
+    size = abs(value)
+    digits: Any
+    if size < 2.0**precision and size == np.floor(size):
+        digits, tens = np.int64(size), 0
+    else:
+        q = max(math.frexp(size)[1] - precision, least_power)
+        c = np.int64(math.ldexp(size, -q))
+        lopsided = c == 1 << (precision - 1) and q > least_power
+        digits, tens = _shortest(c, q, lopsided, powers)
+        while digits % 10 == 0:
+            digits, tens = digits // 10, tens + 1
+    return digits if value > 0 else -digits, tens
 
 
 @step

@@ -1,9 +1,10 @@
 """Projecting rows along one of them, and finding the rows that are then parallel.
 
 Rows are held as `columns[layer, column, row]`, so that vector lanes run across rows. A `dimension`
-and a `count` say how much of the array is in use. See `exact.residues` for the arithmetic.
+and a `count` say how much of the array is in use. See `exact.layers` for the arithmetic.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,9 @@ from labelings.compiled.lanes import (
     store,
 )
 from labelings.exact.residues import cross, reciprocal_for, reduced, times
+from labelings.parallel import stop_if_asked
 
+_ECHELON_CELLS = 2**17
 _MOST_COMPARED = 400  # past this many rows, hashing beats comparing every pair
 
 
@@ -80,6 +83,7 @@ def project(
 
     The result lacks `row`'s leading column. This is one step of Bareiss's elimination: `divisor` is
     what the step before returned, or 1, and each integer entry stays a minor of the first matrix.
+    So it is below 2⁴⁹, as `cross` needs. Lanes past `count` get values that nothing may read.
     """
     lead = leading_column(columns, dimension, row)
     next_divisor = columns[0, lead, row]
@@ -143,8 +147,9 @@ def is_small_in_space(columns: np.ndarray, moduli: np.ndarray, count: int) -> bo
 def directions_around(columns: np.ndarray, row: int, divisor: float, keys: np.ndarray) -> int:
     """What `project` and `group_parallel` would count for the rows before `row`, or -1.
 
-    Two fractions whose terms are below 2²⁵ differ by more than rounding can hide. So if the
-    projected rows are that small, their slopes can be compared as floats, and with no branches.
+    Entries are at most 2²⁵, so `x` and `y` are exact. Over `divisor` they are whole. If they are
+    then at most 2²⁵ too, two different slopes differ by 2⁻⁵⁰ of their size or more, and so round to
+    different floats. That lets slopes be compared with no branches. 2¹⁰⁰ stands for infinity.
     """
     lead = 0 if columns[0, 0, row] != 0.0 else 1 if columns[0, 1, row] != 0.0 else 2
     j, k, too_large, distinct = (lead + 1) % 3, (lead + 2) % 3, 0, 0
@@ -183,6 +188,7 @@ def keep_first(columns: np.ndarray, dimension: int, count: int, first: np.ndarra
 
 @step
 def _parallel(columns: np.ndarray, moduli: np.ndarray, dimension: int, e: int, f: int) -> bool:
+    """With integers, these differences can reach 2⁹⁹, but `cross` still tells if they are 0."""
     lead = leading_column(columns, dimension, e)
     for layer in range(len(moduli)):
         modulus = moduli[layer]
@@ -265,22 +271,34 @@ def _first_nonzero_row(columns: np.ndarray, dimension: int, start: int, count: i
     return -1, -1
 
 
-def echelon(columns: np.ndarray, moduli: np.ndarray, count: int) -> tuple[list[int], list[int]]:
-    """The rows that raise the rank of those before them, and as many independent columns."""
-    d = columns.shape[1]
-    # Most tall matrices reach full rank within their first rows.
-    for prefix in (min(count, 2 * d + WIDTH), count):
-        work = columns[:, :, : -(-prefix // WIDTH) * WIDTH].copy()
-        rows: list[int] = []
-        chosen: list[int] = []
-        left, along, divisor = list(range(d)), np.zeros(d), 1.0
-        while True:
-            row, lead = _first_nonzero_row(work, len(left), rows[-1] if rows else 0, prefix)
-            if row < 0:
-                break
-            divisor = project(work, moduli, len(left), prefix, row, divisor, along, work)
-            rows.append(row)
-            chosen.append(left.pop(lead))
-        if not left or prefix == count:
-            break
-    return rows, sorted(chosen)
+def echelon(
+    columns_of: Callable[[np.ndarray], np.ndarray], moduli: np.ndarray, count: int, d: int
+) -> tuple[list[int], list[int]]:
+    """The rows that raise the rank of those before them, and as many independent columns.
+
+    `columns_of` gives any of the `count` rows. They are taken in blocks, each after the raisers
+    found so far. Most tall matrices reach full rank within the first block, which is short.
+    """
+    raisers, start, size = np.empty(0, np.int64), 0, 2 * d + WIDTH
+    chosen: list[int] = []
+    while start < count and len(raisers) < d:
+        rows = np.append(raisers, np.arange(start, min(start + size, count)))
+        places, chosen = _eliminate(columns_of(rows), moduli, len(rows))
+        raisers, start, size = rows[places], start + size, max(4 * d, _ECHELON_CELLS // d)
+    return raisers.tolist(), sorted(chosen)
+
+
+def _eliminate(work: np.ndarray, moduli: np.ndarray, count: int) -> tuple[list[int], list[int]]:
+    """Project along each row that is not yet zero. Return those rows and their leading columns."""
+    rows: list[int] = []
+    chosen: list[int] = []
+    left, along, divisor = list(range(work.shape[1])), np.zeros(work.shape[1]), 1.0
+    while True:
+        row, lead = _first_nonzero_row(work, len(left), rows[-1] if rows else 0, count)
+        if row < 0:
+            return rows, chosen
+        if work.size > _ECHELON_CELLS:
+            stop_if_asked()
+        divisor = project(work, moduli, len(left), count, row, divisor, along, work)
+        rows.append(row)
+        chosen.append(left.pop(lead))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -11,10 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from labelings.errors import InputError, TooLarge
+from labelings.errors import InputError, TooLarge, within_memory
+from labelings.exact.blocks import row_blocks
 from labelings.exact.decimals import shortest_decimals
+from labelings.parallel import interruptibly, stop_if_asked
 
 MAX_CELLS = 100_000_000
+LARGE_CELLS = 2**23  # past this, what can be derived from the floats is not held
+_MOST_EXPONENT = 10_000  # of a Decimal, whose every digit becomes part of an integer
+_MOST_TENS = 308 + 324  # between the last digits of two floats
 _TEXT_ADVICE = " labelings.read turns categories into numbers with one_hot=True."
 
 _SHAPE_ADVICE = {
@@ -23,7 +27,6 @@ _SHAPE_ADVICE = {
 }
 
 
-@dataclass(frozen=True, eq=False)
 class RationalMatrix:
     """Entry `i, j` is `mantissa[i, j] * 10**tens[i, j] * units[j]`.
 
@@ -39,33 +42,41 @@ class RationalMatrix:
             a float32 stands for its shortest decimal, but is widened bit for bit.
     """
 
-    mantissa: np.ndarray
-    tens: np.ndarray
-    units: tuple[Fraction, ...]
-    floats: np.ndarray
-    binary: np.ndarray | None = None
+    def __init__(
+        self,
+        mantissa: np.ndarray,
+        tens: np.ndarray,
+        units: tuple[Fraction, ...],
+        floats: np.ndarray,
+        binary: np.ndarray | None = None,
+    ) -> None:
+        self._digits = mantissa, tens
+        self.units, self.floats, self.binary = units, floats, binary
 
-    @classmethod
-    def of(cls, data: Any, name: str = "X") -> "RationalMatrix":
+    @staticmethod
+    def of(data: Any, name: str = "X") -> "RationalMatrix":
         """Read an array, a data frame, or nested lists of int, float, Fraction or Decimal."""
-        if isinstance(data, cls):
+        if isinstance(data, RationalMatrix):
             return data
-        if math.prod(getattr(data, "shape", ())) > MAX_CELLS:
-            raise TooLarge(f"{name} has shape {data.shape}, over the limit of {MAX_CELLS:,} cells.")
-        if hasattr(data, "columns") and hasattr(data, "dtypes") and data.shape[1]:
-            # Column by column, since each has its own type and precision.
-            series = [s for _, s in data.items()] if hasattr(data, "items") else list(data)
-            parts = [_from_array(_column_of(s), name, [repr(s.name)]) for s in series]
-            return cls.side_by_side(parts)
-        array = _as_array(data, name)
-        return _from_array(array, name, range(array.shape[1]))
+        with within_memory():
+            parts = _parts_of(data, name)
+            arrays = [array for array, _ in parts]
+            if sum(a.size for a in arrays) > LARGE_CELLS and all(map(_fits_float64, arrays)):
+                return FloatMatrix.copy_of(arrays)
+            read = []
+            for array, columns in parts:
+                read.append(_from_array(array, name, columns))
+                if len(parts) > 1:
+                    stop_if_asked()
+            return read[0] if len(read) == 1 else RationalMatrix.side_by_side(read)
 
-    @classmethod
-    def side_by_side(cls, parts: Sequence["RationalMatrix"]) -> "RationalMatrix":
+    @staticmethod
+    def side_by_side(parts: Sequence["RationalMatrix"]) -> "RationalMatrix":
         widened = [p.floats if p.binary is None else p.binary for p in parts]
-        return cls(
-            np.hstack([p.mantissa for p in parts]),
-            np.hstack([p.tens for p in parts]),
+        mantissas, tens = zip(*(p.digits() for p in parts), strict=True)
+        return RationalMatrix(
+            np.hstack(mantissas),
+            np.hstack(tens),
             tuple(unit for p in parts for unit in p.units),
             np.hstack([p.floats for p in parts]),
             np.hstack(widened) if any(p.binary is not None for p in parts) else None,
@@ -73,7 +84,27 @@ class RationalMatrix:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.mantissa.shape[0], self.mantissa.shape[1]
+        return self.floats.shape[0], self.floats.shape[1]
+
+    def digits(self, rows: Any = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        """`mantissa[rows]` and `tens[rows]`, at a cost that depends on those rows alone."""
+        return self._digits[0][rows], self._digits[1][rows]
+
+    @property
+    def mantissa(self) -> np.ndarray:
+        return self.digits()[0]
+
+    @property
+    def tens(self) -> np.ndarray:
+        return self.digits()[1]
+
+    @property
+    def most_tens(self) -> int:
+        """An upper bound on `tens`."""
+        return int(self.tens.max(initial=0))
+
+    def signs(self, rows: Any) -> np.ndarray:
+        return np.sign(self._digits[0][rows])
 
     def with_ones(self) -> "RationalMatrix":
         """The same with a last column of ones."""
@@ -87,11 +118,11 @@ class RationalMatrix:
         return self._changed(lambda array: np.ascontiguousarray(array[:, which]), self.units[which])
 
     def negated(self) -> "RationalMatrix":
-        mantissa = self.mantissa
+        mantissa, tens = self.digits()
         if mantissa.min(initial=0) == -(2**63):  # the one int64 with no negative
             mantissa = mantissa.astype(object)
         binary = None if self.binary is None else -self.binary
-        return RationalMatrix(-mantissa, self.tens, self.units, -self.floats, binary)
+        return RationalMatrix(-mantissa, tens, self.units, -self.floats, binary)
 
     def _changed(self, change: Callable[..., Any], units: tuple[Fraction, ...]) -> "RationalMatrix":
         mantissa, tens, floats = map(change, (self.mantissa, self.tens, self.floats))
@@ -100,44 +131,115 @@ class RationalMatrix:
 
     def integers(self, rows: Any = slice(None)) -> np.ndarray:
         """Rows without `units`, as Python integers."""
-        return self.mantissa[rows].astype(object) * 10 ** self.tens[rows].astype(object)
+        mantissa, tens = self.digits(rows)
+        return mantissa.astype(object) * 10 ** tens.astype(object)
 
     def fractions(self, rows: Any = slice(None)) -> np.ndarray:
         return self.integers(rows) * np.array(self.units, dtype=object)
 
+    def column_bits(self) -> np.ndarray:
+        """For each column, log₂ of a number that is 1 or more and bounds the column's integers."""
+        sizes = np.full(self.shape[1], np.finfo(float).tiny)  # above all that underflowed
+        for block in row_blocks(*self.shape):
+            sizes = np.maximum(sizes, np.abs(self.floats[block]).max(axis=0))
+        bits = np.log2(sizes) - [
+            math.log2(u.numerator) - math.log2(u.denominator) for u in self.units
+        ]
+        for j in np.flatnonzero(sizes == np.inf):
+            bits[j] = math.log2(np.abs(self.columns(slice(j, j + 1)).integers()).max())
+        return np.maximum(bits, 0) * (1 + 1e-9) + 1e-9  # for the rounding of floats and logarithms
+
     @cached_property
     def nonzero_rows(self) -> np.ndarray:
-        return np.asarray(self.mantissa.any(axis=1), dtype=bool)
+        nonzero = np.empty(self.shape[0], bool)
+        for block in row_blocks(*self.shape):
+            nonzero[block] = self.signs(block).any(axis=1)
+        return nonzero
 
     @cached_property
     def floats_are_faithful(self) -> bool:
         """Whether no entry is too large or too small for `floats` to keep its relative error."""
-        sizes = np.abs(self.floats)
-        in_range = (sizes >= np.finfo(float).tiny) & (sizes < np.inf)
-        return np.count_nonzero(in_range) == np.count_nonzero(self.mantissa)
+        for block in row_blocks(*self.shape):
+            sizes = np.abs(self.floats[block])
+            in_range = (sizes >= np.finfo(float).tiny) & (sizes < np.inf)
+            if np.count_nonzero(in_range) != np.count_nonzero(self.signs(block)):
+                return False
+        return True
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Arrays that need no pickling. Integers of any size are written in hexadecimal."""
-        wide = self.mantissa.dtype == object
+        mantissa, tens = self.digits()
         return {
-            "mantissa": np.vectorize(hex, "U")(self.mantissa) if wide else self.mantissa,
-            "tens": self.tens,
+            "mantissa": np.vectorize(hex, "U")(mantissa) if mantissa.dtype == object else mantissa,
+            "tens": tens,
             "units": np.array([[hex(u.numerator), hex(u.denominator)] for u in self.units], "U"),
             "floats": self.floats,
             **({} if self.binary is None else {"binary": self.binary}),
         }
 
-    @classmethod
-    def from_arrays(cls, arrays: Any) -> "RationalMatrix":
+    @staticmethod
+    def from_arrays(arrays: Any) -> "RationalMatrix":
         mantissa = arrays["mantissa"]
         if mantissa.dtype.kind == "U":
             mantissa = np.vectorize(lambda text: int(text, 16), "O")(mantissa)
         units = tuple(Fraction(int(top, 16), int(bottom, 16)) for top, bottom in arrays["units"])
         tens, floats, binary = arrays["tens"], arrays["floats"], arrays.get("binary")
         shapes = {array.shape for array in (mantissa, tens, floats, binary) if array is not None}
-        if shapes != {(len(mantissa), len(units))} or tens.min(initial=0) < 0:
+        in_range = tens.min(initial=0) >= 0 and tens.max(initial=0) <= _MOST_TENS
+        if shapes != {(len(mantissa), len(units))} or not in_range or min(units, default=1) <= 0:
             raise ValueError("the arrays do not describe one matrix")
-        return cls(mantissa, tens, units, floats, binary)
+        return RationalMatrix(mantissa, tens, units, floats, binary)
+
+
+class FloatMatrix(RationalMatrix):
+    """A large matrix of float64, which holds only the floats and derives digits when asked.
+
+    Attributes:
+        least: For each column, the power of ten that is its unit.
+    """
+
+    def __init__(
+        self, floats: np.ndarray, least: np.ndarray, widened: np.ndarray | None = None
+    ) -> None:
+        self.floats, self.binary, self.least, self._widened = floats, None, least, widened
+        self.units = _units(least)
+
+    @staticmethod
+    def copy_of(parts: Sequence[np.ndarray]) -> "FloatMatrix":
+        """The parts side by side. A spare column of ones lets `with_ones` share the memory."""
+        widened = np.empty((len(parts[0]), sum(part.shape[1] for part in parts) + 1))
+        least = np.zeros(widened.shape[1], np.int16)
+        for block in row_blocks(*widened.shape):
+            widened[block, :-1], widened[block, -1] = np.hstack([p[block] for p in parts]), 1
+            least = np.minimum(least, shortest_decimals(widened[block])[1].min(axis=0))
+        return FloatMatrix(widened[:, :-1], least[:-1], widened)
+
+    def digits(self, rows: Any = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        floats = self.floats[rows]
+        mantissa, exponent = interruptibly(floats.size * 3e-8, shortest_decimals, floats)
+        return mantissa, exponent - self.least
+
+    @property
+    def most_tens(self) -> int:
+        return _MOST_TENS
+
+    def signs(self, rows: Any) -> np.ndarray:
+        return np.sign(self.floats[rows])
+
+    def with_ones(self) -> RationalMatrix:
+        widened = self._widened
+        if widened is None:
+            widened = np.column_stack([self.floats, np.ones(self.shape[0])])
+        return FloatMatrix(widened, np.append(self.least, np.int16(0)))
+
+    def take(self, rows: Any) -> RationalMatrix:
+        floats = self.floats[rows]
+        if floats.size > LARGE_CELLS:
+            return FloatMatrix(floats, self.least)
+        return RationalMatrix(*self.digits(rows), self.units, np.ascontiguousarray(floats))
+
+    def columns(self, which: slice) -> RationalMatrix:
+        return FloatMatrix(self.floats[:, which], self.least[which]).take(slice(None))
 
 
 def nearest_float(x: Fraction | int) -> float:
@@ -147,17 +249,45 @@ def nearest_float(x: Fraction | int) -> float:
         return math.inf if x > 0 else -math.inf
 
 
-def _column_of(series: Any) -> np.ndarray:
-    return np.asarray(series.to_numpy())[:, None]
+def _parts_of(data: Any, name: str) -> list[tuple[np.ndarray, Sequence[Any]]]:
+    """Arrays to put side by side, each with the names of its columns."""
+    try:
+        if math.prod(getattr(data, "shape", ())) > MAX_CELLS:
+            raise TooLarge(f"{name} has shape {data.shape}, over the limit of {MAX_CELLS:,} cells.")
+        if hasattr(data, "columns") and hasattr(data, "dtypes") and data.shape[1]:
+            # Column by column, since each has its own type and precision.
+            series = [s for _, s in data.items()] if hasattr(data, "items") else list(data)
+            return [(np.asarray(s.to_numpy())[:, None], [repr(s.name)]) for s in series]
+        array = _as_array(data, name)
+        return [(array, range(array.shape[1]))]
+    except (InputError, TooLarge):
+        raise
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{name} must be a matrix of numbers, but this {type(data).__name__} is not: {error}"
+        ) from error
+
+
+def _fits_float64(array: np.ndarray) -> bool:
+    """Whether every entry is the shortest decimal of a float64."""
+    if array.dtype != np.float64 and array.dtype.kind not in "biu":
+        return False
+    limit = math.inf if array.dtype.kind == "f" else 2**53
+    blocks = (array[block] for block in row_blocks(*array.shape))
+    return all(-limit < block.min().item() and block.max().item() < limit for block in blocks)
 
 
 def _as_array(data: Any, name: str) -> np.ndarray:
+    if isinstance(data, range):  # NumPy would write out even a huge one.
+        raise InputError(f"{name} must be a matrix with one row for each point, not a range.")
     if hasattr(data, "toarray"):
         data = data.toarray()
     if np.ma.is_masked(data):
         data = data.astype(float).filled(np.nan)
     if isinstance(data, list | tuple):
         lengths = [len(row) if hasattr(row, "__len__") else None for row in data]
+        if sum(length or 0 for length in lengths) > MAX_CELLS:
+            raise TooLarge(f"{name} is over the limit of {MAX_CELLS:,} cells.")
         for i, length in enumerate(lengths):
             if length != lengths[0]:
                 raise InputError(
@@ -198,6 +328,13 @@ def _from_array(array: np.ndarray, name: str, columns: Sequence[Any]) -> Rationa
         return _from_floats(array)
     exact = np.empty(array.shape, object)
     for (row, column), value in np.ndenumerate(array):
+        if column == 0 and row % 64 == 63:
+            stop_if_asked()
+        if isinstance(value, Decimal) and value and abs(value.adjusted()) > _MOST_EXPONENT:
+            raise TooLarge(
+                f"{name} has a number near 1e{value.adjusted()} in row {row}, column "
+                f"{columns[column]}. Exponents may reach ±{_MOST_EXPONENT:,}. Rescale the column."
+            )
         if (fraction := _as_fraction(value)) is None:
             raise refuse(row, column)
         exact[row, column] = fraction
@@ -212,7 +349,7 @@ def _as_fraction(value: Any) -> Fraction | None:
     if isinstance(value, Rational):
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, float | np.floating | Decimal):
-        decimal = Decimal(str(value))
+        decimal = Decimal(str(value) if value else 0)  # A zero may have any exponent.
         return Fraction(decimal) if decimal.is_finite() else None
     return None
 
@@ -222,10 +359,14 @@ def _from_integers(array: np.ndarray) -> RationalMatrix:
     return RationalMatrix(array, np.zeros(array.shape, np.int16), units, array.astype(float))
 
 
+def _units(least: np.ndarray) -> tuple[Fraction, ...]:
+    return tuple(Fraction(1, 10**-k) for k in least.tolist())
+
+
 def _from_floats(array: np.ndarray) -> RationalMatrix:
-    mantissa, exponent = shortest_decimals(array)
+    mantissa, exponent = interruptibly(array.size * 3e-8, shortest_decimals, array)
     least = exponent.min(axis=0, initial=0)
-    units = tuple(Fraction(10) ** int(k) for k in least)
+    units = _units(least)
     wide = np.array(array, np.float64, order="C")
     if array.itemsize == 8:
         return RationalMatrix(mantissa, exponent - least, units, wide)

@@ -5,7 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from labelings.exact.blocks import row_blocks
 from labelings.exact.rationals import RationalMatrix
+from labelings.parallel import stop_if_asked
 
 _BLOCK_ENTRIES = 2**16
 
@@ -13,13 +15,12 @@ _BLOCK_ENTRIES = 2**16
 def nonnegative(matrix: RationalMatrix, weights: np.ndarray) -> np.ndarray:
     """Exactly whether `row · w >= 0`, for each `w` in `weights` and each row."""
     result = np.empty((len(weights), matrix.shape[0]), bool)
-    for block in _blocks(*result.shape):
-        values, errors = _products(matrix.floats, weights[block], np.dtype(float))
-        result[block] = values >= 0
-        doubtful = ~(np.abs(values) > errors) & matrix.nonzero_rows
+    for block, rows, values, errors in _products(matrix.floats, weights):
+        result[block, rows] = values >= 0
+        doubtful = ~(np.abs(values) > errors) & matrix.nonzero_rows[rows]
         for i in np.flatnonzero(doubtful.any(axis=1)):
-            rows, exact = np.flatnonzero(doubtful[i]), as_fractions(weights[block][i])
-            result[block.start + i, rows] = matrix.fractions(rows) @ exact >= 0
+            ties, exact = rows.start + np.flatnonzero(doubtful[i]), as_fractions(weights[block][i])
+            result[block.start + i, ties] = matrix.fractions(ties) @ exact >= 0
     return result
 
 
@@ -28,15 +29,13 @@ def surely_give(matrix: RationalMatrix, weights: np.ndarray, packed: np.ndarray)
 
     That is: exactly, and also when summed in any order in the precision of `weights`.
     """
-    n, sure = matrix.shape[0], np.ones(len(weights), bool)
-    readings = [matrix.floats] if matrix.binary is None else [matrix.floats, matrix.binary]
-    for block in _blocks(len(weights), n):
-        labels = np.unpackbits(packed[block], axis=1, count=n).view(np.int8)
-        for floats in readings:
-            values, errors = _products(floats, weights[block].astype(float), weights.dtype)
-            values *= 2 * labels - 1
-            sure[block] &= ((values > errors) | ~matrix.nonzero_rows).all(axis=1)
-    return sure & np.isfinite(weights).all(axis=1)
+    sure = np.isfinite(weights).all(axis=1)
+    for floats in [matrix.floats] if matrix.binary is None else [matrix.floats, matrix.binary]:
+        for block, rows, values, errors in _products(floats, weights):
+            bits = np.unpackbits(packed[block, rows.start // 8 : (rows.stop + 7) // 8], axis=1)
+            values *= 2 * bits.view(np.int8)[:, rows.start % 8 :][:, : values.shape[1]] - 1
+            sure[block] &= ((values > errors) | ~matrix.nonzero_rows[rows]).all(axis=1)
+    return sure
 
 
 def as_fractions(floats: np.ndarray) -> np.ndarray:
@@ -44,26 +43,32 @@ def as_fractions(floats: np.ndarray) -> np.ndarray:
 
 
 def _products(
-    floats: np.ndarray, weights: np.ndarray, precision: np.dtype
-) -> tuple[np.ndarray, np.ndarray]:
-    """The products, and how far they can be from the exact ones or from another float sum.
+    floats: np.ndarray, weights: np.ndarray
+) -> Iterator[tuple[slice, slice, np.ndarray, np.ndarray]]:
+    """For blocks of weights and of rows: their products in float64, and the errors of those.
 
-    Relative to the sum of the terms' sizes, this sum and the other each err by d roundings, the
-    entries by 3, and a weight's decimal by 1. Underflow loses less than `tiny` in any factor or
-    term. A sum that could overflow gets an infinite error.
+    An error bounds the distance from the exact product, plus that of any other sum in the precision
+    of `weights`. Relative to the sum of the terms' sizes, this sum and the other each err by d
+    roundings, the entries by 3 and by 1 more if narrowed, and a weight's decimal by 1. Underflow
+    loses less than `tiny` in any factor or term. What could overflow gets an infinite error.
     """
-    d, limits = floats.shape[1], np.finfo(precision)
+    d, limits = floats.shape[1], np.finfo(weights.dtype if weights.dtype.kind == "f" else float)
     relative = (d + 4) * 1.01 * (float(limits.eps) + np.finfo(float).eps) / 2
-    floor = float(limits.tiny) / relative
-    with np.errstate(all="ignore"):
-        sizes = (np.abs(weights) + floor) @ (np.abs(floats) + floor).T
-        if not sizes.max(initial=0) < limits.max / 2:
-            sizes[~(sizes < limits.max / 2)] = np.inf
-        sizes *= relative
-        sizes += d * float(limits.tiny)
-        return weights @ floats.T, sizes
-
-
-def _blocks(count: int, n: int) -> Iterator[slice]:
-    size = max(_BLOCK_ENTRIES // max(n, 1), 16)
-    return (slice(start, start + size) for start in range(0, count, size))
+    floor, largest = float(limits.tiny) / relative, float(limits.max)
+    weights = weights.astype(float, copy=False)
+    for rows in row_blocks(*floats.shape):
+        entries = np.abs(floats[rows]) + floor
+        entries[entries > largest] = np.inf
+        size = max(_BLOCK_ENTRIES // len(entries), 16)
+        for start in range(0, len(weights), size):
+            if start:
+                stop_if_asked()
+            block = slice(start, start + size)
+            with np.errstate(all="ignore"):
+                errors = (np.abs(weights[block]) + floor) @ entries.T
+                if not errors.max() < largest / 2:
+                    errors[~(errors < largest / 2)] = np.inf
+                errors *= relative
+                errors += d * float(limits.tiny)
+                values = weights[block] @ floats[rows].T
+            yield block, rows, values, errors

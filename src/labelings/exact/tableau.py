@@ -2,7 +2,10 @@
 
 A tableau has one slot for each dimension. `duals[layer, s]` is a vector on which the row in slot
 `s` is positive and the rows in all other slots vanish. So a row's coefficient in slot `s` has the
-sign of its product with that vector. A free slot holds a stand-in that is not part of the basis.
+sign of its product with that vector. A free slot holds a stand-in that is not part of the basis:
+a unit vector, or a row that has left it. Either way the duals are cofactors of distinct rows and
+unit vectors, so the bounds of `exact.layers` hold. For residues they also ask that at most 2·rank
+rows enter between two calls of `reset`.
 
 With small integers the products are exact. With residues they tell only zero from non-zero, and
 the sign comes from floats if their error bound allows. If not, it is `UNKNOWN`, for big integers.
@@ -12,10 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.compiled import kernel, step
+from labelings.compiled import kernel, step, step_by_type
 from labelings.compiled.lanes import WIDTH, aligned_zeros, fill, fma, load, store, total
 from labelings.compiled.vectors import add_multiple, clear, dot, set_multiple
 from labelings.exact.conditioning import ROUNDING
+from labelings.exact.layers import FloatRows, derive_row
 from labelings.exact.residues import cross, reciprocal_for, reduced, times
 
 FREE = -1
@@ -23,13 +27,18 @@ UNKNOWN = 2
 
 
 class Rows(NamedTuple):
-    """Pairwise non-parallel rows that span their space."""
+    """Pairwise non-parallel rows that span their space.
+
+    With `floats`, `exact` is room for one row, derived when it is needed. Each thread then needs
+    its own. Numba compiles this variant apart, so the usual one pays nothing for it.
+    """
 
     exact: np.ndarray  # [layer, row, padded column]
     moduli: np.ndarray
     unit: np.ndarray  # [row, padded column]: see Conditioning.unit_rows
     slack: float
     raisers: np.ndarray  # the rows that raise the rank of those before them
+    floats: FloatRows | None = None
 
 
 class Tableau(NamedTuple):
@@ -65,16 +74,31 @@ def reset(tableau: Tableau) -> None:
     tableau.determinant[0] = 1.0
 
 
+@step_by_type
+def _place_of(e: int, exact: np.ndarray, moduli: np.ndarray, floats: FloatRows | None) -> int:
+    """Where `exact` has row `e`."""
+    if floats is None:
+        return e
+    if floats.derived[0] != e:
+        derive_row(floats, moduli, e, exact)
+    return 0
+
+
 @step
 def product(rows: Rows, tableau: Tableau, layer: int, e: int, slot: int) -> float:
+    """Row `e` times a dual. Row `e` may be held, and `exact.layers` bounds the sums even then.
+
+    With residues, each lane's sum is reduced to about p / 2, so their total is below 2⁵³.
+    """
     modulus, sums = rows.moduli[layer], fill(0.0)
+    place = _place_of(e, rows.exact, rows.moduli, rows.floats)
     if modulus == 0.0:
         for k in range(0, rows.exact.shape[2], WIDTH):
-            sums = fma(load(rows.exact, (0, e, k)), load(tableau.duals, (0, slot, k)), sums)
+            sums = fma(load(rows.exact, (0, place, k)), load(tableau.duals, (0, slot, k)), sums)
         return total(sums)
     reciprocal = 1.0 / modulus
     for k in range(0, rows.exact.shape[2], WIDTH):
-        entries, dual = load(rows.exact, (layer, e, k)), load(tableau.duals, (layer, slot, k))
+        entries, dual = load(rows.exact, (layer, place, k)), load(tableau.duals, (layer, slot, k))
         sums = reduced(sums + times(entries, dual, modulus, reciprocal), modulus, reciprocal)
     return reduced(total(sums), modulus, reciprocal)
 
@@ -133,13 +157,19 @@ def _zero(products: np.ndarray, slot: int) -> bool:
     return True
 
 
-@kernel
+@step
 def hold(rows: Rows, tableau: Tableau, chosen: np.ndarray, complete: bool) -> bool:
     """Load the rows in `chosen`, up to its first negative entry. False if they are dependent.
 
     With `complete`, fill the other slots with the earliest rows that raise the rank, and prepare
     for `sign`. Only a row that raises the rank of the whole sequence can be among those.
     """
+    # A constant argument would make Numba compile the kernel once more.
+    return _hold(rows, tableau, chosen, np.bool_(complete))
+
+
+@kernel
+def _hold(rows: Rows, tableau: Tableau, chosen: np.ndarray, complete: np.bool_) -> bool:
     reset(tableau)
     rank, size = len(tableau.holder), 0
     while size < len(chosen) and chosen[size] >= 0:
@@ -196,7 +226,11 @@ def invert(unit: np.ndarray, basis: np.ndarray, inverse: np.ndarray) -> None:
 
 @kernel
 def product_error(rows: Rows) -> float:
-    """The error of a unit row's float product with a vector, over that vector's length."""
+    """The error of a unit row's float product with a vector, over that vector's length.
+
+    The row is off by `slack`, and no term of the sum meets more than rank + 4 roundings. The factor
+    covers higher orders, and lengths that exceed 1 by rounding.
+    """
     return 1.01 * (rows.slack + (len(rows.raisers) + 4) * ROUNDING)
 
 

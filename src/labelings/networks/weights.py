@@ -123,9 +123,13 @@ def forward(points: RationalMatrix, layers: list[np.ndarray]) -> list[np.ndarray
 
 def apply_layer(layer: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     """The exact outputs of a later layer, whose `inputs[draw, neuron, row]` are bools."""
-    values = layer[:, :, :-1] @ inputs.astype(float) + layer[:, :, -1:]
-    errors = (layer.shape[2] + 2) * ROUNDING * np.abs(layer).sum(axis=2, keepdims=True)
+    # Of the weights' summed sizes: a rounding for each term, and one for the weights' decimals. A
+    # subnormal weight is within `tiny` of its decimal. If the sum overflows, so does the bound.
+    with np.errstate(all="ignore"):
+        values = layer[:, :, :-1] @ inputs.astype(float) + layer[:, :, -1:]
+        sizes = 2 * np.abs(layer).sum(axis=2, keepdims=True)
+        errors = (layer.shape[2] + 2) * (ROUNDING / 2 * sizes + np.finfo(float).tiny)
     outputs = values >= 0
-    for i in np.flatnonzero((np.abs(values) <= errors).any(axis=(1, 2))):
+    for i in np.flatnonzero(((np.abs(values) <= errors) | (sizes == np.inf)).any(axis=(1, 2))):
         outputs[i] = nonnegative(RationalMatrix.of(inputs[i].T).with_ones(), layer[i])
     return outputs

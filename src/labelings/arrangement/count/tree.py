@@ -106,7 +106,10 @@ def stack_for(geometry: Geometry) -> tuple[Stack, Scratch]:
 
 @kernel
 def _descend(stack: Stack, scratch: Scratch, depth: int, i: int, keep: bool) -> int:
-    """The number of rows in child `i` of the node at `depth`. With `keep`, push that child."""
+    """The number of rows in child `i` of the node at `depth`. With `keep`, push that child.
+
+    Kernels pass a constant `keep` as `np.bool_`, or Numba would compile this once more for it.
+    """
     dimension, child = stack.columns.shape[2] - depth, stack.columns[depth + 1]
     stack.divisors[depth + 1] = project(
         stack.columns[depth],
@@ -140,7 +143,7 @@ def _walk(
     rank, listing, top = stack.columns.shape[2], len(subsets) > 0, len(path)
     for depth in range(top):
         stack.picked[depth] = stack.names[depth, path[depth]]
-        _descend(stack, scratch, depth, path[depth], True)
+        _descend(stack, scratch, depth, path[depth], np.bool_(True))
     written = _note(stack, top, counts, subsets, 0) if start == 1 else 0
     depth = top
     stack.cursor[top], stack.stop[top] = start, stop
@@ -173,7 +176,7 @@ def _leaves_below(stack: Stack, scratch: Scratch, depth: int, count: int) -> int
     for i in range(2, count):
         directions = directions_around(columns, i, divisor, scratch.keys) if is_small else -1
         if directions < 0:
-            directions = _descend(stack, scratch, depth, i, False)
+            directions = _descend(stack, scratch, depth, i, np.bool_(False))
         leaves += directions - 1
     return leaves
 

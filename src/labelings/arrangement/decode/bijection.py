@@ -1,7 +1,8 @@
 """The active bijection of Gioan and Las Vergnas, from NBC sets to chambers, for any arrangement.
 
 Complete the set to a basis with the earliest rows possible, and write T[e, b] for the coefficient
-of basis row b in row e. Going through the rows in order, each gets a *part* and a link:
+of basis row b in row e. Going through the rows in order, each gets a *part*, named by the row that
+founds it, and a *link*: an earlier row whose sign fixes its own. A *root* has no link.
 
 - A basis row b looks at the earlier rows f outside the basis with T[f, b] ≠ 0. If there is none,
   it is a root, negative if it is in the set, and founds a part. Otherwise it joins the least of

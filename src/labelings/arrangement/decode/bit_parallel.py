@@ -1,11 +1,13 @@
-"""The active bijection on bit masks, for listing when the rows are small integers.
+"""The active bijection on bit sets, for listing when the rows are small integers.
 
 The tree gives NBC sets in an order in which neighbours share all but their last members. So one
 pivot usually turns a tableau that is already at hand into the next set's. The signs of a whole
 tableau fit in a few words, and each rule of `bijection` then applies to 64 rows at once.
+
+Sets of rows have the layout of `compiled.bitsets`. Their words are signed, so that -1 is all rows.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,17 +15,20 @@ from labelings.arrangement.decode.bijection import insert_by_priority, sort_slot
 from labelings.arrangement.decode.decoder import Chambers
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import kernel, step
-from labelings.compiled.lanes import WIDTH, above, aligned_zeros, bit_count, load, padded, store
+from labelings.compiled.bitsets import WORD, bit_of, lowest_bit, packed_place, words_for
+from labelings.compiled.lanes import WIDTH, above, aligned_zeros, load, padded, store
 from labelings.exact.residues import cross
 from labelings.exact.tableau import FREE
 
-_WORD = 64
 _MOST_BYTES = 2**24
 _NO_ROW = 2**62
 
 
 class _Tableaux(NamedTuple):
-    """At depth k, the tableau after k rows have entered. Its entries are minors of the rows."""
+    """At depth k, the tableau after k rows have entered.
+
+    Its entries are minors of the rows and unit vectors, so below 2⁴⁹, and no sum of them is formed.
+    """
 
     entries: np.ndarray  # [depth, slot, row]: the coefficients, times the determinant
     determinants: np.ndarray  # positive
@@ -31,7 +36,7 @@ class _Tableaux(NamedTuple):
     entered: np.ndarray  # the row that led to each depth from the one before
 
 
-class _Masks(NamedTuple):
+class _RowSets(NamedTuple):
     """One bit for each distinct row."""
 
     positive: np.ndarray  # [slot, word]: the rows with a positive coefficient there
@@ -47,9 +52,9 @@ class _Slots(NamedTuple):
     by_priority: np.ndarray
 
 
-def masks_nanoseconds(geometry: Geometry) -> float:
+def bit_parallel_nanoseconds(geometry: Geometry) -> float:
     """The modelled time for one set, on the scale of `Decoder.nanoseconds`."""
-    rank, rows = geometry.rank, padded(geometry.n, _WORD)
+    rank, rows = geometry.rank, padded(geometry.n, WORD)
     if geometry.uses_residues or not 0 < 8 * rank**2 * rows <= _MOST_BYTES:
         return np.inf
     return 20 + rank * rows * (1 / 5 + rank / 64) + geometry.n_given / 3
@@ -57,21 +62,22 @@ def masks_nanoseconds(geometry: Geometry) -> float:
 
 def decode_in_order(geometry: Geometry, subsets: np.ndarray) -> Chambers:
     """The chambers, positive on row 0, of sets that are known to be NBC."""
-    rank, words = geometry.rank, padded(geometry.n, _WORD) // _WORD
+    rank, words = geometry.rank, words_for(geometry.n)
     tableaux = _Tableaux(
-        aligned_zeros((rank + 1, rank, words * _WORD)),
+        aligned_zeros((rank + 1, rank, words * WORD)),
         np.ones(rank + 1),
         np.full((rank + 1, rank), FREE),
         np.full(rank + 1, FREE),
     )
     tableaux.entries[0, :, : geometry.n] = geometry.columns[0, :, : geometry.n]
     positive, nonzero, linked = np.zeros((3, rank, words), np.int64)
-    masks = _Masks(positive, nonzero, linked, np.full(words + 1, -1))
+    sets = _RowSets(positive, nonzero, linked, np.full(words + 1, -1))
     places = np.zeros(padded(geometry.n_given), np.uint32)
-    places[: geometry.n_given] = np.where(geometry.row_of < 0, words * _WORD, geometry.row_of)
+    distinct = np.where(geometry.row_of < 0, words * WORD, geometry.row_of)
+    places[packed_place(np.arange(geometry.n_given))] = distinct
     packed = np.empty((len(subsets), len(places) // 8), np.uint8)
     flags, slots = np.empty_like(subsets), _Slots(*np.zeros((4, rank), np.int64))
-    _decode(tableaux, masks, slots, geometry.raisers, places, subsets, packed, flags)
+    _decode(tableaux, sets, slots, geometry.raisers, places, subsets, packed, flags)
     # Row 0 is positive, so the bits that pad the last byte are ones until now.
     packed ^= ~np.packbits(geometry.orientation > 0)
     return Chambers(packed, flags)
@@ -80,7 +86,7 @@ def decode_in_order(geometry: Geometry, subsets: np.ndarray) -> Chambers:
 @kernel
 def _decode(
     tableaux: _Tableaux,
-    masks: _Masks,
+    sets: _RowSets,
     slots: _Slots,
     raisers: np.ndarray,
     places: np.ndarray,
@@ -91,14 +97,14 @@ def _decode(
     holder = tableaux.holders[len(raisers)]
     for i in range(len(subsets)):
         _load_basis(tableaux, subsets[i], raisers)
-        _read_signs(tableaux.entries[len(raisers)], masks)
-        _sign_rows(masks, slots, holder, subsets[i])
+        _read_signs(tableaux.entries[len(raisers)], sets)
+        _sign_rows(sets, slots, holder, subsets[i])
         for k in range(len(raisers)):
             flags[i, k] = holder[slots.by_priority[k]]
         for byte in range(packed.shape[1]):
             bits = 0
             for bit in range(8):
-                bits = 2 * bits + _bit(masks.chamber, places[np.uint64(8 * byte + bit)])
+                bits |= bit_of(sets.chamber, places[np.uint64(8 * byte + bit)]) << bit
             packed[i, byte] = bits
 
 
@@ -145,25 +151,25 @@ def _pivot(tableaux: _Tableaux, depth: int, e: int, slot: int) -> None:
 
 
 @step
-def _read_signs(entries: np.ndarray, masks: _Masks) -> None:
+def _read_signs(entries: np.ndarray, sets: _RowSets) -> None:
     for slot in range(len(entries)):
-        for w in range(masks.positive.shape[1]):
+        for w in range(sets.positive.shape[1]):
             positive = negative = 0
-            for bit in range(0, _WORD, WIDTH):
-                values = load(entries, (slot, w * _WORD + bit))
+            for bit in range(0, WORD, WIDTH):
+                values = load(entries, (slot, w * WORD + bit))
                 positive |= above(values, 0.0) << bit
                 negative |= above(0.0, values) << bit
-            masks.positive[slot, w], masks.nonzero[slot, w] = positive, positive | negative
-            masks.linked[slot, w] = masks.chamber[w] = 0
+            sets.positive[slot, w], sets.nonzero[slot, w] = positive, positive | negative
+            sets.linked[slot, w] = sets.chamber[w] = 0
 
 
 @step
-def _sign_rows(masks: _Masks, slots: _Slots, holder: np.ndarray, subset: np.ndarray) -> None:
+def _sign_rows(sets: _RowSets, slots: _Slots, holder: np.ndarray, subset: np.ndarray) -> None:
     """Take each basis row in order, and then the rows outside the basis that follow it."""
     sort_slots(holder, slots.by_row)
     for met in range(len(holder)):
         slot = slots.by_row[met]
-        b, anchor = holder[slot], _anchor_of_basis_row(masks, slots, met, slot)
+        b, anchor = holder[slot], _anchor_of_basis_row(sets, slots, met, slot)
         if anchor == _NO_ROW:
             slots.part[slot], slots.flip[slot] = b, 0
             for k in range(len(subset)):
@@ -171,45 +177,40 @@ def _sign_rows(masks: _Masks, slots: _Slots, holder: np.ndarray, subset: np.ndar
         else:
             f = anchor & 0xFFFFFFFF
             slots.part[slot] = anchor >> 32
-            slots.flip[slot] = (_bit(masks.chamber, f) ^ _bit(masks.positive[slot], f)) - 1
-        masks.chamber[np.uint64(b >> 6)] |= (~slots.flip[slot] & 1) << (b & 63)
+            slots.flip[slot] = (bit_of(sets.chamber, f) ^ bit_of(sets.positive[slot], f)) - 1
+        sets.chamber[np.uint64(b) // np.uint64(WORD)] |= (~slots.flip[slot] & 1) << (b & (WORD - 1))
         insert_by_priority(slots.part, slots.by_priority, met, slot)
-        end = masks.positive.shape[1] * _WORD
+        end = sets.positive.shape[1] * WORD
         stop = holder[slots.by_row[met + 1]] if met + 1 < len(holder) else end
-        _sign_outside_rows(masks, slots, met + 1, b + 1, stop)
+        _sign_outside_rows(sets, slots, met + 1, b + 1, stop)
 
 
 @step
-def _anchor_of_basis_row(masks: _Masks, slots: _Slots, met: int, slot: int) -> int:
+def _anchor_of_basis_row(sets: _RowSets, slots: _Slots, met: int, slot: int) -> int:
     """The earliest linked row of the least part that involves `slot`, as `part << 32 | row`."""
     least = _NO_ROW
-    for w in range(masks.linked.shape[1]):
+    for w in range(sets.linked.shape[1]):
         for k in range(met):
             other = np.uint64(slots.by_row[k])
-            rows = masks.linked[other, w] & masks.nonzero[slot, w]
-            key = slots.part[other] << 32 | w * _WORD + bit_count(~rows & (rows - 1))
+            rows = sets.linked[other, w] & sets.nonzero[slot, w]
+            key = slots.part[other] << 32 | w * WORD + lowest_bit(rows)
             least = min(least, key if rows else _NO_ROW)
     return least
 
 
 @step
-def _sign_outside_rows(masks: _Masks, slots: _Slots, met: int, start: int, stop: int) -> None:
+def _sign_outside_rows(sets: _RowSets, slots: _Slots, met: int, start: int, stop: int) -> None:
     """Each row from `start` to `stop - 1` follows the first slot, by priority, that it involves."""
-    for w in range(masks.linked.shape[1]):
-        left = _rows_below(stop - w * _WORD) & ~_rows_below(start - w * _WORD)
+    for w in range(sets.linked.shape[1]):
+        left = _rows_below(stop - w * WORD) & ~_rows_below(start - w * WORD)
         for k in range(met):
             slot = np.uint64(slots.by_priority[k])
-            rows = left & masks.nonzero[slot, w]
-            masks.linked[slot, w] |= rows
-            masks.chamber[w] |= rows & (masks.positive[slot, w] ^ slots.flip[slot])
+            rows = left & sets.nonzero[slot, w]
+            sets.linked[slot, w] |= rows
+            sets.chamber[w] |= rows & (sets.positive[slot, w] ^ slots.flip[slot])
             left ^= rows
 
 
 @step
 def _rows_below(count: int) -> int:
-    return -1 if count >= _WORD else (1 << max(count, 0)) - 1
-
-
-@step
-def _bit(words: np.ndarray, place: Any) -> int:
-    return (words[np.uint64(place >> 6)] >> (place & 63)) & 1
+    return -1 if count >= WORD else (1 << max(count, 0)) - 1

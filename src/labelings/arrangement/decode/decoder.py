@@ -12,8 +12,10 @@ from labelings.arrangement.decode.rays import empty_systems
 from labelings.arrangement.decode.sign_forest import empty_links, settle_unknown, write_labels
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.proposals import Proposals
+from labelings.compiled.bitsets import words_for
 from labelings.compiled.lanes import padded
 from labelings.exact.tableau import empty_tableau
+from labelings.parallel import interruptibly, stop_if_asked
 
 # Past this rank, the triangular bound in `rays` is too weak to prove anything.
 _HIGHEST_GENERIC_RANK = 160
@@ -56,10 +58,12 @@ class Decoder:
     Attributes:
         nanoseconds: A model of the time for one subset. Choices that rest on it depend on the
             input alone, never on the clock.
+        tries_generic: Whether subsets first go to `general_position`, which settles those that
+            meet no tie.
     """
 
     def __init__(self, geometry: Geometry) -> None:
-        self.geometry, self.rows = geometry, geometry.rows
+        self.geometry = geometry
         n, rank = geometry.n, geometry.rank
         general = general_nanoseconds(geometry)
         self.nanoseconds, self.tries_generic = general, False
@@ -67,9 +71,11 @@ class Decoder:
             subsets = Proposals.of(geometry).draw(_TRIAL_DRAWS, np.random.default_rng(0))
             status, words, flags = self._outputs(_TRIAL_DRAWS)
             self._decode_generic(subsets, np.ones(_TRIAL_DRAWS, np.int8), status, words, flags)
-            quick = 100 + 20 * rank + rank**3 / 30 + geometry.n_given * rank / 100
-            mixed = quick + general * np.mean(status == PENDING)
+            mixed = _generic_nanoseconds(geometry) + general * np.mean(status == PENDING)
             self.nanoseconds, self.tries_generic = min(mixed, general), mixed < general
+        if not self.tries_generic:
+            self.__dict__.pop("_panels", None)
+            geometry.rows  # noqa: B018 (built once here, not once in each worker)
 
     @classmethod
     def of(cls, geometry: Geometry) -> "Decoder":
@@ -86,48 +92,71 @@ class Decoder:
 
     def decode(self, subsets: np.ndarray, sides: np.ndarray) -> tuple[Chambers, np.ndarray]:
         """The chambers of the subsets that are NBC, each times its side, and which those are."""
-        geometry = self.geometry
+        stop_if_asked()
         status, words, flags = self._outputs(len(subsets))
         if self.tries_generic:
             self._decode_generic(subsets, sides, status, words, flags)
-        packed, near_ties = words.view(np.uint8), 0
-        if not status.all():
-            links = empty_links(geometry)
-            work = (
-                self.rows,
-                empty_tableau(self.rows),
-                empty_parts(geometry.n, geometry.rank),
-                links,
-            )
-            i = -1
-            while (i := decode_pending(*work, subsets, sides, i + 1, status, packed, flags)) >= 0:
-                settle_unknown(geometry, links, flags[i])
-                write_labels(links, int(sides[i]), packed[i])
-                near_ties += 1
+        packed = words.view(np.uint8)
+        near_ties = 0 if status.all() else self._decode_any(subsets, sides, status, packed, flags)
         accepted = np.flatnonzero(status == ACCEPTED)
         if len(accepted) < len(subsets):
             packed, flags = np.take(packed, accepted, axis=0), np.take(flags, accepted, axis=0)
-        packed = packed[: len(accepted), : (geometry.n_given + 7) // 8]
+        packed = packed[: len(accepted), : (self.geometry.n_given + 7) // 8]
         return Chambers(packed, flags, near_ties), accepted
+
+    def _decode_any(
+        self,
+        subsets: np.ndarray,
+        sides: np.ndarray,
+        status: np.ndarray,
+        packed: np.ndarray,
+        flags: np.ndarray,
+    ) -> int:
+        """Settle the pending subsets, and return how many needed big integers."""
+        geometry, links = self.geometry, empty_links(self.geometry)
+        # Where ties are rare, so is the need for a row's residues.
+        rows = geometry.sparing_rows() if self.tries_generic else geometry.rows
+        work = rows, empty_tableau(rows), empty_parts(geometry.n, geometry.rank), links
+        seconds = np.count_nonzero(status == PENDING) * general_nanoseconds(geometry) / 1e9
+        i, near_ties = -1, 0
+        while True:
+            task = subsets, sides, i + 1, status, packed, flags
+            if (i := interruptibly(seconds, decode_pending, *work, *task)) < 0:
+                return near_ties
+            stop_if_asked()
+            settle_unknown(geometry, links, flags[i])
+            write_labels(links, int(sides[i]), packed[i])
+            near_ties += 1
 
     @cached_property
     def _panels(self) -> general_position.Panels:
-        return general_position.panels_of(self.geometry)
+        return general_position.panels_of(self.geometry, self.geometry.sparing_rows())
 
-    def _decode_generic(self, *arrays: np.ndarray) -> None:
-        systems, batch = (
-            empty_systems(self.geometry.rank),
-            general_position.empty_batch(self.rows, self._panels),
-        )
-        general_position.decode_generic(self.rows, self._panels, systems, batch, *arrays)
+    def _decode_generic(
+        self,
+        subsets: np.ndarray,
+        sides: np.ndarray,
+        status: np.ndarray,
+        words: np.ndarray,
+        flags: np.ndarray,
+    ) -> None:
+        panels = self._panels
+        work = panels, empty_systems(self.geometry.rank), general_position.empty_batch(panels)
+        outputs = status, words, words.view(np.uint32), flags
+        seconds = len(subsets) * _generic_nanoseconds(self.geometry) / 1e9
+        interruptibly(seconds, general_position.decode_generic, *work, subsets, sides, *outputs)
 
     def _outputs(self, amount: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        words = padded(self.geometry.n_given, general_position.PANEL) // general_position.PANEL
         return (
             np.full(amount, PENDING, np.int8),
-            np.empty((padded(amount, 4), words), np.uint32),
+            np.empty((padded(amount, 4), words_for(self.geometry.n_given)), np.uint64),
             np.empty((amount, self.geometry.rank), np.int32),
         )
+
+
+def _generic_nanoseconds(geometry: Geometry) -> float:
+    rank = geometry.rank
+    return 100 + 20 * rank + rank**3 / 30 + geometry.n_given * rank / 100
 
 
 def general_nanoseconds(geometry: Geometry) -> float:

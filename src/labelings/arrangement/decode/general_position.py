@@ -5,8 +5,12 @@ leader's coefficient is non-zero in every row outside the basis, and that the fo
 for every later basis row. Then rows 0 to m are the roots, every row outside the basis links to the
 leader, and every later basis row links to the follower.
 
-Floats prove those conditions and the signs together. A draw for which they do not stays pending
-for `bijection`, which would have given the same chamber.
+A subset that meets those conditions is *generic*. Floats prove the conditions and the signs
+together. A draw for which they do not stays pending for `bijection`, which would have given the
+same chamber.
+
+Sets of given rows have the layout of `compiled.bitsets`, with row `i` at `packed_place(i)`. A
+*panel* is the 32 rows of half a word, which one vector of float32 holds.
 """
 
 from typing import NamedTuple
@@ -25,22 +29,26 @@ from labelings.arrangement.decode.rays import (
 )
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import kernel, step
+from labelings.compiled.bitsets import WORD, lowest_bit, packed_place, set_bit, words_for
 from labelings.compiled.lanes import above, aligned_zeros, filler, fma, loader, magnitude, padded
 from labelings.compiled.vectors import dot
 from labelings.exact.tableau import Rows, product_error
+from labelings.parallel import interruptibly
 
-PANEL = 32  # given rows to a word of labels
+PANEL = WORD // 2
 BATCH = 64  # draws to a pass over the data
 _SINGLE_ROUNDING = 2.0**-24
 load_panel, fill_panel = loader(PANEL), filler(np.float32, PANEL)
 
 
 class Panels(NamedTuple):
-    """The given rows in float32. Row `i` has place `i ^ 7`, as in the bits of `np.packbits`."""
+    """The given rows in float32, and the distinct rows that they come from."""
 
-    entries: np.ndarray  # [word, column, place]
-    live: np.ndarray  # the bits of non-zero rows
-    zero: np.ndarray  # the bits of zero rows
+    entries: np.ndarray  # [panel, column, place]
+    live: np.ndarray  # for each panel, the bits of non-zero rows
+    zero: np.ndarray  # and those of zero rows
+    unit: np.ndarray
+    error: float  # see product_error
     source: np.ndarray
     row_of: np.ndarray
     orientation: np.ndarray
@@ -53,28 +61,32 @@ class Batch(NamedTuple):
     flag_signs: np.ndarray
     later: np.ndarray  # how many basis rows come after the leader
     doubts: np.ndarray  # the bits that float32 left open
+    panel_doubts: np.ndarray  # the same memory, by panels
     marks: np.ndarray
 
 
-def panels_of(geometry: Geometry) -> Panels:
-    words = padded(geometry.n_given, PANEL) // PANEL
-    entries = aligned_zeros((words, geometry.rank, PANEL), np.float32)
-    _fill_panels(geometry.rows.unit, geometry.row_of, geometry.orientation, entries)
-    bits = np.zeros((2, words * PANEL), bool)
+def panels_of(geometry: Geometry, rows: Rows) -> Panels:
+    count = padded(geometry.n_given, PANEL) // PANEL
+    entries = aligned_zeros((count, geometry.rank, PANEL), np.float32)
+    given = geometry.row_of, geometry.orientation
+    interruptibly(entries.size * 5e-9, _fill_panels, rows.unit, *given, entries)
+    bits = np.zeros((2, count * PANEL), bool)
     bits[:, : geometry.n_given] = geometry.row_of >= 0, geometry.row_of < 0
     live, zero = np.packbits(bits, axis=1).view(np.uint32)
-    return Panels(entries, live, zero, geometry.source, geometry.row_of, geometry.orientation)
+    return Panels(entries, live, zero, rows.unit, product_error(rows), geometry.source, *given)
 
 
-def empty_batch(rows: Rows, panels: Panels) -> Batch:
-    (n, width), rank = rows.unit.shape, len(rows.raisers)
+def empty_batch(panels: Panels) -> Batch:
+    (n, width), rank = panels.unit.shape, panels.entries.shape[1]
+    doubts = np.zeros((BATCH, words_for(len(panels.row_of))), np.uint64)
     return Batch(
         aligned_zeros((BATCH, width)),
         np.zeros(BATCH),
         np.zeros((BATCH, rank + 1), np.float32),
         np.zeros((BATCH, rank), np.int8),
         np.zeros(BATCH, np.int64),
-        np.empty((BATCH, len(panels.live)), np.uint32),
+        doubts,
+        doubts.view(np.uint32),
         np.zeros(n + 1, bool),
     )
 
@@ -86,12 +98,13 @@ def _fill_panels(
     for i in range(len(row_of)):
         if row_of[i] >= 0:
             for j in range(entries.shape[1]):
-                entries[i // PANEL, j, (i % PANEL) ^ 7] = orientation[i] * unit[row_of[i], j]
+                entries[i // PANEL, j, packed_place(i) % PANEL] = (
+                    orientation[i] * unit[row_of[i], j]
+                )
 
 
 @kernel
 def decode_generic(
-    rows: Rows,
     panels: Panels,
     systems: Systems,
     batch: Batch,
@@ -99,24 +112,29 @@ def decode_generic(
     sides: np.ndarray,
     status: np.ndarray,
     words: np.ndarray,
+    halves: np.ndarray,
     flags: np.ndarray,
 ) -> None:
-    """Accept the subsets that are generic. `words` needs its rows padded to a multiple of 4."""
+    """Accept the subsets that are generic.
+
+    `words` gets the labels, and needs its rows padded to a multiple of 4. `halves` is the same
+    memory, by panels.
+    """
     for start in range(0, len(subsets), BATCH):
         size = min(BATCH, len(subsets) - start)
         for first in range(0, size, DRAWS):
             for k in range(first, min(first + DRAWS, size)):
                 i = start + k
                 follower = _complete(subsets[i], sides[i], batch, k, flags[i])
-                _gather(rows.unit, flags[i], follower, systems.given, k - first)
-            sound = solve(systems, product_error(rows))
+                _gather(panels.unit, flags[i], follower, systems.given, k - first)
+            sound = solve(systems, panels.error)
             for k in range(first, min(first + DRAWS, size)):
                 proved = (sound >> (k - first)) & 1 and _read_lane(systems, k - first, batch, k)
                 status[start + k] = ACCEPTED if proved else PENDING
-        _label_in_float32(panels, batch, size, words, start)
+        _label_in_float32(panels, batch, size, halves, start)
         for k in range(size):
             i = start + k
-            if status[i] == ACCEPTED and not _settle(rows, panels, batch, k, flags[i], words[i]):
+            if status[i] == ACCEPTED and not _settle(panels, batch, k, flags[i], words[i]):
                 status[i] = PENDING
 
 
@@ -163,7 +181,8 @@ def _read_lane(systems: Systems, lane: int, batch: Batch, k: int) -> bool:
     for i in range(rank):
         batch.rays[k, i] = batch.short_rays[k, i] = leader_sign * vectors[RAY, i, lane]
     batch.errors[k] = systems.errors[RAY_ERROR, lane]
-    # Rounding both vectors and the bound to float32, and a sum of `rank` terms.
+    # Both vectors have length 1. Narrowing each costs a rounding, and their sum `rank` more. The
+    # factor covers higher orders, underflow, and the narrowing of the bound itself.
     batch.short_rays[k, rank] = 1.01 * (batch.errors[k] + (rank + 2) * _SINGLE_ROUNDING)
     proved = abs(vectors[COEFFICIENTS, rank - 1, lane]) > error
     follower_sign = leader_sign * (2 * (vectors[COEFFICIENTS, rank - 1, lane] > 0.0) - 1)
@@ -176,58 +195,52 @@ def _read_lane(systems: Systems, lane: int, batch: Batch, k: int) -> bool:
 
 @step
 def _label_in_float32(
-    panels: Panels, batch: Batch, size: int, words: np.ndarray, start: int
+    panels: Panels, batch: Batch, size: int, halves: np.ndarray, start: int
 ) -> None:
     """Multiply every row by every ray, four rays at a time so that the sums stay in registers."""
     rays, rank = batch.short_rays, panels.entries.shape[1]
-    for word in range(len(panels.live)):
-        live, zero = panels.live[word], panels.zero[word]
+    for panel in range(len(panels.live)):
+        live, zero = panels.live[panel], panels.zero[panel]
         for k in range(0, size, 4):
             a = b = c = d = fill_panel(0.0)
             for j in range(rank):
-                entries = load_panel(panels.entries, (word, j, 0))
+                entries = load_panel(panels.entries, (panel, j, 0))
                 a, b = fma(entries, rays[k, j], a), fma(entries, rays[k + 1, j], b)
                 c, d = fma(entries, rays[k + 2, j], c), fma(entries, rays[k + 3, j], d)
             for ray, values in ((k, a), (k + 1, b), (k + 2, c), (k + 3, d)):
                 place = np.uint64(ray)
-                words[np.uint64(start + ray), word] = above(values, 0.0) | zero
-                batch.doubts[place, word] = live & ~above(magnitude(values), rays[place, rank])
+                halves[np.uint64(start + ray), panel] = above(values, 0.0) | zero
+                sure = above(magnitude(values), rays[place, rank])
+                batch.panel_doubts[place, panel] = live & ~sure
 
 
 @step
-def _settle(
-    rows: Rows, panels: Panels, batch: Batch, k: int, flag: np.ndarray, words: np.ndarray
-) -> bool:
+def _settle(panels: Panels, batch: Batch, k: int, flag: np.ndarray, words: np.ndarray) -> bool:
     """Label the basis rows, and in float64 those that float32 left open. False if any stays so."""
     doubts = batch.doubts[k]
     for j in range(len(flag)):
-        place = panels.source[flag[j]] ^ 7
-        _set_bit(words, place, batch.flag_signs[k, j] > 0)
-        _set_bit(doubts, place, False)
-    any_doubt = np.uint32(0)
+        place = packed_place(panels.source[flag[j]])
+        set_bit(words, place, batch.flag_signs[k, j] > 0)
+        set_bit(doubts, place, False)
+    any_doubt = np.uint64(0)
     for word in range(len(doubts)):
         any_doubt |= doubts[word]
     for word in range(len(doubts) if any_doubt else 0):
-        for bit in range(PANEL if doubts[word] else 0):
-            if (doubts[word] >> bit) & 1:
-                place = word * PANEL + bit
-                sign = _sign_in_float64(rows, batch, k, flag, panels.row_of[place ^ 7])
-                if sign == 0:
-                    return False
-                _set_bit(words, place, sign == panels.orientation[place ^ 7])
+        while doubts[word]:
+            place = word * WORD + lowest_bit(doubts[word])
+            i = packed_place(place)
+            sign = _sign_in_float64(panels.unit, batch, k, flag, panels.row_of[i])
+            if sign == 0:
+                return False
+            set_bit(words, place, sign == panels.orientation[i])
+            doubts[word] &= doubts[word] - np.uint64(1)
     return True
 
 
 @step
-def _sign_in_float64(rows: Rows, batch: Batch, k: int, flag: np.ndarray, e: int) -> int:
+def _sign_in_float64(unit: np.ndarray, batch: Batch, k: int, flag: np.ndarray, e: int) -> int:
     for j in range(len(flag)):
         if flag[j] == e:
             return batch.flag_signs[k, j]
-    value = dot(rows.unit, e, batch.rays, k)
+    value = dot(unit, e, batch.rays, k)
     return 1 if value > batch.errors[k] else -1 if value < -batch.errors[k] else 0
-
-
-@step
-def _set_bit(words: np.ndarray, place: int, value: bool) -> None:
-    word, bit = np.uint64(place >> 5), place & 31
-    words[word] = (words[word] & ~(1 << bit)) | (value << bit)

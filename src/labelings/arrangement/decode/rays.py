@@ -11,6 +11,9 @@ absolute values in R, negative off the diagonal, and solving against ones gives 
 ‖R⁻¹‖ ≤ ‖z‖. If ‖z‖ ‖Δ‖ ≤ 1/4 then M is invertible and ‖M⁻¹‖ ≤ 4/3 ‖z‖. Any computed solution
 is within ‖M⁻¹‖ times its exact residual of the true one. The code takes 2‖z‖ for ‖M⁻¹‖, which
 covers rows of length up to 1 + ε and the rounding of the bounds themselves.
+
+The ray's product with each member is computed to within ε, hence the √r ε in its residual. The
+coefficients' residual is computed to within ε times 1 plus the sum of their sizes.
 """
 
 from typing import Any, NamedTuple

@@ -1,5 +1,8 @@
 """A chamber as a forest: each row's sign is another row's sign times a coefficient's sign.
 
+That other row is its *anchor*, and the anchor with the coefficient's sign is its *link*. A root has
+no link, and a sign of its own.
+
 The forest's shape depends only on which coefficients are zero, which compiled code always knows.
 So when floats cannot give a sign, big integers need to supply just that one link.
 """
