@@ -74,7 +74,7 @@ def _longest_wait(n, d, size):
 
 def stopping():
     """Run it after `peak`, so that the kernels are compiled."""
-    for n, d, size in ((1_000_000, 50, 1000), (3000, 1000, 4)):
+    for n, d, size in ((1_000_000, 50, 1000), (3000, 1000, 1)):
         seconds, wait = in_new_process(_longest_wait, n, d, size)
         figures = f"Ctrl-C would wait {wait:.2f} s at most (target 1)"
         yield f"{n:,} × {d}, {size} draws", figures, seconds, wait <= 1

@@ -171,7 +171,7 @@ def labelings_of(rows):
     return codes
 
 
-def _codes(labels):
+def codes_of(labels):
     return np.asarray(labels) @ (1 << np.arange(np.shape(labels)[-1]))
 
 
@@ -188,15 +188,15 @@ def mismatches(seed, samplers=OTHER_SAMPLERS):
         return [slow.dot(row, weights) >= 0 for row in rows] == list(labels)
 
     right = {"count": neuron.count(**quiet) == len(truth)}
-    listed = np.concatenate([_codes(batch.labels) for batch in neuron.enumerate(**quiet)])
+    listed = np.concatenate([codes_of(batch.labels) for batch in neuron.enumerate(**quiet)])
     right["list"] = np.array_equal(np.sort(listed), truth)
     draws = neuron.sample(64, method="exact", rng=seed, **quiet)
-    right["exact"] = np.isin(_codes(draws.labels), truth).all()
+    right["exact"] = np.isin(codes_of(draws.labels), truth).all()
     right["weights"] = gives(draws, draws.labels[0], 0)
     for method in samplers:
         steps = {"steps": 4} if method in ("chain", "lazy-walk", "walk") else {}
         draws = neuron.sample(8, method=method, rng=seed, **steps, **quiet)
-        right[method] = np.isin(_codes(draws.labels), truth).all()
+        right[method] = np.isin(codes_of(draws.labels), truth).all()
 
     # One label away from a labeling is where a wrong sign is likeliest to change the verdict.
     for code in (rng.choice(truth) ^ (1 << rng.integers(n)), rng.integers(2**n)):
@@ -208,7 +208,7 @@ def mismatches(seed, samplers=OTHER_SAMPLERS):
             conflict = sum(1 << int(e) for e in found.conflict)
             right[f"realize {code}"] = ((truth ^ code) & conflict).all()
     fit, least = neuron.best_fit(y, time_limit=None, **quiet), np.bitwise_count(truth ^ code).min()
-    reached = _codes(fit.labels) in truth and (fit.labels != y).sum() == least
+    reached = codes_of(fit.labels) in truth and (fit.labels != y).sum() == least
     right["fit"] = reached and fit.errors == fit.lower_bound == least
     return [name for name, is_right in right.items() if not is_right]
 

@@ -7,6 +7,7 @@ They show up as coefficients that are not zero, yet too small for a float filter
 
 import numpy as np
 
+from labelings.arrangement.decode.decoder import Decoder
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.samplers.uniform import UniformSampler
 from labelings.errors import warn
@@ -14,6 +15,8 @@ from labelings.errors import warn
 _ROUNDED_DIGITS = 10**14
 _PROBE_DRAWS = 2000
 _PROBE_SECONDS = 0.01
+# Slower draws have so high a rank that floats fail to sign rows even far from a tie.
+_SLOWEST_DRAW_SECONDS = 0.5
 # In general position, about one draw in 10⁴ or fewer needs big integers.
 _SUSPICIOUS_SHARE = 0.002
 
@@ -37,6 +40,8 @@ def _looks_rounded(geometry: Geometry) -> bool:
 
 
 def _meets_near_ties(geometry: Geometry) -> bool:
+    if Decoder.of(geometry).nanoseconds > _SLOWEST_DRAW_SECONDS * 1e9:
+        return False
     sampler, rng = UniformSampler.of(geometry), np.random.default_rng(1)
     most = max(min(_PROBE_DRAWS, _PROBE_SECONDS * 1e9 / sampler.decoder.nanoseconds), 8)
     near_ties, trials = 0, 0

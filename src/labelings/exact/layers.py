@@ -87,7 +87,7 @@ class Layers:
         matrix = self.matrix
         assert isinstance(matrix, FloatMatrix)
         tables = matrix.least, powers_of_ten(), self._powers
-        return FloatRows(matrix.floats, rows, np.array(columns), *tables, np.full(1, -1))
+        return FloatRows(matrix.contiguous, rows, np.array(columns), *tables, np.full(1, -1))
 
     @cached_property
     def _powers(self) -> np.ndarray:

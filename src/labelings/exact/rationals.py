@@ -226,6 +226,11 @@ class FloatMatrix(RationalMatrix):
     def signs(self, rows: Any) -> np.ndarray:
         return np.sign(self.floats[rows])
 
+    @cached_property
+    def contiguous(self) -> np.ndarray:
+        """`floats` in C order, for kernels. There may be a further column."""
+        return np.ascontiguousarray(self.floats) if self._widened is None else self._widened
+
     def with_ones(self) -> RationalMatrix:
         widened = self._widened
         if widened is None:
@@ -257,7 +262,7 @@ def _parts_of(data: Any, name: str) -> list[tuple[np.ndarray, Sequence[Any]]]:
         if hasattr(data, "columns") and hasattr(data, "dtypes") and data.shape[1]:
             # Column by column, since each has its own type and precision.
             series = [s for _, s in data.items()] if hasattr(data, "items") else list(data)
-            return [(np.asarray(s.to_numpy())[:, None], [repr(s.name)]) for s in series]
+            return [(_column_of(s), [repr(s.name)]) for s in series]
         array = _as_array(data, name)
         return [(array, range(array.shape[1]))]
     except (InputError, TooLarge):
@@ -266,6 +271,13 @@ def _parts_of(data: Any, name: str) -> list[tuple[np.ndarray, Sequence[Any]]]:
         raise InputError(
             f"{name} must be a matrix of numbers, but this {type(data).__name__} is not: {error}"
         ) from error
+
+
+def _column_of(series: Any) -> np.ndarray:
+    column = np.asarray(series.to_numpy())
+    if column.ndim != 1:
+        raise ValueError(f"column {series.name!r} has several values in each row.")
+    return column[:, None]
 
 
 def _fits_float64(array: np.ndarray) -> bool:
@@ -312,7 +324,7 @@ def _as_array(data: Any, name: str) -> np.ndarray:
 def _from_array(array: np.ndarray, name: str, columns: Sequence[Any]) -> RationalMatrix:
     def refuse(row: int, column: int) -> InputError:
         value = array[row, column]
-        shown = f"the text {str(value)!r}" if isinstance(value, str) else str(value)
+        shown = f"the text {str(value)!r}" if isinstance(value, str) else _short_text(value)
         return InputError(
             f"{name} has {'NaN' if shown == 'nan' else shown.replace('inf', 'infinity')} in row "
             f"{row}, column {columns[column]}. Every entry must be a finite real number."
@@ -339,6 +351,11 @@ def _from_array(array: np.ndarray, name: str, columns: Sequence[Any]) -> Rationa
             raise refuse(row, column)
         exact[row, column] = fraction
     return _from_fractions(exact)
+
+
+def _short_text(value: Any) -> str:
+    is_container = isinstance(value, list | tuple | set | dict | np.ndarray)
+    return f"a whole {type(value).__name__}" if is_container else str(value)
 
 
 def _as_fraction(value: Any) -> Fraction | None:
