@@ -70,8 +70,9 @@ def _allocating_step():
 
 def test_numba_still_lets_kernels_go_without_reference_counts():
     """Only the flag that turns them off makes allocation an error."""
+    assert njit(lambda: np.zeros(3)[0])() == 0
     for function in (kernel(lambda: np.zeros(3)[0]), njit(lambda: _allocating_step())):
-        with pytest.raises(NumbaError, match="NRT"):
+        with pytest.raises(NumbaError, match="zeros"):
             function()
 
 

@@ -5,6 +5,7 @@ Kernels are serial and release the GIL; `labelings.parallel` spreads them over t
 """
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,7 @@ _OPTIONS = {
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that allocates nothing, for Python and other kernels to call."""
     if config.DISABLE_JIT:
-        # Compiled code lets words wrap around and floats overflow without a warning.
-        return np.errstate(all="ignore")(function)
+        return _interpreted(function)
     try:
         return njit(cache=True, nogil=True, **_OPTIONS)(function)
     except RuntimeError:  # No folder for the cache can be written, so each process compiles.
@@ -46,3 +46,19 @@ def step_by_type(function: Callable[..., Any]) -> Any:
 def step_in_any_order(function: Callable[..., Any]) -> Any:
     """A `step` whose float sums may be reordered, so that they can use vector lanes."""
     return step(function, fastmath={"reassoc", "nsz"})
+
+
+def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Behave as compiled code does: wrap and overflow in silence, and return Python's numbers."""
+
+    def plain(result: Any) -> Any:
+        if type(result) is tuple:
+            return tuple(map(plain, result))
+        return result.item() if isinstance(result, np.generic) else result
+
+    @wraps(function)
+    def call(*arguments: Any, **named: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return plain(function(*arguments, **named))
+
+    return call

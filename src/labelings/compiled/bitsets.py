@@ -22,7 +22,7 @@ def words_for(rows: int) -> int:
 def to_words(bits: np.ndarray) -> np.ndarray:
     """Bools along the last axis, as uint64 words."""
     packed = np.packbits(bits, axis=-1, bitorder="little")
-    words = np.zeros((*packed.shape[:-1], words_for(bits.shape[-1])), np.uint64)
+    words = np.zeros((*packed.shape[:-1], words_for(np.shape(bits)[-1])), np.uint64)
     words.view(np.uint8)[..., : packed.shape[-1]] = packed
     return words
 
