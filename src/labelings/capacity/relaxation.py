@@ -16,6 +16,7 @@ import numpy as np
 
 from labelings.bool_tables import row_slices
 from labelings.capacity.blocks import Merged, exact_floats
+from labelings.exact import eigenvalues
 from labelings.parallel import Runner, Seed
 from labelings.parallel.deadline import Deadline
 
@@ -252,25 +253,8 @@ def _ritz_pairs(matrix: np.ndarray, start: np.ndarray, steps: int) -> tuple[np.n
 
 
 def proved_top(matrix: np.ndarray, rng: np.random.Generator) -> float:
-    """A number proved to exceed every eigenvalue of the symmetric matrix with this upper triangle.
-
-    If Cholesky's algorithm finishes on `C = λI − B`, of order `n`, then `C + E` is positive
-    semidefinite for some `E` with `|E|₂ ≤ γ / (1 − γ) · trace C`. Here `γ ≈ (n + 1)u`, with the
-    unit roundoff `u`. Forming the diagonal adds at most `u · trace C`. The margin covers both.
-    """
-    from scipy import linalg
-
+    """`eigenvalues.proved_top`, starting from a few steps of Lanczos's method."""
     n = len(matrix)
     values = _ritz_pairs(matrix, rng.standard_normal(n, np.float32), min(n, 64))[0]
     lift = 2e-4 * max(float(np.abs(values).max()), 1e-20)
-    while True:
-        guess = float(values[-1]) + lift
-        shifted = np.negative(matrix, dtype=np.float64)
-        shifted[np.diag_indices(n)] += guess
-        margin = 4 * (n + 2) * _ROUNDING * float(shifted.trace())
-        try:
-            linalg.cholesky(shifted.T, lower=True, overwrite_a=True, check_finite=False)
-        except linalg.LinAlgError:
-            lift *= 4
-        else:
-            return math.nextafter(guess + margin, math.inf)
+    return eigenvalues.proved_top(matrix, float(values[-1]), lift=lift)
