@@ -39,6 +39,12 @@ class ThresholdClassifier(ClassifierMixin, BaseEstimator):
         intercept_: The bias, of shape `(1,)`.
         errors_: The errors that `predict` makes on the training data, or their total weight.
         lower_bound_: No linear classifier makes fewer, even with exact weights.
+
+    Example:
+        >>> X, y = [[0], [1], [2], [3], [4]], ["a", "a", "b", "b", "b"]
+        >>> classifier = lb.estimators.ThresholdClassifier().fit(X, y)
+        >>> classifier.errors_, classifier.predict([[-1], [9]]).tolist()
+        (0, ['a', 'b'])
     """
 
     def __init__(

@@ -37,6 +37,10 @@ class Guarantee(Displayed):
         r_hat: For a Markov chain, their greatest split R-hat.
         distance: An upper limit, at 95% confidence, on the total variation between the law of one
             draw and the uniform law. It is 0 for exact draws, and None where none is known.
+
+    Example:
+        >>> print(lb.families.braid(3).sample(5, rng=0).guarantee)
+        The draws are independent and exactly uniform.
     """
 
     kind: Literal["exact", "floor", "asymptotic", "approximate", "biased"]
@@ -72,6 +76,10 @@ class Interval(Displayed):
             they hold with chance `confidence` or more, and `"heuristic"` if that is unproved.
         confidence: The level of a statistical or heuristic interval.
         note: How the figure was found, or which law it is about.
+
+    Example:
+        >>> print(lb.Interval(value=5, low=4, high=7, kind="certified"))
+        5, between 4 and 7 (certified)
     """
 
     value: Any

@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import inspect
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import sys
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+import surface
 from conftest import ROOT
 
 import labelings as lb
@@ -36,3 +38,16 @@ def test_the_examples_run(module, tmp_path, monkeypatch):
     plt.close("all")
     assert outcome.attempted
     assert not outcome.failed
+
+
+def test_each_public_class_function_and_verb_has_an_example():
+    things = dict(surface.public_objects())
+    for model in (lb.Neuron, lb.Arrangement, lb.FiniteClass):  # a network has the same verbs
+        verbs = inspect.getmembers(model, inspect.isfunction)
+        things |= {f"{model.__name__}.{name}": verb for name, verb in verbs if name[0] != "_"}
+    assert not [
+        name
+        for name, thing in things.items()
+        if ">>> " not in (inspect.getdoc(thing) or "")
+        and not (inspect.isclass(thing) and issubclass(thing, Exception))
+    ]

@@ -93,6 +93,10 @@ def growth_curve(
         confidence: The joint level, where labelings must be estimated.
         rng: The seed of the sets tried for a class too large to list.
         workers: Threads for listing, counting or drawing labelings.
+
+    Example:
+        >>> lb.growth_curve(lb.families.intervals(4), sizes=[1, 2, 3, 4]).value
+        [2, 4, 7, 11]
     """
     core, confidence = core_of(model), proportion("confidence", confidence)
     runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)

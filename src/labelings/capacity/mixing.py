@@ -51,6 +51,10 @@ def mixing_complexity(
         method: Use draws by this method of `sample`, even if the class could be listed.
         confidence: The level of an interval from draws.
         rng: A seed or a NumPy generator. It fixes the result unless the time limit cuts in.
+
+    Example:
+        >>> lb.mixing_complexity(lb.FiniteClass([[1, 1], [1, 1]])).value
+        2.0
     """
     core = core_of(model)
     one_of("baseline", baseline, ("half", "density"))

@@ -50,6 +50,10 @@ def rademacher_complexity(
         confidence: The level of the interval.
         time_limit: Seconds for all the fits. At least one sign vector is fitted.
         rng: A seed or a NumPy generator. It fixes the result unless the time limit cuts in.
+
+    Example:
+        >>> float(lb.rademacher_complexity(lb.families.thresholds(2)).value)
+        0.75
     """
     core, confidence = core_of(model), proportion("confidence", confidence)
     size = None if size is None else whole_number("size", size, least=1)

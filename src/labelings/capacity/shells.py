@@ -81,6 +81,10 @@ def shell_decomposition(
 
     It is exact for a class that can be listed. Otherwise it comes from up to `size` draws, with a
     Clopper-Pearson interval for each shell on its own.
+
+    Example:
+        >>> lb.shell_decomposition(lb.families.thresholds(3), [1, 0, 0]).counts.tolist()
+        [1, 2, 1, 0]
     """
     core = core_of(model)
     target = binary_labels(y, core.n, positive)

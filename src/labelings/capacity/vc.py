@@ -90,6 +90,11 @@ def vc_dimension(
         time_limit: Seconds for the search.
         rng: The seed of the sets tried for a network too large to list.
         workers: Threads for listing or drawing a network's labelings.
+
+    Example:
+        >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+        >>> lb.vc_dimension(neuron).value
+        3
     """
     core = core_of(model)
     runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)

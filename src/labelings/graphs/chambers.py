@@ -28,6 +28,10 @@ def chamber_graph(model: Any, *, progress: bool | None = None) -> sparse.csr_arr
 
     Args:
         model: A `Neuron` or an `Arrangement`.
+
+    Example:
+        >>> lb.graphs.chamber_graph(lb.families.braid(4)).shape
+        (24, 24)
     """
     geometry, runner = _geometry_of(model), Runner(progress=progress)
     most = _MOST_SIGNS // max(geometry.n, geometry.n_given // 8, 1)
@@ -57,6 +61,11 @@ def lazy_chamber_graph(
     Args:
         loops: Raise each degree to n with a weighted loop instead. That is the graph on which
             `method="lazy-walk"` runs.
+
+    Example:
+        >>> graph = lb.graphs.lazy_chamber_graph(lb.families.braid(3), loops=True)
+        >>> lb.graphs.degrees(graph).tolist()
+        [3, 3, 3, 3, 3, 3]
     """
     graph, geometry = chamber_graph(model, progress=progress), _geometry_of(model)
     n, size, faces = geometry.n - geometry.affine, graph.shape[0], graph.sum(axis=1)
@@ -74,6 +83,11 @@ def vertex_graph(arrangement: Any, *, progress: bool | None = None) -> sparse.cs
     """The points where hyperplanes of an affine arrangement meet, joined by its line segments.
 
     Vertices are ordered by their sign vectors, and are relative to the span of the normals.
+
+    Example:
+        >>> triangle = lb.Arrangement([[1, 0], [0, 1], [1, 1]], offsets=[0, 0, 1])
+        >>> lb.graphs.vertex_graph(triangle).toarray().tolist()
+        [[0, 1, 1], [1, 0, 1], [1, 1, 0]]
     """
     geometry = _geometry_of(arrangement)
     if not geometry.affine or geometry.rank < 2:
@@ -115,5 +129,6 @@ def _geometry_of(model: Any) -> Geometry:
 
 
 def _adjacency(edges: np.ndarray, size: int) -> sparse.csr_array:
+    edges = edges.astype(np.int32)  # the graph routines of SciPy 1.13 take no wider indices
     one_way = sparse.coo_array((np.ones(len(edges), np.int32), tuple(edges.T)), shape=(size, size))
     return sparse.csr_array(one_way + one_way.T)

@@ -89,6 +89,10 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
         n_examples: The number of hyperplanes, as given.
         dimension: The dimension of the space.
         rank: The rank of the normals.
+
+    Example:
+        >>> lb.Arrangement([[1, 0], [0, 1], [1, 1]], offsets=[0, 0, 1]).count()
+        7
     """
 
     _core: ArrangementCore
@@ -113,6 +117,11 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
         """The exact number of regions, or of those `bounded` within the span of the normals.
 
         The other options are as for `Neuron.count`.
+
+        Example:
+            >>> triangle = lb.Arrangement([[1, 0], [0, 1], [1, 1]], offsets=[0, 0, 1])
+            >>> triangle.count(), triangle.count(bounded=True)
+            (7, 1)
         """
         bounded = true_or_false("bounded", bounded)
         numbers = self.whitney_numbers(
@@ -133,7 +142,12 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
         executor: Any = None,
         progress: bool | None = None,
     ) -> list[int]:
-        """The unsigned Whitney numbers of the first kind, `w_0` to `w_rank`."""
+        """The unsigned Whitney numbers of the first kind, `w_0` to `w_rank`.
+
+        Example:
+            >>> lb.families.braid(3).whitney_numbers()
+            [1, 3, 2]
+        """
         warn_of_near_ties(self._core.geometry)
         path = None if checkpoint is None else file_path("checkpoint", checkpoint)
         runner = Runner(workers, executor, progress)
@@ -141,12 +155,22 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
             return whitney_numbers(self._core.geometry, max_work, runner, path)
 
     def characteristic_polynomial(self, **options: Any) -> list[int]:
-        """The coefficients of χ(t), from `t**dimension` down. Options as for `whitney_numbers`."""
+        """The coefficients of χ(t), from `t**dimension` down. Options as for `whitney_numbers`.
+
+        Example:
+            >>> lb.families.braid(3).characteristic_polynomial()
+            [1, -3, 2, 0]
+        """
         signed = [(-1) ** k * w for k, w in enumerate(self.whitney_numbers(**options))]
         return signed + [0] * (self.dimension - self.rank)
 
     def faces(self, point: Any, *, progress: bool | None = None) -> np.ndarray:
-        """The hyperplanes that bound the region that holds `point` (the paper's Algorithm 3)."""
+        """The hyperplanes that bound the region that holds `point` (the paper's Algorithm 3).
+
+        Example:
+            >>> lb.families.braid(3).faces([3, 2, 1]).tolist()
+            [0, 2]
+        """
         one_for_each_row("point", point, self.dimension)
         geometry = self._core.geometry
         coordinates = RationalMatrix.of([list(point)], "point").fractions(0).tolist()
@@ -160,6 +184,10 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
         """The vertices of the sum of the segments from 0 to each normal.
 
         They are float64, or with `exact` fractions. The other options are as for `enumerate`.
+
+        Example:
+            >>> lb.Arrangement([[1, 0], [0, 1], [1, 1]]).zonotope_vertices().shape
+            (6, 2)
         """
         exact = true_or_false("exact", exact)
         if self._core.offsets is not None:

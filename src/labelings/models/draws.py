@@ -27,6 +27,12 @@ class Draws(Displayed):
     Attributes:
         packed: The labels as `np.packbits(labels, axis=1)`.
         guarantee: What the method promises.
+
+    Example:
+        >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+        >>> draws = neuron.sample(100, rng=0)
+        >>> len(draws[:10]), draws.packed.shape
+        (10, (100, 1))
     """
 
     def __init__(
@@ -45,7 +51,11 @@ class Draws(Displayed):
         return np.unpackbits(self.packed, axis=1, count=n).view(bool)
 
     def save(self, path: PathLike) -> None:
-        """Write an NPZ file that `labelings.load` opens."""
+        """Write an NPZ file that `labelings.load` opens.
+
+        Example:
+            >>> lb.families.braid(3).sample(5, rng=0).save("regions.npz")
+        """
         if file_path("path", path).suffix.lower() not in ("", ".npz"):
             raise InputError(f"Draws are saved as NPZ, so {path} must end in .npz.")
         save(path, [self], weights=True)

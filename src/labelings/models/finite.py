@@ -186,6 +186,11 @@ class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
         matrix: The entries, as read-only bools.
         n_hypotheses: The number of rows.
         n_examples: The number of columns.
+
+    Example:
+        >>> table = lb.FiniteClass([[0, 1], [0, 1], [1, 1]])
+        >>> table.n_hypotheses, table.count()
+        (3, 2)
     """
 
     _core: FiniteCore
@@ -212,7 +217,12 @@ class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
         executor: Any = None,
         progress: bool | None = None,
     ) -> int:
-        """The number of distinct labelings. The options are the other models', and idle here."""
+        """The number of distinct labelings. The options are the other models', and idle here.
+
+        Example:
+            >>> lb.families.thresholds(3).count()
+            4
+        """
         options = Runner(workers, executor, progress).options
         return super().count(max_work=max_work, checkpoint=checkpoint, **options)
 
@@ -229,20 +239,36 @@ class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
         executor: Any = None,
         progress: bool | None = None,
     ) -> FiniteFit:
-        """The row with the fewest errors on `y`. One pass proves it, whatever the time limit."""
+        """The row with the fewest errors on `y`. One pass proves it, whatever the time limit.
+
+        Example:
+            >>> fit = lb.families.thresholds(3).best_fit([1, 1, 0])
+            >>> fit.errors, fit.hypothesis
+            (0, 2)
+        """
         options = Runner(workers, executor, progress).options
         options |= {"size": size, "time_limit": time_limit, "rng": rng}
         return super().best_fit(y, positive=positive, sample_weight=sample_weight, **options)
 
     def graph(self) -> "csr_array":
-        """The hypothesis graph's sparse adjacency matrix: hypotheses first, then examples."""
+        """The hypothesis graph's sparse adjacency matrix: hypotheses first, then examples.
+
+        Example:
+            >>> lb.families.thresholds(3).graph().nnz
+            12
+        """
         from scipy import sparse
 
         edges = sparse.csr_array(self.matrix.view(np.int8))
         return sparse.block_array([[None, edges], [edges.T, None]], format="csr", dtype=np.int64)
 
     def edges(self, *, hypotheses: Any = None, examples: Any = None) -> int:
-        """The paper's `e(S, T)`: the ones in these rows and columns, by default all of them."""
+        """The paper's `e(S, T)`: the ones in these rows and columns, by default all of them.
+
+        Example:
+            >>> lb.families.thresholds(3).edges(examples=[0, 1])
+            5
+        """
         rows = row_subset("hypotheses", hypotheses, self.n_hypotheses)
         columns = row_subset("examples", examples, self.n_examples)
         return int(np.count_nonzero(self.matrix[np.ix_(rows, columns)]))
@@ -253,24 +279,45 @@ class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
         return np.count_nonzero(self.matrix) / self.matrix.size
 
     def distinct(self) -> Self:
-        """The class without its repeated rows."""
+        """The class without its repeated rows.
+
+        Example:
+            >>> lb.FiniteClass([[0, 1], [0, 1], [1, 1]]).distinct().n_hypotheses
+            2
+        """
         return type(self)(self.matrix[self._core.firsts])
 
     def restrict(self, examples: Any) -> Self:
-        """The distinct labelings of these examples, given as indices or as a mask."""
+        """The distinct labelings of these examples, given as indices or as a mask.
+
+        Example:
+            >>> lb.families.thresholds(5).restrict([0, 4]).count()
+            3
+        """
         return type(self)(
             self.matrix[:, row_subset("examples", examples, self.n_examples)]
         ).distinct()
 
     def shatters(self, examples: Any) -> bool:
-        """Whether the class gives these examples every possible labeling."""
+        """Whether the class gives these examples every possible labeling.
+
+        Example:
+            >>> runs = lb.families.intervals(5)
+            >>> runs.shatters([0, 4]), runs.shatters([0, 2, 4])
+            (True, False)
+        """
         columns = row_subset("examples", examples, self.n_examples)
         if 2 ** len(columns) > self.n_hypotheses:
             return False
         return not len(columns) or self.restrict(columns).count() == 2 ** len(columns)
 
     def sufficient_partition(self) -> SufficientPartition:
-        """Group the examples that no hypothesis tells apart."""
+        """Group the examples that no hypothesis tells apart.
+
+        Example:
+            >>> lb.FiniteClass([[0, 0, 1], [1, 1, 1]]).sufficient_partition().parts.tolist()
+            [0, 0, 1]
+        """
         firsts, parts = group_rows(self.matrix.T)
         size = len(firsts)
         return SufficientPartition(parts=parts, size=size, mixing_bound=math.sqrt(8 * size))
@@ -287,6 +334,10 @@ class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
 
         Given `hypotheses`, these are the examples on which the share of ones among them is more
         than `epsilon` from the baseline. Given `examples`, they are such hypotheses.
+
+        Example:
+            >>> lb.families.thresholds(4).exceptional_vertices(examples=[0, 1, 2, 3]).tolist()
+            [0, 4]
         """
         if (hypotheses is None) == (examples is None):
             raise InputError("Give either hypotheses or examples.")

@@ -25,7 +25,13 @@ _HEADINGS = ("model", "guarantee", "packed", "n_examples")
 
 
 def load(path: PathLike) -> Any:
-    """Open draws that `save` or the command's `--output` wrote. Pickles are never run."""
+    """Open draws that `save` or the command's `--output` wrote. Pickles are never run.
+
+    Example:
+        >>> lb.families.braid(3).sample(5, rng=0).save("regions.npz")
+        >>> lb.load("regions.npz").signs.shape
+        (5, 3)
+    """
     path = file_path("path", path)
     try:
         with np.load(path, allow_pickle=False) as file:

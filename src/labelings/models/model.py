@@ -62,6 +62,12 @@ class Model(Generic[D, R, F]):
             workers: The number of threads; all cores by default.
             executor: A Dask client or a `concurrent.futures` executor, in place of threads.
             progress: Show progress on long work; by default, in a terminal or notebook.
+
+        Example:
+            >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+            >>> draws = neuron.sample(100, rng=0)
+            >>> draws.labels.shape, draws.guarantee.kind
+            ((100, 4), 'exact')
         """
         runner, distinct = Runner(workers, executor, progress), true_or_false("distinct", distinct)
         return self._core.sample(size, method, Seed.of(rng), runner, distinct=distinct, steps=steps)
@@ -93,6 +99,12 @@ class Model(Generic[D, R, F]):
                 interval allows for the draws' distance from it. With any other it is over that
                 method's own law.
             steps: As for `sample`.
+
+        Example:
+            >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+            >>> both = neuron.expect(lb.statistics.same_label([0, 1]), size=1000, rng=0)
+            >>> both.kind, both.confidence
+            ('statistical', 0.95)
         """
         size = whole_number("size", size, least=2)
         runner, seed = Runner(workers, executor, progress), Seed.of(rng)
@@ -119,6 +131,10 @@ class Model(Generic[D, R, F]):
             max_work: Raise `TooLarge` at once if more steps than this are predicted; None lifts
                 the limit. One core does some 10⁸ steps a second.
             checkpoint: A file that keeps the progress. The same call resumes from it.
+
+        Example:
+            >>> lb.Neuron(lb.families.cube_points(4)).count()
+            1882
         """
         path = None if checkpoint is None else file_path("checkpoint", checkpoint)
         runner = Runner(workers, executor, progress)
@@ -136,7 +152,13 @@ class Model(Generic[D, R, F]):
         progress: bool | None = None,
     ) -> Interval:
         """The count, with an interval of integers that is within `rtol` of it where that is
-        affordable. The result's `kind` and `note` say what it rests on."""
+        affordable. The result's `kind` and `note` say what it rests on.
+
+        Example:
+            >>> count = lb.Neuron(lb.families.cube_points(4)).estimate_count(rtol=0.1, rng=0)
+            >>> count.low <= count.value <= count.high
+            True
+        """
         rtol, confidence = proportion("rtol", rtol), proportion("confidence", confidence)
         runner = Runner(workers, executor, progress)
         with runner.track("Estimating"):
@@ -145,7 +167,13 @@ class Model(Generic[D, R, F]):
     def enumerate(
         self, *, workers: int | None = None, executor: Any = None, progress: bool | None = None
     ) -> Iterator[D]:
-        """Every labeling once, in lazy batches of bounded size."""
+        """Every labeling once, in lazy batches of bounded size.
+
+        Example:
+            >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+            >>> sum(len(batch) for batch in neuron.enumerate())
+            14
+        """
         return self._core.listing(MAX_WORK, Runner(workers, executor, progress))
 
     def realize(
@@ -168,6 +196,13 @@ class Model(Generic[D, R, F]):
             size: For a network, the most random starts of its search.
             time_limit: For a network, the seconds after which it is left undecided. The other
                 models always decide.
+
+        Example:
+            >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+            >>> neuron.realize([0, 0, 0, 1]).realizable
+            True
+            >>> neuron.realize([0, 1, 1, 0]).conflict.tolist()
+            [0, 1, 2, 3]
         """
         labels, size = binary_labels(y, self.n_examples, positive), whole_number("size", size)
         runner = Runner(workers, executor, progress, time_limit)
@@ -191,6 +226,12 @@ class Model(Generic[D, R, F]):
 
         When `time_limit` seconds have passed, it returns the best fit so far and a lower bound.
         The other options are as for `realize`.
+
+        Example:
+            >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+            >>> fit = neuron.best_fit([0, 1, 1, 0])
+            >>> fit.errors, fit.lower_bound
+            (1, 1)
         """
         runner, size = Runner(workers, executor, progress, time_limit), whole_number("size", size)
         labels = binary_labels(y, self.n_examples, positive)

@@ -25,6 +25,10 @@ class Network(Model[NetworkDraws, NetworkRealization, NetworkFit]):
     Attributes:
         n_examples: The number of rows.
         n_features: The number of columns.
+
+    Example:
+        >>> lb.Network(lb.families.cube_points(2), hidden=[2]).count()
+        16
     """
 
     _core: NetworkCore

@@ -95,6 +95,11 @@ class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
         n_examples: The number of rows.
         n_features: The number of columns.
         rank: The rank of the rows, with the bias column. It is the VC dimension on this data.
+
+    Example:
+        >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+        >>> neuron.count(), neuron.rank
+        (14, 3)
     """
 
     _core: NeuronCore
@@ -115,6 +120,10 @@ class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
 
         These are the points whose label can flip alone. All copies of a repeated point are listed,
         and flip together.
+
+        Example:
+            >>> lb.Neuron([[0], [1], [2], [3]]).faces([0, 0, 1, 1]).tolist()
+            [1, 2]
         """
         labels, runner = binary_labels(y, self.n_examples, positive), Runner(progress=progress)
         if (conflict := self._core.conflict(labels)) is not None:
@@ -137,6 +146,11 @@ class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
 
         With `balanced`, it is the share of those with n // 2 ones. The answer is exact where that
         is quick, and otherwise rests on up to `size` draws.
+
+        Example:
+            >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+            >>> print(neuron.separable_share())
+            0.875 (exact)
         """
         runner = Runner(workers, executor, progress)
         with runner.track("Measuring the share"):
@@ -152,7 +166,14 @@ class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
         executor: Any = None,
         progress: bool | None = None,
     ) -> Gates:
-        """`size` distinct uniform activation patterns, with float32 gates of wide margin."""
+        """`size` distinct uniform activation patterns, with float32 gates of wide margin.
+
+        Example:
+            >>> X = np.array([[1, 0], [0, 1], [1, 1]])
+            >>> gates = lb.Neuron(X, bias=False).gates(4, rng=0)
+            >>> np.array_equal(X @ gates >= 0, gates.patterns)
+            True
+        """
         runner = Runner(workers, executor, progress)
         draws = self.sample(size, method=method, distinct=True, rng=rng, **runner.options)
         points, safe = narrow_points(self._core.geometry, draws.packed, runner)

@@ -22,6 +22,11 @@ def bounds(model: Any, count: int | Interval, *, vc: Interval | None = None, ax:
         model: A `Neuron`, `Network`, `FiniteClass` or `Arrangement`.
         count: What its `count` or `estimate_count` returned.
         vc: What `vc_dimension` returned. Sauer's bound needs it for a network or a finite class.
+
+    Example:
+        >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+        >>> ax = lb.plots.bounds(neuron, neuron.count())
+        >>> ax.figure.savefig("bounds.png")
     """
     limits = upper_bounds(model, vc)
     if isinstance(count, Integral):
@@ -45,7 +50,12 @@ def bounds(model: Any, count: int | Interval, *, vc: Interval | None = None, ax:
 
 
 def growth(curve: GrowthCurve, *, ax: Any = None) -> Any:
-    """The limits that `growth_curve` found, as log₁₀ of the numbers, beside all 2ᵏ labelings."""
+    """The limits that `growth_curve` found, as log₁₀ of the numbers, beside all 2ᵏ labelings.
+
+    Example:
+        >>> ax = lb.plots.growth(lb.growth_curve(lb.families.intervals(6)))
+        >>> ax.figure.savefig("growth.png")
+    """
     if not isinstance(curve, GrowthCurve):
         raise InputError(f"Expected what growth_curve returns, not {type(curve).__name__}.")
     ax = axes_or_new(ax)

@@ -27,6 +27,11 @@ def raster(draws: Draws, *, rows: Any = None, y: Any = None, ax: Any = None) -> 
         draws: What `sample` returned.
         rows: The rows to show, in order. By default all, or 200 evenly spaced ones.
         y: A label for each row of the data. Up to 10 labels group the rows and name the groups.
+
+    Example:
+        >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+        >>> ax = lb.plots.raster(neuron.sample(50, rng=0))
+        >>> ax.figure.savefig("raster.png")
     """
     shown, group, names = _arranged(draws, rows, y)
     ax = axes_or_new(ax)
@@ -44,6 +49,11 @@ def agreement(draws: Draws, *, rows: Any = None, y: Any = None, ax: Any = None) 
 
     The colour bar states a margin that holds for all the pairs at once, with 95% confidence. The
     options are as for `raster`.
+
+    Example:
+        >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+        >>> ax = lb.plots.agreement(neuron.sample(50, rng=0))
+        >>> ax.figure.savefig("agreement.png")
     """
     shown, group, names = _arranged(draws, rows, y)
     ax = axes_or_new(ax)
@@ -66,6 +76,11 @@ def balance(draws: Draws, *, ax: Any = None) -> Any:
     """The cumulative distribution of the number of rows that get a draw's rarer label.
 
     Its band holds along the whole curve with 95% confidence. Pass the same `ax` again to compare.
+
+    Example:
+        >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+        >>> ax = lb.plots.balance(neuron.sample(50, rng=0))
+        >>> ax.figure.savefig("balance.png")
     """
     check_draws(draws)
     ax = axes_or_new(ax)

@@ -32,6 +32,11 @@ def boundaries(
         draws: What `sample` returned, for a `Neuron` or a `Network`.
         y: A label for each point. Up to 10 labels get markers of their own.
         columns: The names of the two features.
+
+    Example:
+        >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+        >>> ax = lb.plots.boundaries(neuron.sample(50, rng=0))
+        >>> ax.figure.savefig("boundaries.png")
     """
     check_draws(draws)
     data = core_behind(draws).points

@@ -115,6 +115,12 @@ def audit(
         methods: By default, each that is affordable; beside your own draws, only `"exact"`.
         size: Draws for each method. By default as many as yours, or else 20 for each labeling if
             that keeps within 100,000, or else 4,000.
+
+    Example:
+        >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
+        >>> found = lb.audit(neuron, methods=["exact"], size=1000, rng=0)
+        >>> found.count.value, found["exact"].size
+        (14, 1000)
     """
     core, confidence = core_of(model), proportion("confidence", confidence)
     runner, seed = Runner(workers, executor, progress), Seed.of(rng)
