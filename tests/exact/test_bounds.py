@@ -12,7 +12,8 @@ import pytest
 import slow
 from numba import njit
 
-from labelings.arrangement.decode import rays
+import labelings as lb
+from labelings.arrangement.decode import fine_signs, rays
 from labelings.arrangement.geometry import Geometry
 from labelings.exact import layers, signs, tableau
 from labelings.exact.conditioning import Conditioning
@@ -117,6 +118,35 @@ def test_rays_and_their_coefficients_are_within_their_errors(filtered):
             assert worst <= errors[rays.COEFFICIENT_ERROR]
             checked += 1
     assert checked > 100
+
+
+def test_refined_signs_are_those_of_the_exact_coefficients(filtered):
+    rng, proved, too_small_for_floats = np.random.default_rng(0), 0, 0
+    tied = rng.integers(-1, 2, (8, 12, 4)).astype(object)
+    nearly_tied = (tied + rng.integers(-1, 2, tied.shape) * Fraction(1, 10**25)).tolist()
+    cones = [lb.Arrangement([r[1:] for r in rows], [r[0] for r in rows]) for rows in nearly_tied]
+    for geometry in [*(pair[0] for pair in filtered), *(cone._core.geometry for cone in cones)]:
+        exact = geometry.matrix.fractions(geometry.source)[:, geometry.kept_columns]
+        coefficients = exact @ inverse(exact[geometry.raisers])
+        rows, slots = np.nonzero(coefficients)
+        found = fine_signs.signs_by_refining(geometry, geometry.raisers, rows, slots)
+        true = coefficients[rows, slots][found != 0]
+        assert np.array_equal(found[found != 0], np.sign(true))
+        proved, too_small_for_floats = (
+            proved + len(true),
+            too_small_for_floats + sum(abs(true) < 1e-17),
+        )
+    assert proved > 1000
+    assert too_small_for_floats > 20
+
+
+def test_a_near_tie_at_high_rank_is_settled_without_solving(monkeypatch):
+    X = np.random.default_rng(0).integers(-99, 99, (103, 101)).astype(object) * 10**30
+    X[101], X[102] = X[0] + X[1] + X[2] // 10**30, X[0] + X[1] - X[2] // 10**30
+    geometry = Geometry(RationalMatrix.of(X), reorder=False)
+    monkeypatch.delattr(fine_signs, "signs_by_solving")
+    found = fine_signs.coefficient_signs(geometry, np.arange(101), *np.array([[101, 102], [2, 2]]))
+    assert found.tolist() == [1, -1]
 
 
 def test_a_proved_point_has_the_wanted_signs(filtered):

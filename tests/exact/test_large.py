@@ -7,6 +7,7 @@ import pytest
 
 import labelings as lb
 from labelings.arrangement.decode.decoder import Decoder
+from labelings.arrangement.geometry import Geometry
 from labelings.exact import blocks, projection, rationals
 from labelings.exact.rationals import FloatMatrix, RationalMatrix
 from labelings.parallel.deadline import Deadline
@@ -63,7 +64,7 @@ def test_rare_ties_are_settled_without_holding_all_residues(shrink_limits):
     subsets = np.array([[3, 7, 9, -1], [30, 4, 8, -1], [50, 60, -1, -1], [5, -1, -1, -1]], np.int32)
 
     def decoded():
-        geometry = lb.Neuron(X)._geometry
+        geometry = Geometry(RationalMatrix.of(X).with_ones())
         decoder = Decoder.of(geometry)
         subsets[0, :3] = geometry.row_of[[3, 7, 9]]
         chambers, accepted = decoder.decode(subsets, np.ones(4, np.int8))

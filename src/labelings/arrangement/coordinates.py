@@ -1,9 +1,9 @@
 """Whole columns of a tableau."""
 
-import flint
 import numpy as np
 
 from labelings.arrangement.decode.decoder import general_nanoseconds
+from labelings.arrangement.decode.fine_signs import coefficient_signs
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import kernel
 from labelings.exact.tableau import UNKNOWN, Rows, Tableau, empty_tableau, hold, product, sign
@@ -35,11 +35,8 @@ def ray_signs(geometry: Geometry, tableau: Tableau, basis: list[int]) -> np.ndar
     slot = next(s for s, e in enumerate(tableau.holder.tolist()) if e not in basis)
     _fill_signs(geometry.rows, tableau, slot, signs)
     if len(unknown := np.flatnonzero(signs == UNKNOWN)):
-        pick = flint.fmpz_mat([[int(s == slot)] for s in range(geometry.rank)])
-        ray = geometry.integer_rows(tableau.holder).solve(pick).numer_denom()[0]
-        signs[unknown] = [
-            1 if x > 0 else -1 for x in (geometry.integer_rows(unknown) * ray).entries()
-        ]
+        slots = np.full(len(unknown), slot)
+        signs[unknown] = coefficient_signs(geometry, tableau.holder, unknown, slots)
     return signs
 
 

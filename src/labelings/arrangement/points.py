@@ -103,7 +103,7 @@ def labels_at(matrix: RationalMatrix, point: np.ndarray) -> np.ndarray:
     else:
         negative, positive = np.zeros((2, matrix.shape[0]), bool)
     ties = np.flatnonzero(~positive & ~negative)
-    padded = np.column_stack([matrix.mantissa[ties], np.ones(len(ties), np.int64)])
+    padded = np.column_stack([matrix.signs(ties), np.ones(len(ties), np.int64)])
     positive[ties] = padded[np.arange(len(ties)), (padded != 0).argmax(axis=1)] > 0
     return positive
 

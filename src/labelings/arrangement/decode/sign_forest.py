@@ -9,9 +9,9 @@ So when floats cannot give a sign, big integers need to supply just that one lin
 
 from typing import NamedTuple
 
-import flint
 import numpy as np
 
+from labelings.arrangement.decode.fine_signs import coefficient_signs
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import kernel, step
 from labelings.exact.tableau import UNKNOWN
@@ -67,13 +67,8 @@ def make_root(links: Links, e: int, sign: int) -> None:
 
 def settle_unknown(geometry: Geometry, links: Links, basis: np.ndarray) -> None:
     """Find the unknown links with big integers. Each joins a row to a member of the basis."""
-    held = basis.tolist()
-    unknown = np.flatnonzero(np.abs(links.factor) == UNKNOWN).tolist()
-    pairs = [(e, int(links.anchor[e])) for e in unknown]
-    pairs = [(a, e) if e in held else (e, a) for e, a in pairs]
-    members = list({member for _, member in pairs})
-    picks = flint.fmpz_mat([[int(row == member) for member in members] for row in held])
-    duals = geometry.integer_rows(basis).solve(picks).numer_denom()[0]
-    coefficients = geometry.integer_rows([outside for outside, _ in pairs]) * duals
-    for k, (e, (_, member)) in enumerate(zip(unknown, pairs, strict=True)):
-        links.factor[e] //= UNKNOWN if coefficients[k, members.index(member)] > 0 else -UNKNOWN
+    slot_of = {row: slot for slot, row in enumerate(basis.tolist())}
+    unknown = np.flatnonzero(np.abs(links.factor) == UNKNOWN)
+    pairs = zip(unknown.tolist(), links.anchor[unknown].tolist(), strict=True)
+    places = [(a, slot_of[e]) if e in slot_of else (e, slot_of[a]) for e, a in pairs]
+    links.factor[unknown] //= UNKNOWN * coefficient_signs(geometry, basis, *np.transpose(places))

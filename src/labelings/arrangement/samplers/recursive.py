@@ -21,6 +21,7 @@ from labelings.arrangement.decode.sign_forest import (
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.samplers.uniform import batch_of, chunk_size
 from labelings.compiled import kernel, step
+from labelings.compiled.lanes import padded
 from labelings.compiled.random import random_below, random_state
 from labelings.exact.projection import Scratch, group_parallel, keep_first, project, scratch_for
 from labelings.exact.tableau import Rows, Tableau, empty_tableau, hold, sign
@@ -47,7 +48,8 @@ def recursive_guarantee(geometry: Geometry) -> Guarantee:
 
 def recursive_seconds(geometry: Geometry) -> float:
     """The modelled time of one draw."""
-    projections = geometry.columns.size * geometry.rank / 3 + 8 * geometry.n * geometry.rank
+    entries = len(geometry.moduli) * geometry.rank * padded(max(geometry.n, 1))
+    projections = entries * geometry.rank / 3 + 8 * geometry.n * geometry.rank
     return (projections + general_nanoseconds(geometry)) / 1e9
 
 
