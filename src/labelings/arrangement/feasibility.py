@@ -7,9 +7,13 @@ import numpy as np
 
 from labelings.arrangement.geometry import Geometry
 from labelings.exact.margin import FEASIBLE, INFEASIBLE, decide, empty_solver
+from labelings.exact.rationals import RationalMatrix
 from labelings.exact.simplex import solve_exactly
 from labelings.exact.tableau import empty_tableau
 from labelings.parallel import Runner, interruptibly, stop_if_asked
+from labelings.parallel.process import killably
+
+_PRIME = 2**61 - 1
 
 
 def program_seconds(n: int, rank: int) -> float:
@@ -70,25 +74,36 @@ class Feasibility:
         used = np.array([e for e in dict.fromkeys(order) if signs[e]], np.int64)
         if not len(used):
             return point, None
-        integers = geometry.matrix.integers(geometry.source[used]) * signs[used, None].astype(
-            object
-        )
-        columns = _pivots(integers)
-        integers = integers[:, columns]
-        solution, conflict = solve_exactly(flint.fmpz_mat(integers.tolist()), _pivots(integers.T))
-        if solution is None:
-            return None, used[conflict]
-        for j, x in zip(columns, solution, strict=True):
+        matrix, rank = geometry.matrix.take(geometry.source[used]), min(geometry.rank, len(used))
+        seconds = 5e-7 * len(used) * len(point) + 1e-7 * rank**3
+        solution, conflict = killably(seconds, _solve_in_integers, matrix, signs[used], rank)
+        for j, x in solution.items():
             point[j] = x / geometry.matrix.units[j]
-        return point, None
+        return (point, None) if conflict is None else (None, used[conflict])
 
 
-def _pivots(integers: np.ndarray) -> list[int]:
-    """The earliest independent columns."""
-    reduced, _, rank = flint.fmpz_mat(integers.tolist()).rref()
+def _solve_in_integers(
+    matrix: RationalMatrix, signs: np.ndarray, most_rank: int
+) -> tuple[dict[int, int], list[int] | None]:
+    """The weights of some columns of the integer rows, or else a conflict."""
+    integers = matrix.integers() * signs[:, None].astype(object)
+    columns = _pivots(flint.fmpz_mat(integers.tolist()), most_rank)
+    rows = flint.fmpz_mat(integers[:, columns].tolist())
+    solution, conflict = solve_exactly(rows, _pivots(rows.transpose(), len(columns)))
+    return {} if solution is None else dict(zip(columns, solution, strict=True)), conflict
+
+
+def _pivots(matrix: flint.fmpz_mat, most_rank: int) -> list[int]:
+    """Early independent columns that span the rest.
+
+    Columns that are independent modulo a prime are independent, and far quicker to find.
+    """
+    reduced, rank = flint.nmod_mat(matrix, _PRIME).rref()
+    if rank < most_rank:
+        reduced, _, rank = matrix.rref()
     pivots = [-1]
     for i in range(rank):
-        pivots.append(next(j for j in range(pivots[-1] + 1, reduced.ncols()) if reduced[i, j]))
+        pivots.append(next(j for j in range(pivots[-1] + 1, reduced.ncols()) if reduced[i, j] != 0))
     return pivots[1:]
 
 

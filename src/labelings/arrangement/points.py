@@ -16,6 +16,7 @@ from labelings.compiled import kernel, step
 from labelings.compiled.lanes import aligned_zeros
 from labelings.compiled.vectors import add_multiple, dot
 from labelings.errors import InputError
+from labelings.exact.blocks import row_blocks
 from labelings.exact.margin import FEASIBLE, Solver, empty_solver, search
 from labelings.exact.rationals import RationalMatrix, nearest_float
 from labelings.exact.signs import nonnegative, surely_give
@@ -103,8 +104,10 @@ def labels_at(matrix: RationalMatrix, point: np.ndarray) -> np.ndarray:
     else:
         negative, positive = np.zeros((2, matrix.shape[0]), bool)
     ties = np.flatnonzero(~positive & ~negative)
-    padded = np.column_stack([matrix.signs(ties), np.ones(len(ties), np.int64)])
-    positive[ties] = padded[np.arange(len(ties)), (padded != 0).argmax(axis=1)] > 0
+    for block in row_blocks(len(ties), matrix.shape[1]):
+        signs = matrix.signs(ties[block])
+        padded = np.column_stack([signs, np.ones(len(signs), np.int64)])
+        positive[ties[block]] = padded[np.arange(len(signs)), (padded != 0).argmax(axis=1)] > 0
     return positive
 
 

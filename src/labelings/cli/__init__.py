@@ -19,6 +19,7 @@ from labelings.cli.count import count
 from labelings.cli.experiments import conductance, corruption, memory
 from labelings.cli.fit import fit
 from labelings.cli.report import report
+from labelings.cli.separation import separation
 from labelings.cli.streams import WithMethods, enumerate_all, sample
 from labelings.errors import InputError, MissingExtra, PrecisionError, TooLarge
 
@@ -33,6 +34,7 @@ app.command(cls=WithMethods)(sample)
 app.command()(count)
 app.command("enumerate")(enumerate_all)
 app.command()(fit)
+app.command()(separation)
 app.command()(capacity)
 app.command(cls=WithMethods)(audit)
 app.command()(report)

@@ -12,12 +12,14 @@ from labelings.errors import InputError, warn
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import nonnegative
 from labelings.fitting.search import least_loss
+from labelings.fitting.separation import find_separated
 from labelings.models.chambers import ChamberCore
 from labelings.models.core import Layer, Target
 from labelings.models.dichotomies import separable_share
 from labelings.models.inputs import column_names, feature_columns, points_of
 from labelings.models.model import Model
 from labelings.models.neuron_results import Gates, NeuronDraws, NeuronFit, NeuronRealization
+from labelings.models.separation import Separation, separation_of
 from labelings.parallel import Rng, Runner, Seed
 from labelings.results import Interval
 
@@ -130,6 +132,20 @@ class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
             raise InputError(f"No neuron gives y: the labels of rows {conflict.tolist()} conflict.")
         geometry = self._core.geometry
         return Feasibility(geometry).faces(wanted_signs(geometry, labels)[0], runner)
+
+    def separation(
+        self, y: Any, *, positive: Any = None, progress: bool | None = None
+    ) -> Separation:
+        """The rows and columns that make a logistic regression of `y` diverge, exactly.
+
+        Example:
+            >>> found = lb.Neuron([[-1], [0], [0], [1]]).separation([0, 0, 1, 1])
+            >>> found.kind, found.rows.tolist(), found.columns.tolist()
+            ('quasi-complete', [0, 3], [0])
+        """
+        labels, runner = binary_labels(y, self.n_examples, positive), Runner(progress=progress)
+        found = find_separated(self._core.geometry, labels, runner)
+        return separation_of(found, self.n_examples, self.n_features)
 
     def separable_share(
         self,
