@@ -14,6 +14,7 @@ from labelings.arrangement.decode.decoder import Chambers
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.listing import list_chambers
 from labelings.bool_tables import row_keys
+from labelings.checks import true_or_false
 from labelings.errors import InputError, TooLarge
 from labelings.exact.tableau import empty_tableau, hold
 from labelings.models.model import core_of
@@ -67,6 +68,7 @@ def lazy_chamber_graph(
         >>> lb.graphs.degrees(graph).tolist()
         [3, 3, 3, 3, 3, 3]
     """
+    loops = true_or_false("loops", loops)
     graph, geometry = chamber_graph(model, progress=progress), _geometry_of(model)
     n, size, faces = geometry.n - geometry.affine, graph.shape[0], graph.sum(axis=1)
     if loops:

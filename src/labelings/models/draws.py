@@ -83,6 +83,8 @@ class Draws(Displayed):
                 part.guarantee = _of_a_part(self.guarantee, len(part), len(self))
                 return part
             picks = np.arange(len(self))[which]
+        except (IndexError, OverflowError) as error:  # iteration ends at an IndexError
+            raise _NoSuchDraw(f"Cannot pick from {len(self):,} draws: {error}.") from error
         except (TypeError, ValueError) as error:
             raise InputError(f"Cannot pick draws by {which!r}.") from error
         if picks.ndim != 1:

@@ -24,6 +24,10 @@ CORES: dict[str, Any] = {
 _HEADINGS = ("model", "guarantee", "packed", "n_examples")
 
 
+class _NoSuchFile(InputError, FileNotFoundError):
+    pass
+
+
 def load(path: PathLike) -> Any:
     """Open draws that `save` or the command's `--output` wrote. Pickles are never run.
 
@@ -47,6 +51,9 @@ def load(path: PathLike) -> Any:
         return draws
     except InputError:
         raise
+    except OSError as error:
+        kind = _NoSuchFile if isinstance(error, FileNotFoundError) else InputError
+        raise kind(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a file of draws from labelings, or is damaged.") from error
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from labelings.bool_tables import row_slices
+from labelings.checks import as_array
 from labelings.errors import InputError
 from labelings.models.draws import Draws
 from labelings.models.model import core_behind
@@ -150,7 +151,7 @@ def _arranged(draws: Draws, rows: Any, y: Any) -> tuple[np.ndarray, np.ndarray, 
     group, names = groups_of(y, n)
     if rows is None:
         rows = np.linspace(0, n - 1, min(n, MOST_ROWS)).round().astype(int)
-    rows = np.asarray(rows)
+    rows = as_array("rows", rows)
     is_list = rows.ndim == 1 and rows.dtype.kind in "iu" and 0 < len(rows) <= _MOST_CHOSEN_ROWS
     if not is_list or rows.min() < 0 or rows.max() >= n:
         raise InputError(f"rows must list 1 to {_MOST_CHOSEN_ROWS:,} indices from 0 to {n - 1}.")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from labelings.errors import InputError
+from labelings.checks import one_for_each_row
 
 MOST_GROUPS = 10
 
@@ -16,9 +16,7 @@ def groups_of(y: Any, n: int) -> tuple[np.ndarray, list[Any]]:
     """
     if y is None:
         return np.zeros(n, int), []
-    values = np.asarray(y)
-    if values.shape != (n,):
-        raise InputError(f"y must hold one label for each of {n} rows, not shape {values.shape}.")
+    values = one_for_each_row("y", y, n)
     names, group = np.unique(
         values.astype(str) if values.dtype == object else values, return_inverse=True
     )

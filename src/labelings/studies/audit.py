@@ -30,6 +30,10 @@ _AFFORDABLE_SECONDS, _EXACT_SECONDS = 15, 45  # modelled, on one core
 _PATIENCE_SECONDS = 45
 
 
+class _NoSuchFinding(InputError, KeyError):
+    pass
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Audit(Displayed, Mapping[str, Finding]):
     """A mapping from each method's name, or `"yours"`, to its `Finding`. `str` gives a table.
@@ -44,6 +48,8 @@ class Audit(Displayed, Mapping[str, Finding]):
     skipped: dict[str, str]
 
     def __getitem__(self, name: str) -> Finding:
+        if not isinstance(name, str) or name not in self.findings:
+            raise _NoSuchFinding(f"The findings are of {', '.join(self.findings)}, not {name!r}.")
         return self.findings[name]
 
     def __iter__(self) -> Iterator[str]:
