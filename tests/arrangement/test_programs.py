@@ -91,3 +91,12 @@ def test_gates_that_float32_cannot_hold_are_reported_and_kept():
         gates = neuron.gates(6, rng=0)
     assert np.array_equal(gates.patterns.T, neuron.sample(6, distinct=True, rng=0).labels)
     assert gates.unsafe.tolist() == np.flatnonzero(gates.patterns[0] != gates.patterns[1]).tolist()
+
+
+@pytest.mark.parametrize("flipped", [[], [70]])
+def test_many_rows_that_floats_cannot_tell_apart(flipped):
+    y = np.isin(np.arange(100), flipped) ^ (np.arange(100) >= 40)
+    found = lb.Neuron([[10**40 + k] for k in range(100)]).realize(y)
+    assert found.realizable == (not flipped)
+    if flipped:
+        assert y[found.conflict].tolist() in ([True, False, True], [False, True, False])

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from itertools import count
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_iris
 
 import labelings as lb
+from labelings.arrangement import points
 from labelings.arrangement.geometry import Geometry
 from labelings.exact.rationals import RationalMatrix
 from labelings.fitting import search
@@ -18,6 +20,7 @@ from labelings.fitting.forced import forced_signs
 from labelings.fitting.problem import Problem
 from labelings.fitting.splitting import split_boxes
 from labelings.parallel import Runner
+from labelings.parallel.deadline import Deadline
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
 
@@ -157,3 +160,20 @@ def test_out_of_time_it_gives_a_true_fit_and_a_valid_bound(time_limit):
 def test_bad_options_are_named(options, message):
     with pytest.raises(lb.InputError, match=message):
         lb.Neuron([[0], [1]]).best_fit([0, 1], **options)
+
+
+@pytest.mark.parametrize("checks", [0, 3, 30, 300, 1000])
+def test_stopped_at_any_check_it_gives_a_true_fit_and_a_valid_bound(checks, monkeypatch):
+    X, y = noisy(1000, 4)
+    neuron, made = lb.Neuron(X), count()
+    monkeypatch.setattr(Deadline, "passed", property(lambda _: next(made) >= checks))
+    fit = neuron.best_fit(y, workers=1)
+    assert fit.lower_bound <= 133 <= fit.errors == ((X @ fit.weights + fit.bias >= 0) != y).sum()
+    assert next(made) <= checks + 1
+
+
+def test_the_best_point_gives_the_labels_with_no_further_program(monkeypatch):
+    X, y = noisy(300, 3)
+    monkeypatch.setattr(points, "_search", None)
+    fit = lb.Neuron(X).best_fit(y)
+    assert fit.errors == fit.lower_bound

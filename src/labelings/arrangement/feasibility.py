@@ -14,6 +14,7 @@ from labelings.parallel import Runner, interruptibly, stop_if_asked
 from labelings.parallel.process import killably
 
 _PRIME = 2**61 - 1
+_FEW_ROWS = 50
 
 
 def program_seconds(n: int, rank: int) -> float:
@@ -48,6 +49,13 @@ class Feasibility:
             return None
         if verdict == INFEASIBLE:
             return self.solver.conflict[: np.argmin(self.solver.conflict >= 0)].astype(np.int64)
+        if np.count_nonzero(signs) > 2 * self.geometry.rank + _FEW_ROWS:
+            # The rows at which the floats gave up usually hold a conflict, and are far fewer.
+            suspects = np.isin(
+                np.arange(len(signs)), [*self.solver.active, self.solver.conflict[0]]
+            )
+            if (conflict := self.solve_exactly(signs * suspects)[1]) is not None:
+                return conflict
         return self.solve_exactly(signs)[1]
 
     def is_face(self, signs: np.ndarray, e: int) -> bool:
