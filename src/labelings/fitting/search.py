@@ -24,6 +24,9 @@ from labelings.parallel import Runner, stop_if_asked
 
 _LONGEST_SWEEP_SECONDS = 1e5
 _ENDED = object()
+_PROGRAMS_IN_A_TURN = 8
+_USUAL_RANK_FOR_BOXES = 9  # above it they seldom overtake branching
+_STALL = 40  # times the work that it took to reach the present bound
 _HEAD_START_SECONDS = 0.004  # of branching, which settles the easiest problems
 
 
@@ -97,11 +100,12 @@ def _solve(problem: Problem, runner: Runner) -> Iterator[None]:
     n, rank, allowance = problem.geometry.n, problem.geometry.rank, runner.deadline.allowance
     seconds = sweep_seconds(n, rank)
     will_sweep = rank > 1 and seconds <= min(4 * allowance, _LONGEST_SWEEP_SECONDS)
-    leader = _Method(branch_and_bound(problem), 16, 1)
-    methods = [_Method(guesses(problem), 3, 3), leader]
+    leader = branching = _Method(_by_turns(branch_and_bound(problem)), 16, 1)
+    methods, raised_at = [_Method(guesses(problem), 4, 4), branching], 0.0
     if 1 < rank <= HIGHEST_RANK:
         boxes = split_boxes(problem, runner, _solve)
-        methods.append(_Method(boxes, 48, 1, due=_HEAD_START_SECONDS / 16))
+        share = 1 if rank <= _USUAL_RANK_FOR_BOXES else 0.2
+        methods.append(_Method(boxes, 64, share, due=_HEAD_START_SECONDS / 16))
     while not problem.solved:
         if will_sweep and problem.work > seconds / 4:
             sweep(problem, runner)
@@ -109,7 +113,15 @@ def _solve(problem: Problem, runner: Runner) -> Iterator[None]:
         method, bound, work = min(methods, key=lambda each: each.due), problem.bound, problem.work
         if next(method.steps, _ENDED) is _ENDED:
             methods.remove(method)
-        leader = method if problem.bound > bound else leader
-        share = method.leading_share if method is leader else method.share
-        method.due += (problem.work - work) / share
+        if problem.bound > bound:
+            leader, raised_at = method, problem.work
+        # Ties can stall boxes that began well, so branching then gets its full share too.
+        leads = method is leader or (method is branching and problem.work > _STALL * raised_at)
+        method.due += (problem.work - work) / (method.leading_share if leads else method.share)
+        yield
+
+
+def _by_turns(programs: Iterator[None]) -> Iterator[None]:
+    """A small program takes little longer than choosing the next method, so a turn has several."""
+    while list(islice(programs, _PROGRAMS_IN_A_TURN)):
         yield
