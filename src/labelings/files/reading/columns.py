@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from labelings.errors import InputError, warn
+from labelings.files.formulas import is_formula, is_fraction
 from labelings.files.reading import numerals
 from labelings.files.reading.grid import TEXT, Grid, quoted
 
@@ -25,11 +26,13 @@ class Parsed:
         values: The nearest floats; NaN where a cell is missing or is text.
         text: The rows that hold text.
         cells: The numbers in full: numerals as Python writes them, or the file's own type.
+        formulas: For each row its formula or None, if any has one. There `values` holds a 1.
     """
 
     values: np.ndarray
     text: np.ndarray
     cells: np.ndarray
+    formulas: np.ndarray | None = None
 
     def is_mostly_text(self) -> bool:
         return len(self.text) >= int(np.count_nonzero(~np.isnan(self.values)))
@@ -44,6 +47,9 @@ class Parsed:
     def numbers(self, rows: Any) -> np.ndarray:
         """Floats if they stand for the numbers in these rows; else exact objects."""
         cells, values = self.cells[rows], self.values[rows]
+        if self.formulas is not None:
+            formulas = self.formulas[rows]
+            return np.where(formulas.astype(bool), formulas, numerals.to_exact(cells.tolist()))
         if cells.dtype == np.float32:
             return cells
         if cells.dtype == TEXT:
@@ -105,6 +111,21 @@ class Column:
         is_text = np.isnan(values) & ~np.array([numerals.is_missing(cell) for cell in distinct])
         numeric = ["nan" if np.isnan(x) else cell for cell, x in zip(cells, values, strict=True)]
         return Parsed(values[codes], np.flatnonzero(is_text[codes]), np.array(numeric, TEXT)[codes])
+
+    def has_formula(self) -> bool:
+        if self.cells.dtype != TEXT or self._as_written is not None:
+            return False
+        return any(map(is_formula, self._distinct[0]))
+
+    def with_formulas(self, parsed: Parsed) -> Parsed:
+        """The same, where formulas and fractions are no longer text."""
+        if not len(parsed.text):
+            return parsed
+        distinct, codes = self._distinct
+        formulas = np.array([x if is_formula(x) or is_fraction(x) else None for x in distinct], "O")
+        found = formulas.astype(bool)[codes]
+        values, cells = np.where(found, 1.0, parsed.values), np.where(found, "1", parsed.cells)
+        return Parsed(values, parsed.text[~found[parsed.text]], cells, formulas[codes])
 
     def missing(self) -> np.ndarray:
         distinct, codes = self._distinct

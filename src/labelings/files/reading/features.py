@@ -20,10 +20,21 @@ from labelings.files.reading.limits import (
 Feature = tuple[Column, Parsed | None]
 
 
-def interpret(column: Column, mark: str | None, one_hot: bool | set[int]) -> Feature:
+def interpret_all(
+    columns: Sequence[Column], mark: str | None, one_hot: bool | set[int]
+) -> list[Feature]:
+    """Where some cell is a formula such as `sqrt(2)`, formulas and fractions count as numbers."""
+    named = set() if isinstance(one_hot, bool) else one_hot
+    exact = any(column.has_formula() for column in columns if column.position not in named)
+    return [interpret(column, mark, one_hot, exact) for column in columns]
+
+
+def interpret(column: Column, mark: str | None, one_hot: bool | set[int], exact: bool) -> Feature:
     if not isinstance(one_hot, bool) and column.position in one_hot:
         return column, None
     parsed = column.parse(mark)
+    if exact and not (one_hot is True and parsed.is_mostly_text()):
+        parsed = column.with_formulas(parsed)
     if len(parsed.text):
         row = int(parsed.text[0])
         cell = column.shown(row)

@@ -7,6 +7,7 @@ from itertools import chain, islice, pairwise
 import numpy as np
 
 from labelings.errors import InputError, warn
+from labelings.files.formulas import is_formula
 from labelings.files.reading.grid import TEXT, Grid, listed, positions
 from labelings.files.reading.limits import check_shape
 from labelings.files.reading.numerals import TRUTH, is_missing, is_numeral, to_float
@@ -158,4 +159,5 @@ def _are_mostly_numbers(cells: Row) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    return is_numeral(cell) or cell.lower().lstrip("+-") in (*TRUTH, "inf", "infinity")
+    is_word = cell.lower().lstrip("+-") in (*TRUTH, "inf", "infinity")
+    return is_numeral(cell) or is_word or is_formula(cell)

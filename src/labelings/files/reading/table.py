@@ -9,7 +9,7 @@ import numpy as np
 from labelings.checks import true_or_false, whole_number
 from labelings.errors import InputError, warn
 from labelings.files.reading.columns import Column, decimal_mark
-from labelings.files.reading.features import assemble, complete_rows, interpret
+from labelings.files.reading.features import assemble, complete_rows, interpret_all
 from labelings.files.reading.formats import load
 from labelings.files.reading.grid import Grid, listed
 from labelings.files.reading.selection import Finder, Key, Keys
@@ -23,6 +23,7 @@ class Table(Displayed):
     Attributes:
         X: The features, as float64, or as float32 if the file holds them so. If floats would
             round a number in the file, it is int64, or an object array of `int` and `Decimal`.
+            A formula such as `sqrt(2)` stays text there, which `Neuron` and `Arrangement` take.
         y: The labels, or None: ints if all are whole numbers, else floats, else strings.
         columns: The name of each column of `X`.
         label: The name of the label column, or None.
@@ -117,7 +118,7 @@ def read(
     categorical = one_hot if isinstance(one_hot, bool) else set(named)
 
     mark = decimal or decimal_mark([column for column in chosen if column.position not in named])
-    features = [interpret(column, mark, categorical) for column in chosen]
+    features = interpret_all(chosen, mark, categorical)
     labels = None if target is None else Column(grid, target)
     has_gaps = true_or_false("partly_labelled", partly_labelled)
     rows = complete_rows(features, None if has_gaps else labels, missing)
