@@ -16,6 +16,8 @@ from sklearn.datasets import load_breast_cancer, load_iris
 
 import labelings as lb
 from labelings import families
+from labelings.arrangement.count.whitney import whitney_numbers
+from labelings.parallel import Runner, Seed
 
 THRESHOLD_FUNCTIONS = [2, 4, 14, 104, 1882, 94572, 15028134]  # OEIS A000609
 RESONANCE = [2, 6, 32, 370, 11292, 1066044]  # OEIS A034997
@@ -31,12 +33,20 @@ def differences(k):
     return np.array([a - b for a, b in itertools.combinations(np.eye(k, dtype=int), 2)])
 
 
+def estimated(model, rtol, confidence, seed):
+    """What `estimate_count` gives when the exact count is not quick."""
+    return model._core.estimate(rtol, confidence, Seed.of(seed), Runner())
+
+
 def test_published_counts():
     assert [lb.Neuron(families.cube_points(k)).count() for k in range(7)] == THRESHOLD_FUNCTIONS
     assert [families.resonance(k).count() for k in range(1, 7)] == RESONANCE
     assert [families.linial(k).count() for k in range(1, 7)] == LINIAL
     whitney = [1, 64, 2016, 36848, 400400, 2453248, 7111650, 5023907]
     assert families.cube(6).whitney_numbers() == whitney
+    assert (
+        whitney_numbers(families.cube(6)._core.geometry, None, Runner(), method="tree") == whitney
+    )
 
 
 @pytest.mark.parametrize("k", range(1, 8))
@@ -175,7 +185,7 @@ def test_a_hopeless_count_is_refused_with_a_prediction():
     ids=["cube", "resonance", "braid", "shi"],
 )
 def test_intervals_cover_published_counts(model, count, kind):
-    found = model.estimate_count(confidence=0.999, rng=0)
+    found = estimated(model, 0.05, 0.999, 0)
     assert found.kind == kind
     assert 0.95 * found.value <= found.low <= count <= found.high <= 1.05 * found.value
     assert found.high <= found.cover_bound <= 2 * found.sauer_bound
@@ -184,7 +194,7 @@ def test_intervals_cover_published_counts(model, count, kind):
 def test_intervals_cover_at_their_rate():
     """Too high a rate would mean that they are needlessly wide."""
     cube = families.cube(4)
-    found = [cube.estimate_count(rtol=0.1, confidence=0.8, rng=seed) for seed in range(600)]
+    found = [estimated(cube, 0.1, 0.8, seed) for seed in range(600)]
     covered = sum(x.low <= 1882 <= x.high for x in found)
     assert (
         stats.binom.ppf(slow.LEVEL, 600, 0.8) <= covered <= stats.binom.isf(slow.LEVEL, 600, 0.85)

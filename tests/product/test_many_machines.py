@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import multiprocessing
 import os
 import signal
@@ -12,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import slow
 from conftest import ROOT
 from distributed import Client, LocalCluster
 
@@ -20,11 +22,12 @@ import labelings as lb
 IRIS = lb.read(ROOT / "examples" / "iris.csv", label="species").X
 JOBS = {
     "sample": lambda **where: lb.Neuron(IRIS).sample(300_000, rng=0, **where).packed,
-    "count": lambda **where: lb.families.cube(6).count(**where),
+    "count": lambda **where: lb.Neuron(np.vstack([IRIS, IRIS[:50] + 1])).count(**where),
+    "orbits": lambda **where: lb.families.resonance(8).count(**where),
     "list": lambda **where: np.concatenate(
         [b.packed for b in lb.families.resonance(6).enumerate(**where)]
     ),
-    "estimate": lambda **where: lb.families.cube(7).estimate_count(rng=0, **where).value,
+    "estimate": lambda **where: lb.families.cube(9).estimate_count(rng=0, **where).value,
     "residues": lambda **where: lb.Neuron(IRIS * 1.1e20 // 1).sample(20_000, rng=0, **where).packed,
     "network": lambda **where: (
         lb.Network(IRIS, [3]).sample(300, method="layerwise", rng=0, **where).packed
@@ -65,7 +68,7 @@ def test_dask_gives_what_threads_give(client):
     line = ["count", "examples/iris.csv", "--label=-1", "--json", "--scheduler"]
     line = [sys.executable, "-m", "labelings", *line, client.scheduler.address]
     assert json.loads(subprocess.check_output(line, cwd=ROOT))["count"] == 38_041_538
-    for name in ("sample", "count", "list"):
+    for name in ("sample", "count", "orbits", "list"):
         client.wait_for_workers(2)
         saboteur = Saboteur(client)
         assert np.array_equal(JOBS[name](executor=saboteur), JOBS[name]()), name
@@ -80,22 +83,29 @@ def test_any_executor_gives_what_threads_give():
         assert np.array_equal(JOBS["list"](executor=threads), JOBS["list"](workers=1))
 
 
-def test_a_killed_count_resumes(tmp_path, command):
-    data, checkpoint = tmp_path / "resonance.npy", tmp_path / "count.json"
-    np.save(data, lb.families.cube_points(7)[1:])
+@pytest.mark.parametrize(
+    ("normals", "count", "progress"),
+    [
+        (np.random.default_rng(0).standard_normal((120, 6)), slow.cover(120, 6), "branches"),
+        (lb.families.braid(27)._core.geometry.matrix.floats, math.factorial(27), "steps"),
+    ],
+    ids=["tree", "orbits"],
+)
+def test_a_killed_count_resumes(tmp_path, command, normals, count, progress):
+    data, checkpoint = tmp_path / "normals.npy", tmp_path / "count.json"
+    np.save(data, normals)
     line = ["count", data, "--input", "hyperplanes", "--checkpoint", checkpoint, "--json"]
 
-    def state():
-        return json.loads(checkpoint.read_text())["state"][0]
+    def done():
+        return json.loads(checkpoint.read_text())["state"][0].get(progress, 0)
 
     with subprocess.Popen([sys.executable, "-m", "labelings", *line, "--workers=1"]) as process:
-        while process.poll() is None and not (checkpoint.exists() and state()["branches"]):
+        while process.poll() is None and not (checkpoint.exists() and done()):
             time.sleep(0.02)
         process.kill()
-    saved = state()
-    assert 0 < 2 * sum(saved["counts"]) < 347_326_352
-    assert json.loads(command(*line).stdout)["count"] == 347_326_352
-    assert state()["branches"] > saved["branches"]
+    saved = done()
+    assert json.loads(command(*line).stdout)["count"] == count
+    assert 0 < saved < done()
 
 
 def test_a_checkpoint_is_used_and_belongs_to_its_data(tmp_path):

@@ -12,6 +12,8 @@ import pytest
 from scipy.linalg import block_diag
 
 import labelings as lb
+from labelings.arrangement.count import plans
+from labelings.arrangement.count.symmetry.search import Group
 
 STORED = Path(__file__).parent / "stored"
 X = [[0.1, 0.3], [0.2, 0.6], [0.3, 0.9], [1.0, -2.5]]
@@ -106,6 +108,18 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path):
     path = tmp_path / "count.json"
     path.write_bytes((STORED / "cube-6-1.json").read_bytes())
     assert lb.families.cube(6).count(checkpoint=path) == 15_028_134
+    assert json.loads(path.read_text())["state"][0]["branches"] > 3
+
+
+def test_a_checkpoint_of_format_2_resumes(tmp_path, monkeypatch):
+    """It has flats of two ranks left. They are right whichever symmetries are found later."""
+    path = tmp_path / "count.json"
+    path.write_bytes((STORED / "resonance-7-2.json").read_bytes())
+    saved = json.loads(path.read_text())["state"][0]
+    few = Group(np.empty((0, 127), int), np.zeros((127, 127), np.uint16))
+    monkeypatch.setattr(plans, "find_group", lambda *_: few)
+    assert lb.families.resonance(7).count(checkpoint=path) == 347_326_352
+    assert json.loads(path.read_text())["state"][0]["steps"] > saved["steps"] > 0
 
 
 @pytest.mark.parametrize("model", [lb.Neuron, lambda X: lb.Network(X, [2])])

@@ -10,6 +10,8 @@ from labelings.families.arrangements import (
     shi,
     type_b,
     type_d,
+    type_e,
+    type_f,
 )
 from labelings.families.finite import groupings, intervals, parities, random_class, thresholds
 
@@ -28,4 +30,6 @@ __all__ = [
     "thresholds",
     "type_b",
     "type_d",
+    "type_e",
+    "type_f",
 ]

@@ -1,7 +1,7 @@
 """Arrangements with known numbers of regions."""
 
 from collections.abc import Iterable
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -74,6 +74,36 @@ def type_d(k: int) -> Arrangement:
     return Arrangement(np.vstack([_pairs(k, -1), _pairs(k, 1)]))
 
 
+def type_e(k: int) -> Arrangement:
+    """The mirrors of E6, E7 or E8, in dimension `k`: 51,840, 2,903,040 or 696,729,600 regions.
+
+    The normals are the positive roots, as combinations of the simple ones.
+
+    Example:
+        >>> lb.families.type_e(6).count()
+        51840
+    """
+    if (k := whole_number("k", k)) not in (6, 7, 8):
+        raise InputError(f"k must be 6, 7 or 8 for type E, not {k}.")
+    cartan = 2 * np.eye(k, dtype=int)
+    for i, j in [(0, 2), (1, 3), *pairwise(range(2, k))]:
+        cartan[i, j] = cartan[j, i] = -1
+    return Arrangement(_positive_roots(cartan))
+
+
+def type_f(k: int = 4) -> Arrangement:
+    """The mirrors of F4: those of type B, and `x_1 ± x_2 ± x_3 ± x_4 = 0`. It has 1,152 regions.
+
+    Example:
+        >>> lb.families.type_f(4).count()
+        1152
+    """
+    if whole_number("k", k) != 4:
+        raise InputError(f"k must be 4 for type F, not {k}.")
+    diagonals = 1 - 2 * cube_points(4)[:8]
+    return Arrangement(np.vstack([_pairs(4, -1), _pairs(4, 1), np.eye(4, dtype=int), diagonals]))
+
+
 def shi(k: int) -> Arrangement:
     """`x_i − x_j = 0` and `1`, for `i < j`: (k + 1)^(k − 1) regions.
 
@@ -117,6 +147,16 @@ def graphic(edges: Iterable[Any]) -> Arrangement:
     place = {name: int(name) if numbered else k for k, name in enumerate(names)}
     ends = [(place[u], place[v]) for u, v in pairs]
     return Arrangement(_incidence(ends, max(place.values(), default=-1) + 1, -1))
+
+
+def _positive_roots(cartan: np.ndarray) -> np.ndarray:
+    """Where all roots have one length, a root plus a simple one at 120° to it is a root."""
+    simple = np.eye(len(cartan), dtype=int)
+    by_height = [simple]
+    while len(highest := by_height[-1]):
+        root, added = np.nonzero(highest @ cartan < 0)
+        by_height.append(np.unique(highest[root] + simple[added], axis=0))
+    return np.vstack(by_height)
 
 
 def _pairs(k: int, second: int) -> np.ndarray:

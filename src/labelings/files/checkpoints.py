@@ -12,8 +12,9 @@ from labelings.checks import file_path
 from labelings.errors import InputError
 from labelings.files.atomic import PathLike, replacing
 
-_FORMAT, _VERSION = "labelings checkpoint", 1
+_FORMAT, _VERSION = "labelings checkpoint", 2
 _SECONDS_BETWEEN_SAVES = 1.0
+_WORK_PER_SAVE = 20  # a large state is saved less often
 
 
 def _digest(state: Any) -> str:
@@ -24,11 +25,13 @@ def _digest(state: Any) -> str:
 class Checkpoint:
     """Holds `state`: the one saved at `path` for the same job, or else `fresh`.
 
+    The state is a list, whose items are replaced and never changed in place.
     As a context manager it saves on entry, which finds a bad path early, and on any exit.
     """
 
-    def __init__(self, path: PathLike | None, job: Callable[[], str], fresh: Any) -> None:
+    def __init__(self, path: PathLike | None, job: Callable[[], str], fresh: list[Any]) -> None:
         self.path, self.state, self.due = path, fresh, 0.0
+        self.written: list[Any] | None = None
         if path is not None:
             self.path, self.job = file_path("checkpoint", path), job()
             if os.path.isfile(self.path):
@@ -44,7 +47,7 @@ class Checkpoint:
             name = None
         if name != _FORMAT:
             raise InputError(f"{path} exists and is not a checkpoint. Name another file.")
-        if version != _VERSION:
+        if version not in range(1, _VERSION + 1):
             raise InputError(f"{path} has format version {version}. Upgrade labelings to use it.")
         if job != self.job:
             raise InputError(f"{path} is the checkpoint of other data. Name another file.")
@@ -52,13 +55,20 @@ class Checkpoint:
             raise InputError(f"{path} was changed or damaged. Delete it to start again.")
         return state
 
+    @property
+    def is_due(self) -> bool:
+        return self.path is not None and time.monotonic() >= self.due
+
     def save_if_due(self) -> None:
-        if self.path is not None and time.monotonic() >= self.due:
+        if self.path is not None and self.is_due and self.state != self.written:
+            # Noted first, so that Ctrl-C in a long save does not begin it again.
+            started, self.written = time.monotonic(), list(self.state)
             saved = {"format": _FORMAT, "version": _VERSION, "job": self.job, "state": self.state}
             saved["digest"] = _digest(self.state)
             with replacing(self.path) as file:
                 file.write(json.dumps(saved).encode())
-            self.due = time.monotonic() + _SECONDS_BETWEEN_SAVES
+            ended = time.monotonic()
+            self.due = ended + max(_SECONDS_BETWEEN_SAVES, _WORK_PER_SAVE * (ended - started))
 
     def __enter__(self) -> Self:
         self.save_if_due()

@@ -9,7 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from labelings.arrangement.count.estimates import classical_bounds, estimate_chambers
+from labelings.arrangement.count.estimates import (
+    classical_bounds,
+    estimate_chambers,
+    exact_estimate,
+)
 from labelings.arrangement.count.whitney import count_chambers, count_if_below
 from labelings.arrangement.feasibility import Feasibility, find_conflict
 from labelings.arrangement.geometry import Geometry
@@ -86,6 +90,11 @@ class ChamberCore(Core):
     def estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
         warn_of_near_ties(self.geometry)
         return estimate_chambers(self.geometry, rtol, confidence, seed, runner)
+
+    def best_estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        if (count := self.quick_count(runner)) is None:
+            return estimate_chambers(self.geometry, rtol, confidence, seed, runner)
+        return exact_estimate(self.geometry, count)
 
     def listing(self, max_work: float | None, runner: Runner) -> Iterator[Draws]:
         warn_of_near_ties(self.geometry)

@@ -216,6 +216,10 @@ class Core(ABC):
         count = self.quick_count(runner)
         return self.estimate(rtol, confidence, seed, runner) if count is None else exactly(count)
 
+    def best_estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        """What `estimate_count` gives. Override it if `estimate` does not try a quick count."""
+        return self.estimate(rtol, confidence, seed, runner)
+
     def count_bounds(self) -> Interval:
         """What is proved of the count with no search."""
         low, high = self.fewest_labelings(), self.most_labelings(self.n)

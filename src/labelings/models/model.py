@@ -151,8 +151,8 @@ class Model(Generic[D, R, F]):
         executor: Any = None,
         progress: bool | None = None,
     ) -> Interval:
-        """The count, with an interval of integers that is within `rtol` of it where that is
-        affordable. The result's `kind` and `note` say what it rests on.
+        """The exact count if that is quick. Otherwise an interval of integers, within `rtol` of it
+        where that is affordable. The result's `kind` and `note` say what it rests on.
 
         Example:
             >>> count = lb.Neuron(lb.families.cube_points(4)).estimate_count(rtol=0.1, rng=0)
@@ -162,7 +162,7 @@ class Model(Generic[D, R, F]):
         rtol, confidence = proportion("rtol", rtol), proportion("confidence", confidence)
         runner = Runner(workers, executor, progress)
         with runner.track("Estimating"):
-            return self._core.estimate(rtol, confidence, Seed.of(rng), runner)
+            return self._core.best_estimate(rtol, confidence, Seed.of(rng), runner)
 
     def enumerate(
         self, *, workers: int | None = None, executor: Any = None, progress: bool | None = None

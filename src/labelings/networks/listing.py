@@ -117,7 +117,8 @@ def build_catalogue(shape: Shape, max_work: float | None, runner: Runner) -> Cat
     if len(shape.widths) > _DEEPEST:
         raise _refusal(f"It has more than {_DEEPEST} layers")
     try:
-        half = count_chambers(geometry, min(limit / _LISTING_COST, QUICK_WORK), runner) // 2
+        walk = min(limit / _LISTING_COST, QUICK_WORK)
+        half = count_chambers(geometry, walk, runner, method="tree") // 2
     except TooLarge:
         raise _refusal("One of its first-layer neurons alone has too many labelings") from None
     if len(shape.widths) == 1:

@@ -4,7 +4,6 @@ import itertools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,6 +44,13 @@ def classical_bounds(geometry: Geometry) -> tuple[int, int]:
     return cover, binomial_sum(geometry.n - geometry.affine, geometry.rank - geometry.affine)
 
 
+def exact_estimate(geometry: Geometry, count: int) -> CountEstimate:
+    cover, sauer = classical_bounds(geometry)
+    return CountEstimate(
+        value=count, low=count, high=count, kind="exact", cover_bound=cover, sauer_bound=sauer
+    )
+
+
 def estimate_chambers(
     geometry: Geometry,
     rtol: float,
@@ -57,11 +63,9 @@ def estimate_chambers(
     """An interval within `rtol` of its value. A `rough` one takes whichever way is quickest."""
     rtol, confidence = proportion("rtol", rtol), proportion("confidence", confidence)
     proposals, sides = Proposals.of(geometry), geometry.signs_per_set
-    cover, sauer = classical_bounds(geometry)
-    result = partial(CountEstimate, cover_bound=cover, sauer_bound=sauer)
     fewest, most = sides * proposals.fewest, sides * proposals.total
     if fewest == most:
-        return result(value=most, low=most, high=most, kind="exact")
+        return exact_estimate(geometry, most)
     sampler = UniformSampler.of(geometry)
     hits = 0 if rough else hits_needed(rtol, confidence)
     kind: Any = "heuristic"
@@ -80,7 +84,10 @@ def estimate_chambers(
         note = "From random descents of the counting tree; the interval is only asymptotic."
     rounded = {"value": round(value), "low": math.floor(low), "high": math.ceil(high)}
     limits: dict[str, Any] = {name: min(max(x, fewest), most) for name, x in rounded.items()}
-    return result(**limits, kind=kind, confidence=confidence, note=note)
+    cover, sauer = classical_bounds(geometry)
+    return CountEstimate(
+        **limits, kind=kind, confidence=confidence, note=note, cover_bound=cover, sauer_bound=sauer
+    )
 
 
 def _trials_until(hits: int, sampler: UniformSampler, seed: Seed, runner: Runner) -> int:

@@ -1,14 +1,17 @@
-"""Exact counts: the Whitney numbers, from the tree of NBC sets."""
+"""Exact counts: the Whitney numbers, part by part, from the tree of NBC sets or by orbits."""
 
 import hashlib
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from labelings.arrangement.coordinates import greedy_coordinates
-from labelings.arrangement.count.estimates import estimate_chambers
+from labelings.arrangement.count.plans import Method, plan_for, steps_per_node
+from labelings.arrangement.count.symmetry.orbits import OrbitCount
 from labelings.arrangement.count.tree import branches, count_by_size
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.proposals import Proposals
@@ -16,7 +19,7 @@ from labelings.checks import work_limit
 from labelings.errors import TooLarge
 from labelings.files.atomic import PathLike
 from labelings.files.checkpoints import Checkpoint
-from labelings.parallel import Runner, Seed
+from labelings.parallel import Runner
 from labelings.results import show_number
 
 MAX_WORK = 2e10
@@ -24,37 +27,57 @@ MAX_WORK = 2e10
 # A checkpoint counts finished branches, so a change here or in the order of the rows needs a new
 # checkpoint format.
 _BRANCH_NODES = 2**22
-_RESIDUE_COST = 4
+_OVERRUN = 3  # the work of a count by orbits is a rough estimate, so it is also watched
 
 
 def count_chambers(
-    geometry: Geometry, max_work: float | None, runner: Runner, checkpoint: PathLike | None = None
+    geometry: Geometry,
+    max_work: float | None,
+    runner: Runner,
+    checkpoint: PathLike | None = None,
+    *,
+    method: Method = "auto",
 ) -> int:
-    return sum(whitney_numbers(geometry, max_work, runner, checkpoint))
+    """The count can be far above `max_work`, unless the method is the tree, which listing walks."""
+    return sum(whitney_numbers(geometry, max_work, runner, checkpoint, method=method))
 
 
 def whitney_numbers(
-    geometry: Geometry, max_work: float | None, runner: Runner, checkpoint: PathLike | None = None
+    geometry: Geometry,
+    max_work: float | None,
+    runner: Runner,
+    checkpoint: PathLike | None = None,
+    *,
+    method: Method = "auto",
 ) -> list[int]:
     """The number of NBC sets of each size; for an affine arrangement, of those without row 0."""
     max_work = work_limit(max_work)
     if geometry.rank == 0:
         return [1]
-    is_small = Proposals.of(geometry).total <= _BRANCH_NODES
+    is_small = Proposals.of(geometry).total <= _BRANCH_NODES and method != "orbits"
     loose, parts = (0, [geometry]) if is_small else _direct_summands(geometry)
-    nodes = [_predicted_nodes(part, max_work, runner) for part in parts]
-    work = sum(2 * size * _cost(part) for size, part in zip(nodes, parts, strict=True))
+    fresh = [{"branches": 0, "counts": [0] * part.rank} for part in parts]
+    saved = Checkpoint(checkpoint, lambda: _fingerprint(geometry), fresh)
+    plans = [
+        plan_for(part, _method_begun(state) or method, max_work, runner)
+        for part, state in zip(parts, saved.state, strict=True)
+    ]
+    work = sum(plan.steps for plan in plans)
     if max_work is not None and work > max_work:
-        raise TooLarge(
-            f"Counting exactly would take about {show_number(work, digits=6)} steps, over "
-            f"max_work={max_work:.3g}; one core does some 10⁸ a second. Use estimate_count(), or "
-            "pass max_work=None."
-        )
+        raise _refusal(f"about {show_number(work, digits=6)} steps", max_work)
     # Each summand has a factor 1 + t for its own first row; a loose row has nothing else.
     factors = loose + len(parts) - geometry.affine
     numbers = np.array([math.comb(factors, k) for k in range(factors + 1)], dtype=object)
-    for counts in _count_trees(geometry, parts, sum(nodes), runner, checkpoint):
-        numbers = np.convolve(numbers, np.array(counts, dtype=object))
+    with saved, runner.track("Counting", work) as advance:
+        for k, (part, plan) in enumerate(zip(parts, plans, strict=True)):
+            for steps in (
+                _walk_tree(part, saved, k, runner)
+                if plan.orbits is None
+                else _climb_orbits(plan.orbits, saved, k, max_work, runner)
+            ):
+                advance(steps)
+            counts = saved.state[k]["counts"] if plan.orbits is None else plan.orbits.counts()
+            numbers = np.convolve(numbers, np.array(counts, dtype=object))
     return numbers.tolist()
 
 
@@ -63,22 +86,21 @@ def count_if_below(geometry: Geometry, size: int, runner: Runner) -> int | None:
     if size <= geometry.signs_per_set * Proposals.of(geometry).fewest:
         return None
     try:
-        count = count_chambers(geometry, min(4 * _cost(geometry) * size, MAX_WORK), runner)
+        count = count_chambers(geometry, min(2 * steps_per_node(geometry) * size, MAX_WORK), runner)
     except TooLarge:
         return None
     return count if count < size else None
 
 
-def _cost(geometry: Geometry) -> int:
-    return _RESIDUE_COST if geometry.uses_residues else 1
+def _refusal(work: str, max_work: float) -> TooLarge:
+    return TooLarge(
+        f"Counting exactly would take {work}, over max_work={max_work:.3g}; one core does some "
+        "10⁸ a second. Use estimate_count(), or pass max_work=None."
+    )
 
 
-def _predicted_nodes(part: Geometry, max_work: float | None, runner: Runner) -> int:
-    most = Proposals.of(part).total
-    if most <= _BRANCH_NODES and (max_work is None or 2 * most * _cost(part) <= max_work):
-        return most
-    estimate = estimate_chambers(part, 0.5, 0.95, Seed(0), runner.quiet(), rough=True)
-    return estimate.value // part.signs_per_set
+def _method_begun(state: dict[str, Any]) -> Method | None:
+    return "orbits" if "flats" in state else "tree" if state["branches"] else None
 
 
 def _direct_summands(geometry: Geometry) -> tuple[int, list[Geometry]]:
@@ -102,25 +124,32 @@ def _direct_summands(geometry: Geometry) -> tuple[int, list[Geometry]]:
     return len(members) - len(parts), parts
 
 
-def _count_trees(
-    whole: Geometry, parts: list[Geometry], nodes: int, runner: Runner, path: PathLike | None
-) -> list[list[int]]:
-    """For each part, the number of its NBC sets without its first row, by size."""
-    fresh = [{"branches": 0, "counts": [0] * part.rank} for part in parts]
-    with (
-        Checkpoint(path, lambda: _fingerprint(whole), fresh) as checkpoint,
-        runner.track("Counting", nodes) as advance,
-    ):
-        for k, part in enumerate(parts):
-            done, totals = checkpoint.state[k]["branches"], checkpoint.state[k]["counts"]
-            advance(sum(totals))
-            left = islice(branches(part, _BRANCH_NODES), done, None)
-            for counts in runner.map(count_by_size, part, left):
-                done, totals = done + 1, [a + b for a, b in zip(totals, counts, strict=True)]
-                checkpoint.state[k] = {"branches": done, "counts": totals}
-                checkpoint.save_if_due()
-                advance(sum(counts))
-    return [state["counts"] for state in checkpoint.state]
+def _walk_tree(part: Geometry, saved: Checkpoint, k: int, runner: Runner) -> Iterator[float]:
+    """Count part `k` into the checkpoint's state, yielding the steps done."""
+    done, totals = saved.state[k]["branches"], saved.state[k]["counts"]
+    yield sum(totals) * steps_per_node(part)
+    left = islice(branches(part, _BRANCH_NODES), done, None)
+    for counts in runner.map(count_by_size, part, left):
+        done, totals = done + 1, [a + b for a, b in zip(totals, counts, strict=True)]
+        saved.state[k] = {"branches": done, "counts": totals}
+        saved.save_if_due()
+        yield sum(counts) * steps_per_node(part)
+
+
+def _climb_orbits(
+    orbits: OrbitCount, saved: Checkpoint, k: int, max_work: float | None, runner: Runner
+) -> Iterator[float]:
+    """Finish `orbits`, yielding the steps done. Its state is large, so is copied only to save."""
+    if "flats" in saved.state[k]:
+        orbits.restore(saved.state[k])
+    yield orbits.steps
+    for steps in orbits.run(runner):
+        if saved.is_due or not orbits.tables:
+            saved.state[k] = orbits.to_json()
+            saved.save_if_due()
+        if max_work is not None and orbits.tables and orbits.steps > _OVERRUN * max_work:
+            raise _refusal(f"more steps than predicted, {orbits.steps:.3g} at least", max_work)
+        yield steps
 
 
 def _fingerprint(geometry: Geometry) -> str:

@@ -1,0 +1,202 @@
+"""The count by orbits: its tables of flats, its tasks, and a prediction of its work."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, count, islice
+from typing import Any
+
+import flint
+import numpy as np
+
+from labelings.arrangement.count.symmetry.flats import Lattice, finish_flats, raise_flats, room_for
+from labelings.arrangement.count.symmetry.images import MOST_REFINED, Chain
+from labelings.arrangement.count.symmetry.table import FlatTable
+from labelings.arrangement.geometry import Geometry
+from labelings.combinatorics import binomial_sum
+from labelings.compiled.bitsets import words_for
+from labelings.parallel import Runner, interruptibly, stop_if_asked
+
+_TABLE_BYTES, _LEAST_TABLE_BYTES = 2**28, 2**18
+_TASK_STEPS = 2e7
+_SAMPLE = 64
+_UNEVENNESS = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class _Tasks:
+    """What a worker needs. A task is some entries of one rank; it also returns its steps."""
+
+    lattice: Lattice
+    chain: Chain
+
+    @property
+    def n(self) -> int:
+        return len(self.lattice.inverses) - 1
+
+    def raised(self, entries: np.ndarray) -> tuple[np.ndarray, float]:
+        """The entries of the next rank."""
+        out = np.empty((len(entries) * self.n, entries.shape[1]), np.int64)
+        arguments = self.lattice, self.chain, room_for(self.lattice), entries, out
+        # Only a task of one flat can be long.
+        seconds = self.raising_steps(entries, self.n) / 1e8 if len(entries) == 1 else 0
+        above = out[: interruptibly(seconds, raise_flats, *arguments)]
+        merged = self.empty_table()
+        merged.add(above)
+        return merged.left.copy(), len(entries) * self.raising_steps(
+            above, len(above) / len(entries)
+        )
+
+    def finished(self, entries: np.ndarray) -> tuple[np.ndarray, float]:
+        """The sums of the masses of the next two ranks."""
+        sums = np.zeros((2, len(self.lattice.primes)), np.int64)
+        pairs = finish_flats(self.lattice, room_for(self.lattice), entries, sums)
+        return sums, len(entries) * self.finishing_steps(pairs / len(entries))
+
+    def empty_table(self) -> FlatTable:
+        return FlatTable(words_for(self.n), self.lattice.primes)
+
+    def raising_steps(self, like: np.ndarray, images: float) -> float:
+        """The modelled work at a flat, of finding so many images of about this size."""
+        some = like[:: 1 + len(like) // _SAMPLE, : words_for(self.n)].view(np.uint64)
+        size, links = int(np.bitwise_count(some).sum()) / len(some) + 1, len(self.chain.starts) - 1
+        scoring = size * len(self.chain.movers) / 60 + links * min(size, MOST_REFINED) ** 2 / 20
+        return self._quotient_steps + images * (40 + scoring)
+
+    def finishing_steps(self, pairs: float) -> float:
+        return self._quotient_steps + pairs * 0.6 * self._arithmetic
+
+    @property
+    def _quotient_steps(self) -> float:
+        return self.n * (2 + self.lattice.columns.shape[1] ** 2 / 80) * self._arithmetic
+
+    @property
+    def _arithmetic(self) -> int:
+        return 3 + len(self.lattice.moduli) if self.lattice.moduli[0] else 1
+
+
+class OrbitCount:
+    """A count under way, for a rank of 3 or more.
+
+    Invariant: `sums[k]` plus the mass that the flats left in `tables` would pass up to rank k is
+    the Whitney number k. Ranks take turns from the lowest, so that each orbit is met once. But a
+    table that fills its share of memory goes first, which only forgoes some merging.
+    """
+
+    def __init__(self, geometry: Geometry, chain: Chain) -> None:
+        primes = _primes_beyond(binomial_sum(geometry.n - 1, geometry.rank - 1))
+        inverses = [[pow(s or 1, -1, p) for p in primes] for s in range(geometry.n + 1)]
+        self.primes, self.last = np.array(primes), geometry.rank - 3
+        lattice = Lattice(geometry.columns, geometry.moduli, self.primes, np.array(inverses))
+        self.tasks, self.steps = _Tasks(lattice, chain), 0.0
+        self.sums = np.zeros((geometry.rank, len(primes)), np.int64)
+        self.tables: dict[int, FlatTable] = {}
+        self._receive(0, np.array([[0] * words_for(geometry.n) + [1] * len(primes)]))
+
+    def run(self, runner: Runner) -> Iterator[float]:
+        """Finish the count. It yields the steps of each task, at moments when it can be saved."""
+        while self.tables:
+            begun = [rank for rank, table in self.tables.items() if table.begun]
+            yield from self._take_turn(max(begun) if begun else min(self.tables), runner)
+
+    def predict(self, most_spent: float, runner: Runner) -> float:
+        """The steps of the whole count, or infinity if even predicting takes over `most_spent`.
+
+        Ranks with few flats are counted outright. Past them a sample goes up in their place.
+        """
+        while (rank := min(self.tables)) < self.last and self.tables[rank].size <= _SAMPLE:
+            for _ in self._take_turn(rank, runner.serial()):
+                if self.steps > most_spent:
+                    return math.inf
+        rng, flats = np.random.default_rng(0), self.tables[rank].left
+        sample = flats[rng.choice(len(flats), min(len(flats), _SAMPLE), replace=False)]
+        orbits, predicted, spent = float(len(flats)), self.steps, self.steps
+        for _ in range(rank, self.last):
+            seen, following = self.tasks.empty_table(), []
+            for flat in sample:
+                stop_if_asked()
+                above, steps = self.tasks.raised(flat[None])
+                predicted, spent = predicted + steps * orbits / len(sample), spent + steps
+                if spent > most_spent:
+                    return math.inf
+                above[:, -1] = 1  # so that this mass counts the flats of the sample below each
+                seen.add(above)
+                # Two flats above the same one are likelier than most to meet again.
+                following.append(above[rng.integers(len(above))])
+            orbits = min(_species(seen.left[:, -1], len(sample), orbits), 1e300)
+            sample = np.unique(following, axis=0)
+            if len(sample) < min(_SAMPLE, orbits) / 2:
+                sample = rng.permutation(seen.left)[:_SAMPLE]
+        sample = sample[: 1 + int(_TASK_STEPS / self.tasks.finishing_steps(self.tasks.n**2))]
+        return predicted + self.tasks.finished(sample)[1] * orbits / len(sample)
+
+    def counts(self) -> list[int]:
+        """For each size, the NBC sets without row 0. Until the count ends, those after the last
+        whole rank mean nothing."""
+        primes = self.primes.tolist()
+        modulus = math.prod(primes)
+        units = np.array([modulus // p * pow(modulus // p, -1, p) for p in primes], object)
+        whitney = self.sums.astype(object) @ units % modulus
+        return list(accumulate(whitney, lambda below, number: number - below))
+
+    def to_json(self) -> dict[str, Any]:
+        flats = {str(rank): table.to_json() for rank, table in self.tables.items()}
+        return {"flats": flats, "sums": self.sums.tolist(), "steps": self.steps}
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        """Go on from `to_json`. The group need not be the one that was used before."""
+        self.sums, self.steps, self.tables = np.array(saved["sums"]), saved["steps"], {}
+        for rank, flats in saved["flats"].items():
+            self.tables[int(rank)] = self.tasks.empty_table()
+            self.tables[int(rank)].restore(flats)
+
+    def _take_turn(self, rank: int, runner: Runner) -> Iterator[float]:
+        """Pass on the mass of one table, until it is empty or the next is full."""
+        table, tasks = self.tables[rank], self.tasks
+        table.begun, left = True, table.left
+        if rank == self.last:
+            work, most = _Tasks.finished, tasks.finishing_steps(tasks.n**2 / 2)
+        else:
+            work, most = _Tasks.raised, 2 * tasks.raising_steps(left, tasks.n)
+        amount = max(int(_TASK_STEPS / most), 1)
+        held = sum(other.nbytes for k, other in self.tables.items() if k != rank + 1)
+        allowed = max((_TABLE_BYTES - held) // 2, _LEAST_TABLE_BYTES)
+        chunks = (left[start : start + amount] for start in range(0, len(left), amount))
+        for result, steps in runner.map(work, tasks, chunks):
+            if rank == self.last:
+                self.sums[-2:] = (self.sums[-2:] + result) % self.primes
+            else:
+                self._receive(rank + 1, result)
+                self.tables[rank + 1].begun = self.tables[rank + 1].nbytes > allowed
+            table.done, self.steps = table.done + amount, self.steps + steps
+            if table.done >= table.size:
+                del self.tables[rank]
+            yield steps
+            if rank < self.last and self.tables[rank + 1].begun:
+                return
+
+    def _receive(self, rank: int, entries: np.ndarray) -> None:
+        self.tables.setdefault(rank, self.tasks.empty_table()).add(entries)
+        masses = entries[:, -len(self.primes) :].sum(axis=0)
+        self.sums[rank] = (self.sums[rank] + masses) % self.primes
+
+
+def _primes_beyond(bound: int) -> list[int]:
+    """The largest primes below 2³¹, one for every 30 bits of `bound`. Checkpoints rest on this."""
+    primes = (k for k in count(2**31 - 1, -2) if flint.fmpz(k).is_prime())
+    return list(islice(primes, -(-bound.bit_length() // 30)))
+
+
+def _species(sightings: np.ndarray, sampled: int, population: float) -> float:
+    """How many flats lie above a population, given how often each was seen above a sample.
+
+    This is Chao and Lin's estimate for sampling without replacement. It is low when some flats
+    are easier to meet than others, so its term for the unseen is raised by a measured factor.
+    """
+    once, twice = (int(np.count_nonzero(sightings == k)) for k in (1, 2))
+    if not once or sampled >= population:
+        return len(sightings)
+    pairs = 2 * twice * sampled / max(sampled - 1, 1)
+    return len(sightings) + _UNEVENNESS * once**2 / (
+        pairs + once * sampled / (population - sampled)
+    )
