@@ -1,7 +1,11 @@
-"""Workbooks, Parquet, NPY, ARFF, LIBSVM and data frames."""
+"""Formats other than delimited text."""
 
+import gzip
 import pickle
+import zipfile
 from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -10,6 +14,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import scipy.io
+import scipy.sparse
 
 from labelings.errors import InputError, LabelingsWarning
 from labelings.files import read
@@ -89,7 +95,7 @@ def test_npy(tmp_path):
         (np.array([[1, 2], [3, np.nan]]), r"row 1 \(counting from 0\), column 1.*NaN"),
         (np.zeros((0, 3)), "no rows"),
         (np.zeros((2, 2, 2)), "shape"),
-        (np.array([[1j]]), "not a number"),
+        (np.array([[1j]]), "is text"),
         (np.array([[1, None]]), "pickled"),
     ],
 )
@@ -160,11 +166,77 @@ def test_arff(path, last):
     assert (table.X.tolist(), table.y.tolist(), table.columns) == (X, ["x", "z"], ["first a", "b"])
 
 
-@pytest.mark.parametrize("last", ["?,4,z", "1,4", "1,5,z"])
+@pytest.mark.parametrize("last", ["?,4,z", "1,4", "1,5,z", "1", "{3 1}", "{-1 x}"])
 def test_bad_arff(path, last):
     path.write_text(ARFF + last)
     with pytest.raises(InputError, match="line 10"):
         read(path, label="y")
+
+
+def test_arff_quotes_and_what_a_sparse_row_omits(path):
+    head = "@relation r\n@attribute a real\n@attribute y {'p, q', \"it's\"}\n@data\n"
+    path.write_text(head + "{}\n1,'it\\'s'\n{1 \"it's\"}\n{0 2, 1 'p, q'}\n")
+    table = read(path, label="y")
+    assert table.X.tolist() == [[0], [1], [0], [2]]
+    assert table.y.tolist() == ["p, q", "it's", "it's", "p, q"]
+
+
+@pytest.mark.parametrize("height", ["2", "*****"])
+def test_ine(path, height):
+    rows = "1/3 -1 0\n-2 0.5\n 1\n"
+    path.write_text(f"* a wedge\nH-representation\nbegin\n {height} 3 rational\n{rows}end\nhull\n")
+    table = read(path)
+    assert (table.X.tolist(), table.y.tolist()) == ([[-1, 0], [0.5, 1]], [Fraction(-1, 3), 2])
+
+
+@pytest.mark.parametrize("version", [114, 118])
+def test_stata(path, version):
+    columns = {"a": np.float32([0.1, 1.234]), "b": [2, 4], "y": pd.Categorical(["x", "z"])}
+    pd.DataFrame(columns).to_stata(path, version=version)
+    table = read(path, label="y")
+    assert (table.X.tolist(), table.y.tolist(), table.columns) == (X, ["x", "z"], ["a", "b"])
+    assert read(path, label="y", skip_footer=1).X.tolist() == X[:1]
+
+
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csc_array])
+def test_matlab(path, form):
+    scipy.io.savemat(path, {"y": [1, -1], "X": form(X), "n": 2, "note": "a"}, appendmat=False)
+    table = read(path, label="y")
+    assert (table.X.tolist(), table.y.tolist()) == (X, [1, -1])
+    scipy.io.savemat(path, {"train": form(X), "test": np.eye(2)}, appendmat=False)
+    with pytest.raises(InputError, match=r"'train', 'test'.*--sheet"):
+        read(path)
+    assert read(path, sheet="train").X.tolist() == X
+
+
+def test_xls():
+    # An empty sheet, then ROWS below a title.
+    table = read(Path(__file__).with_name("table.xls.gz"), label="y")
+    assert (table.X.tolist(), table.y.tolist(), table.columns) == (X, ["x", "z"], ["a", "b"])
+
+
+def test_ods(path):
+    def cell(value):
+        if isinstance(value, str):
+            inside = f'office:value-type="string"><text:p>{value}</text:p>'
+        else:
+            inside = f'office:value-type="float" office:value="{value}">'
+        return f"<table:table-cell {inside}</table:table-cell>"
+
+    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in ROWS)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="data">{rows}</table:table>')
+    table = read(path, label="y")
+    assert (table.X.tolist(), table.y.tolist(), table.columns) == (X, ["x", "z"], ["a", "b"])
+
+
+def test_a_zip_archive_is_no_workbook(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("data.csv", "1,2")
+    with pytest.raises(InputError, match=r"ZIP archive of 'data\.csv'"):
+        read(path)
 
 
 def test_libsvm(path):
@@ -190,6 +262,16 @@ def test_bad_libsvm(path, line):
         (b"PAR1\0 cut short", "Parquet"),
         (b"\x93NUMPY\x01\0", "NPY"),
         (pickle.dumps(X), "pickle"),
+        (gzip.compress(b"1,2\n3,4\n")[:-9], "compressed"),
+        (b"\xd0\xcf\x11\xe0 cut short", "XLS"),
+        (b"<stata_dta> cut short", "Stata"),
+        (b"MATLAB 5.0 MAT-file cut short", "MATLAB"),
+        (b"MATLAB 7.3 MAT-file", "-v7"),
+        (b'[{"a": 1},\n{"a": 2}]', "JSON"),
+        (b"\n<!DOCTYPE html>", "web page"),
+        (b"V-representation\nbegin\n1 2 real\n1 0\nend", "V-representation"),
+        (b"begin\n2 2 real\n1 0\nend", "2 × 2 numbers, but has 2"),
+        (b"begin\n2 2 real\n1 0", "'end'"),
     ],
 )
 def test_damaged_and_unsafe_files(path, content, message):

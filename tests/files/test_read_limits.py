@@ -1,5 +1,9 @@
 """Small files that would take too much memory are refused."""
 
+import bz2
+import gzip
+import lzma
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -10,7 +14,7 @@ import pytest
 
 from labelings.errors import InputError, TooLarge
 from labelings.files import read
-from labelings.files.reading import workbook
+from labelings.files.reading import content, workbook
 
 
 def huge_index(path):
@@ -89,6 +93,19 @@ def test_a_workbook_is_measured_unpacked(tmp_path, monkeypatch):
         archive.writestr("xl/sharedStrings.xml", " " * 10**6)
     with pytest.raises(TooLarge, match="Unpacked"):
         read(tmp_path / "table")
+
+
+@pytest.mark.parametrize("codec", [gzip, bz2, lzma])
+def test_a_packed_file_is_measured_before_it_is_held(tmp_path, monkeypatch, codec):
+    monkeypatch.setattr(content, "MAX_BYTES", 2**25)
+    (tmp_path / "table").write_bytes(codec.compress(b"1" * 2**20) * 64)
+    tracemalloc.start()
+    try:
+        with pytest.raises(TooLarge, match="Unpacked"):
+            read(tmp_path / "table")
+        assert tracemalloc.get_traced_memory()[1] < 2**24
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_short_column_of_identifiers_is_no_category(tmp_path):

@@ -1,8 +1,12 @@
 """Delimited text, as people save it."""
 
+import bz2
+import gzip
 import io
+import lzma
 import sys
 from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -48,6 +52,13 @@ FORMS = {
     "excel's sep line": "sep=;\n" + SEMICOLONS,
     "empty edges": ",,,,\n" + "".join(f",{line},\n" for line in CLEAN.split()) + ",,,,\n",
     "separate accent": CLEAN.replace("é", "e\u0301"),
+    "full width": CLEAN.replace("1.5", "１．５"),
+    "fenced": f"```csv\n{CLEAN}```\n",
+    "pandas": ",a,b,kind\n0,1.5,2,x\n1,-0.25,4,é\n2,3,6.125,x\n",
+    "r": '"a" "b" "kind"\n"1" 1.5 2 "x"\n"2" -0.25 4 "é"\n"3" 3 6.125 "x"\n',
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
     "other numerals": "a,b,kind\n+15E-1,2.,x\n−.25,４,é\n3.000,6.125,x\n",
 }
 
@@ -81,6 +92,24 @@ def test_every_form_gives_the_clean_table(parse, form):
         ("1:2\n3:4\n", {"separator": ":"}, [[1, 2], [3, 4]]),
         ("1\t\t2\n3\t4\n", {"separator": "space"}, [[1, 2], [3, 4]]),
         (",a\n0,5\n1,6\n", {"drop": 0}, [[5], [6]]),
+        (",a\n0,5\n1,6\n", {"columns": [0, 1]}, [[0, 5], [1, 6]]),
+        (",0\n0,5\n1,6\n", {}, [[5], [6]]),
+        (",0,1,2\n0,5,6,7\n1,8,9,1\n", {}, [[5, 6, 7], [8, 9, 1]]),
+        ('"a" "b"\n"1" 5 6\n"2" 7 8\n', {"drop": 0}, [[5, 6], [7, 8]]),
+        ("a b\nann 1 2\nbob 3 4\n", {"drop": 0}, [[1, 2], [3, 4]]),
+        ("1/3,-2/3\n0.1,4/2\n", {}, [[Fraction(1, 3), Fraction(-2, 3)], [Decimal("0.1"), 2]]),
+        ("a,b\n7%,0.7 %\n-110%,0\n", {}, [[0.07, 0.007], [-1.1, 0]]),
+        ("a;b\n7,5\u00a0%;1\n8%;2\n", {}, [[0.075, 1], [0.08, 2]]),
+        ("7%,1\n8%,2\n", {}, [[0.07, 1], [0.08, 2]]),
+        ("25%,75%\n3,4\n5,6\n", {}, [[3, 4], [5, 6]]),
+        ("2019/20,2020/21\n3,4\n5,6\n", {}, [[3, 4], [5, 6]]),
+        ("n,1/2\n3,4\n5,6\n", {}, [[3, 4], [5, 6]]),
+        ('a,b\n"1,234,567","2,000"\n8,0.5\n', {}, [[1234567, 2000], [8, 0.5]]),
+        ("a;b\n1.234,5;2.000\n8;0,5\n", {}, [[1234.5, 2000], [8, 0.5]]),
+        ("a;b\n1\u202f234,5;2 000\n8;1'000\n", {}, [[1234.5, 2000], [8, 1000]]),
+        ("1 234\t5\n2 345\t6\n", {}, [[1234, 5], [2345, 6]]),
+        ('1.5   2 \t"a b"\n3     4 \t"c d"\n', {"label": -1}, [[1.5, 2], [3, 4]]),
+        ("a,b\n1,2\n3,4\n\nSource: a survey\n", {"skip_footer": 1}, [[1, 2], [3, 4]]),
         ("é,b\n1,2\n".encode("cp1252"), {"encoding": "cp1252", "columns": "é"}, [[1]]),
     ],
 )
@@ -109,14 +138,26 @@ def test_small_layouts(parse, text, options, expected):
         ("a,b\n1,x\n3,y\n", {}, ["line 2", "'b'", "one_hot=", "--one-hot", "--label b"]),
         ("a,b\n1,2024_01\n3,2024_02\n", {}, ["line 2", "is text"]),
         ("a\n1\n2\nabout 3\n", {"one_hot": True}, ["line 4", "--one-hot-columns"]),
-        ("a,b\ncm,kg\n1,2\n3,4\n", {}, ["line 2", "'cm'", "--skip"]),
+        ("a,b\ncm,0\n1,2\n3,4\n", {}, ["line 2", "'cm'", "--skip"]),
+        ("a\n3 kg\n4 kg\n", {"separator": ",", "header": True}, ["'3 kg'", "remove the unit"]),
+        ("a,b\n1,2\n3,(4)\n5,6\n", {}, ["line 3", "write -4"]),
+        ("a,b\n1,2\n3,1/0\n5,6\n", {}, ["line 3", "'1/0'"]),
+        ("a,b\n1,01/02\n3,03/02\n", {}, ["line 2", "is text"]),
+        ('a,b\n0.512,1\n"1,234",2\n', {}, ["line 3", "ambiguous", "--decimal"]),
+        ('a,b\n"1,234.5",1\n"12,5",2\n', {}, ["line 3", "'12,5'"]),
+        ("a,b\n1,2\n3,4\nSource: a survey\n", {}, ["line 4", "--skip-footer"]),
+        ("a,b\n1,2\n3,4\nTotal,6\n", {}, ["line 4", "--skip-footer 1"]),
+        ("a,b\n1,2\n", {"skip_footer": 2}, ["no rows", "footer"]),
+        ("a,b\n1,2,x\n3,4,y\n", {"columns": "a"}, ["line 1 has 2"]),
+        ("a b\nann 1 2\nbob 3 4\n", {}, ["row names", "--drop 0"]),
+        ("a,b\n1,2\n".encode("utf-16-le"), {}, ["UTF-16", "--encoding"]),
         ("a;b\n1,234;1\n5;2\n", {}, ["line 2", "'1,234'", "decimal=", "--decimal"]),
         ("a;b\n1,5;1.234\n5;2\n", {}, ["line 2", "--decimal"]),
         ("a;b\n1,5;1.25\n5;2\n", {"decimal": ","}, ["line 2", "'1.25'", "--decimal"]),
         ("0,1,2\n7,8,9\n", {}, ["line 1", "header=", "--no-header"]),
         ("a,2020\n1,2\n3,4\n", {}, ["line 1", "--header"]),
         ("red,small\nblue,large\n", {"one_hot": True}, ["--header"]),
-        (",a\n0,5\n1,6\n", {}, ["drop=0", "--drop 0"]),
+        (",a\np,5\nq,6\n", {}, ["drop=0", "--drop 0"]),
         (CLEAN, {"label": "class"}, ["'class'", "--label", "'a', 'b', 'kind'"]),
         (CLEAN, {"label": 3}, ["no column 3"]),
         (CLEAN, {"label": True}, ["name or position"]),
@@ -162,6 +203,10 @@ def test_choosing_columns(parse):
         (["0,5", "2"], [0.5, 2.0]),
         (["1", "many"], ["1", "many"]),
         (["True", "False"], ["True", "False"]),
+        (["1/2", "1/3"], ["1/2", "1/3"]),
+        (["10%", "20%"], ["10%", "20%"]),
+        (["1,000,000", "2,000,000"], ["1,000,000", "2,000,000"]),
+        (["x", "."], ["x", "."]),
         (["x", ""], ["x", None]),
         (["9007199254740993", "1"], [2**53 + 1, 1]),
     ],
@@ -196,9 +241,23 @@ def test_no_row_goes_without_a_warning(parse):
         assert len(parse("a,b\n1,2\n,\n3,4\n").X) == 2
 
 
-def test_values_that_look_alike_get_a_warning(parse):
-    with pytest.warns(LabelingsWarning, match="'yes' and 'Yes'"):
-        assert parse("a,y\n1,yes\n2,Yes\n", label="y").y.tolist() == ["yes", "Yes"]
+def test_a_dot_among_numbers_is_missing(parse):
+    with pytest.warns(LabelingsWarning, match="2 of 4 rows"):
+        table = parse("a;y\n.;0\n1,5;0\n2;.\n3;1\n", label="y", missing="drop")
+    assert (table.X.tolist(), table.y.tolist()) == ([[1.5], [3]], [0, 1])
+
+
+def test_other_notations_stay_text_among_categories(parse):
+    table = parse("a,b,c\n1/2,5%,.\n1/3,5%,x\n1/2,10%,x\n", one_hot=True, header=True)
+    assert table.columns == ["a=1/2", "a=1/3", "b=10%", "b=5%", "c=.", "c=x"]
+
+
+@pytest.mark.parametrize(
+    "pair", [("yes", "Yes"), ("can't", "can’t"), ("a-b", "a–b"), ("a b", "a  b"), ("a", "a\u200b")]
+)
+def test_values_that_look_alike_get_a_warning(parse, pair):
+    with pytest.warns(LabelingsWarning, match="different values.*--positive"):
+        assert parse("a,y\n1,{}\n2,{}\n".format(*pair), label="y").y.tolist() == list(pair)
 
 
 @given(

@@ -66,6 +66,7 @@ class Architecture:
 
     def load(self, source: Source) -> Loaded:
         from labelings.checks import one_of
+        from labelings.files.reading.table import layout_of
 
         one_of("--input", self.kind, ("points", "class", "hyperplanes"))
         if self.kind != "points" and (self.hidden is not None or self.no_bias):
@@ -73,11 +74,16 @@ class Architecture:
         if self.hidden is not None and self.no_bias:
             raise InputError("--no-bias is for one neuron: in a network every neuron has a bias.")
         widths, table = self._widths(), source.read()
+        header, top, has_hyperplanes = layout_of(table)
+        if has_hyperplanes and self.kind != "hyperplanes":
+            raise InputError("The file holds hyperplanes. Give --input hyperplanes.")
         model, description = self._build(table, widths)
         names = [str(name) for name in table.columns]
         more = f", and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
         role = {"points": "Features", "class": "Examples", "hyperplanes": "Coordinates"}[self.kind]
         lines = [description, f"{role}: {', '.join(names[:_NAMES_SHOWN])}{more}"]
+        first = f"; {top} is {'names' if header else 'data'}" if top else ""
+        lines.append(f"Read {len(table.X):,} row{'s' * (len(table.X) != 1)}{first}.")
         facts = {"input": self.kind, "rows": len(table.X), "columns": names, "label": table.label}
         has_bias = not self.no_bias if self.kind == "points" else None
         return Loaded(model, table, lines, {**facts, "hidden": widths, "has_bias": has_bias})
@@ -92,13 +98,17 @@ class Architecture:
 
     def _build(self, table: "Table", widths: list[int] | None) -> tuple[Any, str]:
         import labelings as lb
+        from labelings.files.reading.features import as_numbers
 
         n, d = table.X.shape
         if self.kind == "class":
             return lb.FiniteClass(table.X), f"A class of {n:,} hypotheses on {d:,} examples"
         if self.kind == "hyperplanes":
             offsets = "through the origin" if table.y is None else f"with offsets {table.label}"
-            planes = lb.Arrangement(table.X, table.y)
+            y = table.y
+            if y is not None and y.dtype.kind == "U":  # a label such as 1/3 was kept as text
+                y = as_numbers(str(table.label), y)
+            planes = lb.Arrangement(table.X, y)
             return planes, f"{n:,} hyperplanes in dimension {d}, {offsets}"
         if widths is not None:
             shape = "-".join(map(str, [d, *widths, 1]))

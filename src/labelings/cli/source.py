@@ -17,7 +17,8 @@ class Source:
         str,
         Argument(
             metavar="FILE",
-            help="CSV, TSV, XLSX, Parquet, NPY, ARFF or LIBSVM; - for standard input.",
+            help="CSV or other text, XLSX, XLS, ODS, Parquet, NPY, Stata, MATLAB, ARFF, LIBSVM or "
+            ".ine, plain or packed with gzip, bzip2 or xz; - for standard input.",
         ),
     ]
     label: Annotated[
@@ -51,6 +52,9 @@ class Source:
     skip: Annotated[int | None, Option(min=0, metavar="N", help="Pass over the first N lines.")] = (
         None
     )
+    skip_footer: Annotated[
+        int | None, Option(min=0, metavar="N", help="Leave out the last N rows, such as totals.")
+    ] = None
     separator: Annotated[
         str | None, Option(help="One character, tab or space.  [default: detected]")
     ] = None
@@ -58,7 +62,9 @@ class Source:
     encoding: Annotated[
         str | None, Option(help="For text with no byte-order mark.  [default: utf-8]")
     ] = None
-    sheet: Annotated[str | None, Option(help="A workbook's sheet, by name or position.")] = None
+    sheet: Annotated[
+        str | None, Option(help="A sheet or a MATLAB variable, by name or position.")
+    ] = None
 
     def read(self, *, partly_labelled: bool = False) -> "Table":
         from labelings.files import read
@@ -75,6 +81,7 @@ class Source:
             partly_labelled=partly_labelled,
             header=self.header,
             skip=self.skip,
+            skip_footer=self.skip_footer,
             separator=self.separator,
             decimal=self.decimal,
             encoding=self.encoding,

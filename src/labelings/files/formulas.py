@@ -9,7 +9,6 @@ _NAME = re.compile(r"(?:sqrt|cbrt|cos|sin|tan|cot|sec|csc|CRootOf)\s*\(|GoldenRa
 _FRACTIONAL_POWER = re.compile(r"(?:\^|\*\*)\s*(?:\(|[0-9]*\.)")
 _ARITHMETIC = re.compile(r"(?:pi|[-+−*/^().0-9eE\s])*+")
 _POLYNOMIAL = re.compile(r"CRootOf\s*\([-+*^x0-9\s]*+,")
-_FRACTION = re.compile(r"[-+−]?[0-9]+ ?/ ?[0-9]+")
 
 
 def is_formula(cell: str) -> bool:
@@ -17,7 +16,3 @@ def is_formula(cell: str) -> bool:
     if not (_NAME.search(cell) or _FRACTIONAL_POWER.search(cell)):
         return False
     return _ARITHMETIC.fullmatch(_NAME.sub("", _POLYNOMIAL.sub("", cell))) is not None
-
-
-def is_fraction(cell: str) -> bool:
-    return _FRACTION.fullmatch(cell) is not None

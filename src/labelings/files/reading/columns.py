@@ -1,5 +1,6 @@
 """Give the cells of one column their meaning: numbers, categories or labels."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +11,18 @@ from typing import Any
 import numpy as np
 
 from labelings.errors import InputError, warn
-from labelings.files.formulas import is_formula, is_fraction
+from labelings.files.formulas import is_formula
 from labelings.files.reading import numerals
 from labelings.files.reading.grid import TEXT, Grid, quoted
 
 _SAMPLE = 1_000
 _LONGEST_FIXED_WIDTH = 64
+_TYPOGRAPHY = {
+    "'": re.compile('[‘’‚ʼ`´′“”„«»"]'),
+    "-": re.compile("[‐-―−]"),
+    " ": re.compile(r"\s+"),
+    "": re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]"),
+}
 
 
 @dataclass(frozen=True)
@@ -66,11 +73,16 @@ class Column:
         self.cells = grid.column(position)
 
     @property
+    def key(self) -> str | int:
+        return self.position if self.name in ("", str(self.position)) else self.name
+
+    @property
     def title(self) -> str:
-        is_named = self.name not in ("", str(self.position))
-        return f"column {quoted(self.name) if is_named else self.position}"
+        return f"column {quoted(self.key) if isinstance(self.key, str) else self.key}"
 
     def error(self, row: int, complaint: str) -> InputError:
+        if self.grid.has_layout and 0 < row == self.grid.rows - 1:
+            complaint += " If that row is a total or a note, use skip_footer=1 (--skip-footer 1)."
         if self.grid.has_layout and row == 0 and self.looks_numeric():
             complaint += (
                 " If that row is not data, use header=True (--header), or skip=N (--skip N) to "
@@ -97,39 +109,48 @@ class Column:
         codes = np.array([index.setdefault(cell, len(index)) for cell in cells])
         return [unicodedata.normalize("NFC", cell.strip("\0").strip()) for cell in index], codes
 
-    def parse(self, mark: str | None) -> Parsed:
+    def parse(self, mark: str | None, quantities: bool = False) -> Parsed:
+        """With `quantities`, cells such as 1/3, 12% and sqrt(2) are numbers, and "." is missing."""
         parsed = None
         if self.cells.dtype != TEXT or mark != ",":
             parsed = self._as_written
-        elif not self._holds("."):
+        elif not self._holds_point():
             parsed = _parse_at_once(np.strings.replace(self.cells, ",", "."))
         if parsed is not None:
             return parsed
         distinct, codes = self._distinct
-        cells = [numerals.with_point(cell, mark) for cell in distinct]
+        if quantities:
+            distinct = ["" if cell == "." else cell for cell in distinct]
+        rewrite = numerals.quantity if quantities else numerals.with_point
+        cells = [rewrite(cell, mark) for cell in distinct]
+        formulas = np.array([x if quantities and is_formula(x) else None for x in distinct], object)
+        cells = ["1" if formula else cell for cell, formula in zip(cells, formulas, strict=True)]
         values = np.array([numerals.to_float(cell) for cell in cells])
         is_text = np.isnan(values) & ~np.array([numerals.is_missing(cell) for cell in distinct])
         numeric = ["nan" if np.isnan(x) else cell for cell, x in zip(cells, values, strict=True)]
-        return Parsed(values[codes], np.flatnonzero(is_text[codes]), np.array(numeric, TEXT)[codes])
-
-    def has_formula(self) -> bool:
-        if self.cells.dtype != TEXT or self._as_written is not None:
-            return False
-        return any(map(is_formula, self._distinct[0]))
-
-    def with_formulas(self, parsed: Parsed) -> Parsed:
-        """The same, where formulas and fractions are no longer text."""
-        if not len(parsed.text):
-            return parsed
-        distinct, codes = self._distinct
-        formulas = np.array([x if is_formula(x) or is_fraction(x) else None for x in distinct], "O")
-        found = formulas.astype(bool)[codes]
-        values, cells = np.where(found, 1.0, parsed.values), np.where(found, "1", parsed.cells)
-        return Parsed(values, parsed.text[~found[parsed.text]], cells, formulas[codes])
+        text, written = np.flatnonzero(is_text[codes]), np.array(numeric, TEXT)[codes]
+        return Parsed(values[codes], text, written, formulas[codes] if any(formulas) else None)
 
     def missing(self) -> np.ndarray:
         distinct, codes = self._distinct
         return np.array([numerals.is_missing(cell) for cell in distinct])[codes]
+
+    def blank_dots(self) -> None:
+        """Make "." a missing value, as in SAS and Stata, if the rest is two numbers or more."""
+        if self.cells.dtype == TEXT and (dots := np.strings.strip(self.cells) == ".").any():
+            others = {x.strip() for x in self.cells[~dots].tolist()} - numerals.MISSING
+            if len(others) > 1 and all(map(numerals.is_numeral, others)):
+                self.cells = np.where(dots, np.array("", TEXT), self.cells)
+
+    def looks_measured(self) -> bool:
+        """Whether text that could be categories is numbers with units, of many values."""
+        distinct = self._distinct[0]
+        found = sum(numerals.has_unit(x) or numerals.is_quantity(x) for x in distinct)
+        return 2 * found > len(distinct) and found > max(4, min(self.grid.rows // 2, 20))
+
+    def mixes_percentages(self, values: np.ndarray) -> bool:
+        has_sign = np.strings.find(self.cells, "%") >= 0
+        return bool(has_sign.any() and (np.abs(values[~has_sign]) >= 1).any())
 
     def shown(self, row: int) -> str:
         return str(self.cells[row]).strip()
@@ -145,55 +166,66 @@ class Column:
             keys = [Decimal(cell) for cell in pointed]  # 1 and 1.0 are one category
         spelling = dict(zip(reversed(keys), reversed(names), strict=True))
         rank = {key: i for i, key in enumerate(sorted(spelling))}
-        self._warn_of_lookalikes(list(spelling.values()))
+        self._warn_of_lookalikes(list(spelling.values()), "")
         return [spelling[key] for key in rank], np.array([rank[key] for key in keys])[codes]
 
     def labels(self, rows: Any, mark: str | None, keep_missing: bool) -> np.ndarray:
         """Numbers if all labels are numbers, else strings. A missing one is NaN or None."""
         if self.cells.dtype.kind == "b":
             return self.cells[rows].copy()
-        parsed = self.parse(mark)
+        parsed = self.parse(mark, quantities=self.position == self.grid.label)
         is_truth = self.cells.dtype == TEXT and self.shown(0).lower() in numerals.TRUTH
         if not (len(parsed.text) or is_truth or len(parsed.out_of_range())):
             return as_integers(numerals.widen(parsed.numbers(rows)))
         distinct, codes = self._distinct
-        self._warn_of_lookalikes(distinct)
+        self._warn_of_lookalikes(distinct, ", or list both in positive= (--positive)")
         names = [None if numerals.is_missing(x) and not keep_missing else x for x in distinct]
         labels = np.array(names, dtype=object)[codes[rows]]
         is_plain = all(x is not None and len(x) <= _LONGEST_FIXED_WIDTH for x in set(labels))
         return labels.astype(str) if is_plain else labels
 
-    def _holds(self, character: str) -> bool:
-        return bool((np.strings.find(self.cells, character) >= 0).any())
+    def _holds_point(self) -> bool:
+        has_point = np.strings.find(self.cells, ".") >= 0
+        return bool(has_point.any() and (np.strings.strip(self.cells[has_point]) != ".").any())
 
-    def looks_numeric(self) -> bool:
+    def looks_numeric(self, quantities: bool = False) -> bool:
         sample = [cell.strip() for cell in self.cells[:_SAMPLE].tolist()]
-        found = [numerals.is_numeral(cell) for cell in sample if not numerals.is_missing(cell)]
+        is_number = numerals.is_quantity if quantities else numerals.is_numeral
+        found = [is_number(cell) for cell in sample if not numerals.is_missing(cell)]
         return 2 * sum(found) >= len(found)
 
-    def _proves_decimal_comma(self) -> bool:
+    def _proves_decimal_comma(self, quantities: bool) -> bool:
         cells = (cell.strip() for cell in self.cells[np.strings.find(self.cells, ",") >= 0])
-        return any(numerals.is_numeral(x) and numerals.proves_decimal_comma(x) for x in cells)
+        is_number = numerals.is_quantity if quantities else numerals.is_numeral
+        return any(is_number(x) and numerals.proves_decimal_comma(x) for x in cells)
 
-    def _warn_of_lookalikes(self, names: list[str]) -> None:
+    def _warn_of_lookalikes(self, names: list[str], remedy: str) -> None:
         seen: dict[str, str] = {}
         for name in names:
-            key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+            key = name
+            for plain, variants in _TYPOGRAPHY.items():
+                key = variants.sub(plain, key)
+            key = unicodedata.normalize("NFKC", key).casefold().rstrip(".")
             if (other := seen.setdefault(key, name)) != name:
                 warn(
-                    f"In {self.title}, {quoted(other)} and {quoted(name)} "
-                    "count as different values."
+                    f"In {self.title}, {quoted(other)} and {quoted(name)} count as different "
+                    f"values. If they are one, spell them alike{remedy}."
                 )
                 return
 
 
-def decimal_mark(columns: Sequence[Column]) -> str | None:
-    """A comma, if some number can only have a decimal comma and no number has a point."""
+def decimal_mark(columns: Sequence[Column], quantities: bool = False) -> str | None:
+    """A comma, if some number can only have a decimal comma and no number has a point.
+
+    With `quantities`, thousands that can be nothing else also prove a mark.
+    """
     written = [column for column in columns if column.cells.dtype == TEXT]
-    unread = (column for column in written if column._as_written is None)
-    if not any(column.looks_numeric() and column._proves_decimal_comma() for column in unread):
-        return None
-    return None if any(c._holds(".") and c.looks_numeric() for c in written) else ","
+    unread = [c for c in written if c._as_written is None and c.looks_numeric(quantities)]
+    points = (c for c in written if c._holds_point() and c.looks_numeric(quantities))
+    if any(c._proves_decimal_comma(quantities) for c in unread) and not any(points):
+        return ","
+    cells = (cell for column in unread if quantities for cell in column._distinct[0])
+    return next(filter(None, map(numerals.mark_proved_by_groups, cells)), None)
 
 
 def as_integers(numbers: np.ndarray) -> np.ndarray:

@@ -8,7 +8,8 @@ from labelings.errors import InputError
 from labelings.files.reading.grid import Grid
 from labelings.files.reading.layout import Numbered, to_grid
 from labelings.files.reading.limits import MAX_COLUMNS, check_limit
-from labelings.files.reading.numerals import is_numeral
+from labelings.files.reading.numerals import is_numeral, is_quantity
+from labelings.files.reading.options import Options
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -17,20 +18,20 @@ _SAMPLE_WIDTH = 2_000
 _SAMPLE_CHARACTERS = 20_000
 
 
-def read_delimited(
-    text: str, separator: str | None, header: bool | None, skip: int | None, mark: str | None
-) -> Grid:
-    lines = text.split("\n")
-    lines[: skip or 0] = [""] * len(lines[: skip or 0])
+def read_delimited(text: str, options: Options) -> Grid:
+    lines, separator = text.split("\n"), options.separator
+    lines[: options.skip or 0] = [""] * len(lines[: options.skip or 0])
+    if text.startswith("```"):  # copied from Markdown with its fence
+        lines = ["" if line.startswith("```") else line for line in lines]
     if separator is None:
-        separator = _sniff(lines, decimal_comma=mark == "," and '"' not in text)
+        separator = _sniff(lines, decimal_comma=options.decimal == "," and '"' not in text)
     separator = _SEPARATOR_NAMES.get(separator, separator)
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(
             f"separator= (--separator) must be one character, tab or space, not {separator!r}."
         )
     most = sum(1 for line in lines if line)
-    return to_grid(_rows(lines, separator), most, "line {}".format, header, skip is None)
+    return to_grid(_rows(lines, separator), most, "line {}".format, options)
 
 
 def _sniff(lines: list[str], decimal_comma: bool) -> str:
@@ -44,11 +45,19 @@ def _sniff(lines: list[str], decimal_comma: bool) -> str:
             break
     candidates = [sign for sign in _SEPARATORS if not (decimal_comma and sign == ",")]
     dialect = Detector().detect("\n".join(sample), delimiters=candidates) if sample else None
+    if dialect and dialect.delimiter == "\t" and 2 * sum(map(_is_aligned, sample)) > len(sample):
+        return " "
     # Spaces come last, since names and labels hold them too. One column has no separator at all.
     for separator in filter(None, [dialect.delimiter if dialect else None, " "]):
         if 2 * sum(separator in line.strip(" ") for line in sample) > len(sample):
             return separator
     return candidates[0]
+
+
+def _is_aligned(line: str) -> bool:
+    """Whether several numbers, with spaces between them, come before the first tab."""
+    cell = line.partition("\t")[0].strip()
+    return " " in cell and not is_quantity(cell) and all(map(is_numeral, cell.split()))
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[Numbered]:

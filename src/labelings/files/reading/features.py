@@ -7,8 +7,8 @@ import numpy as np
 
 from labelings.errors import InputError, warn
 from labelings.files.reading import numerals
-from labelings.files.reading.columns import Column, Parsed, as_integers
-from labelings.files.reading.grid import quoted
+from labelings.files.reading.columns import Column, Parsed, as_integers, decimal_mark
+from labelings.files.reading.grid import TEXT, Grid, quoted, spelled
 from labelings.files.reading.limits import (
     MAX_CATEGORIES,
     MAX_EXACT_CELLS,
@@ -20,36 +20,42 @@ from labelings.files.reading.limits import (
 Feature = tuple[Column, Parsed | None]
 
 
-def interpret_all(
-    columns: Sequence[Column], mark: str | None, one_hot: bool | set[int]
-) -> list[Feature]:
-    """Where some cell is a formula such as `sqrt(2)`, formulas and fractions count as numbers."""
-    named = set() if isinstance(one_hot, bool) else one_hot
-    exact = any(column.has_formula() for column in columns if column.position not in named)
-    return [interpret(column, mark, one_hot, exact) for column in columns]
-
-
-def interpret(column: Column, mark: str | None, one_hot: bool | set[int], exact: bool) -> Feature:
+def interpret(column: Column, mark: str | None, one_hot: bool | set[int]) -> Feature:
     if not isinstance(one_hot, bool) and column.position in one_hot:
         return column, None
     parsed = column.parse(mark)
-    if exact and not (one_hot is True and parsed.is_mostly_text()):
-        parsed = column.with_formulas(parsed)
     if len(parsed.text):
-        row = int(parsed.text[0])
-        cell = column.shown(row)
-        is_text = parsed.is_mostly_text() and not column.looks_numeric()
-        if is_text and one_hot is True:
+        if one_hot is True and parsed.is_mostly_text() and not column.looks_numeric():
+            if column.looks_measured():
+                warn(
+                    f"Each value in {column.title}, such as {quoted(column.shown(0))}, became a "
+                    "category, though they look like numbers. To say which columns hold "
+                    "categories, list them in one_hot=[...] (--one-hot-columns)."
+                )
             return column, None
-        raise column.error(row, _about_text(column, cell, is_text, mark, one_hot))
+        parsed = column.parse(mark, quantities=True)
+        if len(parsed.text):
+            raise column.error(int(parsed.text[0]), _about_text(column, parsed, mark, one_hot))
+        if column.mixes_percentages(parsed.values):
+            warn(f"Only some numbers in {column.title} have a % sign, which divides them by 100.")
     if len(beyond := parsed.out_of_range()):
         row = int(beyond[0])
         raise column.error(
             row,
             f"{quoted(column.shown(row))} is infinite, or outside the range of floats. Mend the "
-            f"cell, or leave the column out with {_option('drop', column)}.",
+            f"cell, or leave the column out with {spelled('drop', column.key)}.",
         )
     return column, parsed
+
+
+def as_numbers(name: str, cells: np.ndarray) -> np.ndarray:
+    """Labels that were kept as text, read as a feature would be."""
+    column = Column(Grid([name], len(cells), lambda _: cells.astype(TEXT)), 0)
+    mark = decimal_mark([column], quantities=True)
+    parsed = column.parse(mark, quantities=True)
+    if len(gaps := np.flatnonzero(~np.isfinite(parsed.values))):
+        raise column.error(int(gaps[0]), f"{quoted(cells[gaps[0]])} is not a finite number.")
+    return parsed.numbers(slice(None))
 
 
 def complete_rows(features: Sequence[Feature], label: Column | None, missing: str) -> Any:
@@ -104,7 +110,7 @@ def assemble(
             height * len(names),
             "cells to keep exactly",
             MAX_EXACT_CELLS,
-            f"Leave the column out with {_option('drop', too_long)}.",
+            f"Leave the column out with {spelled('drop', too_long.key)}.",
         )
     is_single = {cells.dtype for cells in numbers.values()} == {np.dtype(np.float32)}
     X = np.zeros((height, len(names)), object if too_long else np.float32 if is_single else float)
@@ -117,27 +123,20 @@ def assemble(
 
 
 def _check_categories(column: Column, count: int, rows: int) -> None:
-    advice = f"If it is an identifier, leave it out with {_option('drop', column)}."
+    advice = f"If it is an identifier, leave it out with {spelled('drop', column.key)}."
     check_limit(f"As categories, {column.title}", count, "values", MAX_CATEGORIES, advice)
     if count == rows > 20:
         raise InputError(
             f"As categories, {column.title} has a different value in each of its {rows:,} rows, "
             f"which would make every labeling possible. Leave it out with "
-            f"{_option('drop', column)}."
+            f"{spelled('drop', column.key)}."
         )
 
 
-def _option(name: str, column: Column) -> str:
-    key = column.name or str(column.position)
-    if key == str(column.position):
-        return f"{name}={key} (--{name} {key})"
-    return f"{name}={quoted(key)} (--{name} {key if key.isidentifier() else quoted(key)})"
-
-
-def _about_text(
-    column: Column, cell: str, is_text: bool, mark: str | None, one_hot: bool | set[int]
-) -> str:
-    if numerals.is_numeral(cell) and not is_text:
+def _about_text(column: Column, parsed: Parsed, mark: str | None, one_hot: bool | set[int]) -> str:
+    cell = column.shown(int(parsed.text[0]))
+    is_text = parsed.is_mostly_text() and not column.looks_numeric(quantities=True)
+    if numerals.is_quantity(cell) and not is_text:
         if mark is not None:
             return f"{quoted(cell)} is not a number with {mark!r} as decimal= (--decimal)."
         return (
@@ -145,21 +144,25 @@ def _about_text(
             "or decimal='.' (--decimal .); the other mark then groups thousands."
         )
     by_name = "name it in one_hot=[...] (--one-hot-columns) with any others that do"
+    how = "use one_hot=True (--one-hot)" if one_hot is False else by_name
+    remedies = (
+        f"If the column is the label, use {spelled('label', column.key)}. If it holds categories, "
+        f"{how}. To leave it out, use {spelled('drop', column.key)}."
+    )
+    if is_text and numerals.has_unit(cell):
+        return f"{quoted(cell)} is text. If it is a number with a unit, remove the unit. {remedies}"
+    if not is_text and numerals.is_numeral(bare := cell.strip("()").removesuffix("-")):
+        return f"{quoted(cell)} is ambiguous. If it is negative, write -{bare}."
     if is_text:
-        how = "use one_hot=True (--one-hot)" if one_hot is False else by_name
-        return (
-            f"{quoted(cell)} is text, not a number. If the column is the label, use "
-            f"{_option('label', column)}. If it holds categories, {how}. To leave it out, use "
-            f"{_option('drop', column)}."
-        )
+        return f"{quoted(cell)} is text, not a number. {remedies}"
     return (
         f"{quoted(cell)} is not a number, though most of the column is. Mend the cell, or leave "
-        f"the column out with {_option('drop', column)}. If it holds categories, {by_name}."
+        f"the column out with {spelled('drop', column.key)}. If it holds categories, {by_name}."
     )
 
 
 def _about_gaps(column: Column, gaps: np.ndarray, has_categories: bool) -> str:
-    leave_out = f"the column out with {_option('drop', column)}."
+    leave_out = f"the column out with {spelled('drop', column.key)}."
     if gaps.all():
         return (
             f"the value is missing (empty or NaN), as it is in every row. Leave {leave_out} If it "

@@ -1,9 +1,11 @@
 """What every format gives: named columns of cells, and the place of each row."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+
+from labelings.errors import InputError
 
 TEXT = np.dtypes.StringDType()
 
@@ -22,7 +24,10 @@ class Grid:
         column: Gives the column at a position, as an array of numbers or of `TEXT`.
         place: Says where a row is, in the terms that find it in the file.
         label: The position of the label, in a format that fixes it.
-        has_layout: Whether `header=` and `skip=` apply.
+        header: Whether the first row held names; None where the format leaves no doubt.
+        top: The place of that first row.
+        has_index: Whether column 0 is where pandas or R writes the names of rows.
+        has_hyperplanes: Whether the format says that the rows are hyperplanes.
     """
 
     names: Sequence[str]
@@ -30,7 +35,20 @@ class Grid:
     column: Callable[[int], np.ndarray]
     place: Callable[[int], str] = row_by_index
     label: int | None = None
-    has_layout: bool = False
+    header: bool | None = None
+    top: str = ""
+    has_index: bool = False
+    has_hyperplanes: bool = False
+
+    @property
+    def has_layout(self) -> bool:
+        """Whether `header=` and `skip=` apply."""
+        return self.header is not None
+
+    def without_last(self, count: int) -> "Grid":
+        if (rows := self.rows - count) <= 0:
+            raise InputError(f"skip_footer= (--skip-footer) leaves none of {self.rows:,} rows.")
+        return replace(self, rows=rows, column=lambda position: self.column(position)[:rows])
 
 
 def positions(width: int) -> list[str]:
@@ -44,3 +62,10 @@ def quoted(cell: object) -> str:
 
 def listed(cells: Sequence[object], most: int = 12) -> str:
     return ", ".join(map(quoted, cells[:most])) + (", ..." if len(cells) > most else "")
+
+
+def spelled(option: str, key: str | int) -> str:
+    """An option that names a column, for Python and for the command."""
+    if isinstance(key, int):
+        return f"{option}={key} (--{option} {key})"
+    return f"{option}={quoted(key)} (--{option} {key if key.isidentifier() else quoted(key)})"

@@ -24,5 +24,7 @@ def check_limit(what: str, amount: int, unit: str, limit: int, advice: str = "")
 
 
 def check_shape(rows: int, columns: int, what: str = "The table", advice: str = "") -> None:
+    if not (rows and columns):
+        raise InputError(f"{what} has no {'columns' if rows else 'rows'}.")
     check_limit(what, columns, "columns", MAX_COLUMNS, advice)
     check_limit(f"{what}, at {rows:,} × {columns:,},", rows * columns, "cells", MAX_CELLS, advice)

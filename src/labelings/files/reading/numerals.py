@@ -3,6 +3,7 @@
 import math
 import re
 from decimal import Decimal
+from fractions import Fraction
 from itertools import islice
 
 import numpy as np
@@ -17,6 +18,12 @@ _GROUPED = {
     ".": re.compile(r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+−]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
+_SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([\s'’]\d{3})+([.,]\d+)?")
+# Without leading zeros, which dates have, and short enough to be within the range of floats.
+_FRACTION = re.compile(r"([-+]?(?:0|[1-9]\d{0,299})) ?[/⁄] ?([1-9]\d{0,299})")
+_PERCENTAGE = re.compile(r"([^%eE]*?)\s?%")
+_WITH_UNIT = re.compile(r"[-+−]?[$€£¥]\s?-?[\d.,\s]++|[-+−]?\d[\d.,\s]*+[^\d\s.,+-]\D{0,7}[23]?")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {ord("−"): ord("-")}
 
 # Every decimal of this many digits is the shortest one for its float, if that is not subnormal.
 _SAFE_DIGITS = 15
@@ -33,21 +40,49 @@ def is_numeral(cell: str) -> bool:
     return _NUMERAL.fullmatch(cell) is not None
 
 
+def is_quantity(cell: str) -> bool:
+    """Whether a cell is a numeral, or a number in one of the notations that only features have."""
+    return is_numeral(cell) or any(not math.isnan(to_float(quantity(cell, x))) for x in ".,")
+
+
+def has_unit(cell: str) -> bool:
+    return _WITH_UNIT.fullmatch(cell) is not None
+
+
+def mark_proved_by_groups(cell: str) -> str | None:
+    """The decimal mark, if a number has thousands that can be nothing else, as 1,234.5 has."""
+    if cell.count(",") + cell.count(".") < 2:
+        return None
+    return next((mark for mark in ".," if _GROUPED[mark].fullmatch(cell.rstrip(" %"))), None)
+
+
 def proves_decimal_comma(cell: str) -> bool:
+    cell = cell.removesuffix("%").rstrip()
     return cell.count(",") == 1 and "." not in cell and not _GROUPED["."].fullmatch(cell)
 
 
 def with_point(cell: str, mark: str | None) -> str:
-    """A cell as Python writes numbers, or "" if it cannot be one.
-
-    Thousands are understood only when the user has given the decimal mark.
-    """
+    """A cell as Python writes numbers, or "" if it cannot be one. Thousands need a known mark."""
     if mark is not None:
         thousands = "." if mark == "," else ","
         if thousands in cell and not _GROUPED[mark].fullmatch(cell):
             return ""
         cell = cell.replace(thousands, "").replace(",", ".")
-    return TRUTH.get(cell.lower(), cell.replace("−", "-"))
+    return "" if "/" in cell else TRUTH.get(cell.lower(), cell.replace("−", "-"))
+
+
+def quantity(cell: str, mark: str | None) -> str:
+    """As `with_point`, but also for fractions, percentages and spaces between thousands."""
+    cell = cell.translate(_FULL_WIDTH)
+    if found := _FRACTION.fullmatch(cell):
+        return f"{found[1]}/{found[2]}"
+    if percentage := _PERCENTAGE.fullmatch(cell):
+        cell = percentage[1]
+    if _SPACED.fullmatch(cell):
+        cell = re.sub(r"[\s'’]", "", cell)
+    if percentage and not is_numeral(cell):
+        return ""
+    return with_point(cell, mark) + "e-2" * bool(percentage)
 
 
 def to_floats(cells: np.ndarray) -> np.ndarray | None:
@@ -64,8 +99,8 @@ def to_floats(cells: np.ndarray) -> np.ndarray | None:
 def to_float(cell: str) -> float:
     """The nearest float, or NaN for text."""
     try:
-        return math.nan if "_" in cell else float(cell)
-    except ValueError:
+        return math.nan if "_" in cell else float(Fraction(cell) if "/" in cell else cell)
+    except (ValueError, ArithmeticError):
         return math.nan
 
 
@@ -83,6 +118,8 @@ def floats_suffice(cells: np.ndarray, values: np.ndarray) -> bool:
     what a program prints for its float, to whatever number of digits. Other long decimals pass
     that test only by luck, so the first `_EVIDENCE` distinct long cells speak for it.
     """
+    if (np.strings.find(cells, "/") >= 0).any():
+        return False
     large = np.abs(values) >= 2**53
     if large.any() and np.strings.isdecimal(np.strings.strip(cells, " +-")).all():
         return all(int(cell) == Decimal(repr(float(cell))) for cell in cells[large].tolist())
@@ -113,6 +150,10 @@ def widen(numbers: np.ndarray) -> np.ndarray:
 
 
 def to_exact(cells: list[str] | list[float]) -> np.ndarray:
-    """An object array with an int for each whole number and a Decimal for each other one."""
-    numbers = (Decimal(str(cell) if float(cell) else 0) for cell in cells)
-    return np.array([int(x) if x == x.to_integral_value() else x for x in numbers], dtype=object)
+    """An object array with an int for each whole number, and else a Decimal or a Fraction."""
+    return np.array([_exact(str(cell)) for cell in cells], dtype=object)
+
+
+def _exact(cell: str) -> int | Decimal | Fraction:
+    number = Fraction(cell) if "/" in cell else Decimal(cell if float(cell) else 0)
+    return int(number) if number == int(number) else number

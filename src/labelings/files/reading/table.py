@@ -1,19 +1,29 @@
 """`read` and its result."""
 
 import os
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelings.checks import true_or_false, whole_number
+from labelings.checks import true_or_false
 from labelings.errors import InputError, warn
 from labelings.files.reading.columns import Column, decimal_mark
-from labelings.files.reading.features import assemble, complete_rows, interpret_all
+from labelings.files.reading.features import assemble, complete_rows, interpret
 from labelings.files.reading.formats import load
 from labelings.files.reading.grid import Grid, listed
+from labelings.files.reading.oddities import counts_rows, warn_of_row_numbers, warn_of_totals
+from labelings.files.reading.options import Options, check_choice
 from labelings.files.reading.selection import Finder, Key, Keys
 from labelings.results import Displayed
+
+
+class Layout(NamedTuple):
+    """What a table keeps of its `Grid`, for the command to report."""
+
+    header: bool | None = None
+    top: str = ""
+    has_hyperplanes: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -22,8 +32,9 @@ class Table(Displayed):
 
     Attributes:
         X: The features, as float64, or as float32 if the file holds them so. If floats would
-            round a number in the file, it is int64, or an object array of `int` and `Decimal`.
-            A formula such as `sqrt(2)` stays text there, which `Neuron` and `Arrangement` take.
+            round a number in the file, it is int64, or an object array of `int`, `Decimal`
+            and `Fraction`. A formula such as `sqrt(2)` stays text there, which `Neuron` and
+            `Arrangement` take.
         y: The labels, or None: ints if all are whole numbers, else floats, else strings.
         columns: The name of each column of `X`.
         label: The name of the label column, or None.
@@ -38,11 +49,16 @@ class Table(Displayed):
     y: np.ndarray | None
     columns: list[str]
     label: str | None
+    _layout: Layout = field(default=Layout(), repr=False)
 
     def __str__(self) -> str:
         label = "no label" if self.label is None else f"label {self.label!r}"
         rows, width = self.X.shape
         return f"{rows:,} rows × {width:,} features ({listed(self.columns)}), {label}"
+
+
+def layout_of(table: Table) -> Layout:
+    return table._layout
 
 
 def read(
@@ -56,12 +72,16 @@ def read(
     partly_labelled: bool = False,
     header: bool | None = None,
     skip: int | None = None,
+    skip_footer: int | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: Key | None = None,
 ) -> Table:
-    """Read a table from CSV or TSV, XLSX, Parquet, NPY, ARFF, LIBSVM or a data frame.
+    """Read a table from a file or a data frame.
+
+    The formats are CSV and other text, XLSX, XLS, ODS, Parquet, NPY, Stata, MATLAB, ARFF, LIBSVM
+    and cddlib's `.ine`, each also packed with gzip, bzip2 or xz.
 
     A column is given by its name, or by its position in the file: 0 is the first, -1 the last.
 
@@ -78,11 +98,14 @@ def read(
             whatever `missing` says.
         header: Whether the first row holds names; by default, judged from its cells.
         skip: The number of lines above the table; by default, a title is passed over.
+        skip_footer: The number of rows to leave out at the end; by default none, with a warning
+            if the last one holds totals.
         separator: One character, `"tab"` or `"space"`; by default, detected.
         decimal: The decimal mark, `"."` or `","`. The other one may then group thousands.
         encoding: For text without a byte-order mark: any name that Python or a browser knows.
             UTF-8 by default.
-        sheet: The name or position of a workbook's sheet; by default, the only one with a table.
+        sheet: The name or position of a workbook's sheet or a MATLAB variable; by default, the
+            only one with a table.
 
     Raises:
         InputError: The input is bad, ambiguous or too large. The message names the place, and
@@ -93,64 +116,67 @@ def read(
         >>> table.X.shape, table.columns
         ((150, 2), ['sepal_length', 'sepal_width'])
     """
-    _check_choice("missing", missing, ("error", "drop", "category"))
-    _check_choice("decimal", decimal, (None, ".", ","))
-    if header is not None and not isinstance(header, bool):
-        raise InputError(f"header must be True or False, not {header!r}. See also skip=.")
-    for option, text in (("separator", separator), ("encoding", encoding)):
-        if text is not None and not isinstance(text, str):
-            raise InputError(f"{option} must be a string, not {text!r}.")
-    grid = load(
-        source,
-        header=header,
-        skip=None if skip is None else whole_number("skip", skip),
-        separator=separator,
-        decimal=decimal,
-        encoding=encoding,
-        sheet=sheet,
-    )
+    check_choice("missing", missing, ("error", "drop", "category"))
+    grid = load(source, Options(header, skip, skip_footer, separator, decimal, encoding, sheet))
     find = Finder(grid.names)
     target = grid.label if label is None else find.one(label, "label")
-    chosen = [Column(grid, j) for j in _choose(grid, find, target, columns, drop)]
+    named = set() if one_hot is None or isinstance(one_hot, bool) else find.many(one_hot, "one_hot")
+    chosen = [Column(grid, j) for j in _choose(grid, find, target, columns, drop, 0 in named)]
     if columns is None and any(column.position == grid.label for column in chosen):
         warn("The file's own label, column 0, is now a feature, because another was named.")
-    named = set() if one_hot is None or isinstance(one_hot, bool) else find.many(one_hot, "one_hot")
     categorical = one_hot if isinstance(one_hot, bool) else set(named)
 
-    mark = decimal or decimal_mark([column for column in chosen if column.position not in named])
-    features = interpret_all(chosen, mark, categorical)
+    mark = decimal or decimal_mark([c for c in chosen if c.position not in named], quantities=True)
+    features = [interpret(column, mark, categorical) for column in chosen]
     labels = None if target is None else Column(grid, target)
+    if labels is not None:
+        labels.blank_dots()
     has_gaps = true_or_false("partly_labelled", partly_labelled)
     rows = complete_rows(features, None if has_gaps else labels, missing)
     X, names = assemble(features, rows, mark)
+    numeric = [(column, parsed) for column, parsed in features if parsed is not None]
+    with np.errstate(all="ignore"):
+        if columns is None:
+            warn_of_row_numbers(numeric)
+        if skip_footer is None and (isinstance(rows, slice) or rows[-1]):
+            warn_of_totals(grid, numeric)
+    layout = Layout(grid.header, grid.top, grid.has_hyperplanes)
     if labels is None:
-        return Table(X=X, y=None, columns=names, label=None)
+        return Table(X=X, y=None, columns=names, label=None, _layout=layout)
     gap_is_a_label = missing == "category" and not has_gaps
     y = labels.labels(rows, decimal or decimal_mark([labels]), gap_is_a_label)
-    return Table(X=X, y=y, columns=names, label=labels.name)
+    return Table(X=X, y=y, columns=names, label=labels.name, _layout=layout)
 
 
-def _check_choice(option: str, value: Any, choices: tuple[str | None, ...]) -> None:
-    if not isinstance(value, str | None) or value not in choices:
-        allowed = listed([choice for choice in choices if choice])
-        raise InputError(f"{option}= (--{option}) must be one of {allowed}, not {value!r}.")
-
-
-def _choose(grid: Grid, find: Finder, target: int | None, columns: Any, drop: Any) -> list[int]:
+def _choose(
+    grid: Grid, find: Finder, target: int | None, columns: Any, drop: Any, keep_first: bool
+) -> list[int]:
     """The positions of the features."""
     dropped = {target, *([] if drop is None else find.many(drop, "drop"))}
     if columns is not None:
         wanted = find.many(columns, "columns")
-    elif 0 not in dropped and grid.names[0] in ("", "Unnamed: 0"):
-        raise InputError(
-            "Column 0 has no name, as when pandas or R writes row numbers. Leave it out with "
-            "drop=0 (--drop 0), or list the features with columns= (--columns)."
-        )
     else:
-        wanted = list(range(len(grid.names)))
+        is_index = 0 not in dropped and not keep_first and _is_index(grid)
+        wanted = list(range(is_index, len(grid.names)))
     if chosen := [j for j in wanted if j not in dropped]:
         return chosen
     raise InputError(
         f"No column is left as a feature, of {listed(grid.names)}. Check label= (--label), "
         "columns= (--columns), drop= (--drop) and separator= (--separator)."
     )
+
+
+def _is_index(grid: Grid) -> bool:
+    """Whether column 0 holds the row numbers that pandas and R write."""
+    is_unnamed = grid.names[0] in ("", "Unnamed: 0")
+    if not (is_unnamed or grid.has_index):
+        return False
+    values = Column(grid, 0).parse(None).values
+    advice = "Leave it out with drop=0 (--drop 0), or list the features with columns= (--columns)."
+    if counts_rows(values):
+        return True
+    if is_unnamed and not (values == np.floor(values)).all():
+        raise InputError(f"Column 0 has no name, as when pandas or R writes row names. {advice}")
+    if is_unnamed:  # rows were filtered or shuffled before they were saved
+        warn(f"Column 0 has no name, and was taken for row numbers, not as a feature. {advice}")
+    return is_unnamed

@@ -1,22 +1,19 @@
-"""Formats that declare their columns: NPY, Parquet, ARFF, LIBSVM and data frames."""
+"""Columns with types: NPY, Parquet, Stata, MATLAB and data frames."""
 
 import io
 import math
 import re
-from bisect import bisect_left
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from labelings.errors import InputError, import_extra
-from labelings.files.reading.grid import TEXT, Grid, positions, quoted
-from labelings.files.reading.limits import MAX_BYTES, MAX_COLUMNS, check_limit, check_shape
+from labelings.files.reading.grid import TEXT, Grid, listed, positions, quoted
+from labelings.files.reading.limits import MAX_BYTES, check_limit, check_shape
+from labelings.files.reading.selection import Finder, Key
 
-_ARFF_NUMBER_OR_DATE = re.compile(
-    r"""^([ \t]*@attribute[ \t]+(?:'[^'\n]*'|"[^"\n]*"|\S+))"""
-    r"[ \t]+(?:numeric|real|integer|date)\b.*",
-    re.IGNORECASE | re.MULTILINE,
-)
+_MATLAB_NUMBERS = re.compile(r"double|single|u?int\d+|logical|sparse")
 
 
 def read_frame(frame: Any) -> Grid:
@@ -24,7 +21,7 @@ def read_frame(frame: Any) -> Grid:
         raise InputError(
             f"read takes a path, '-', or a pandas or Polars DataFrame, not {type(frame).__name__}."
         )
-    _check_size(*frame.shape)
+    check_shape(*frame.shape)
 
     def column(position: int) -> np.ndarray:
         series = getattr(frame, "iloc", frame)[:, position]
@@ -51,7 +48,7 @@ def read_npy(data: bytes) -> Grid:
     if len(shape) not in ((1,) if dtype.names else (1, 2)):
         raise InputError(f"The array has shape {shape}, but a table has rows and columns.")
     width = len(dtype.names) if dtype.names else math.prod(shape[1:])
-    _check_size(shape[0], width)
+    check_shape(shape[0], width)
     check_limit("The array", math.prod(shape) * dtype.itemsize, "bytes", MAX_BYTES)
     array = np.load(io.BytesIO(data), allow_pickle=False)
     columns = [array[name] for name in dtype.names] if dtype.names else array.reshape(-1, width).T
@@ -67,7 +64,7 @@ def read_parquet(data: bytes) -> Grid:
     file = parquet.ParquetFile(arrow.BufferReader(data))
     groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
     chunks = [group.column(j) for group in groups for j in range(group.num_columns)]
-    _check_size(file.metadata.num_rows, len(file.schema_arrow))
+    check_shape(file.metadata.num_rows, len(file.schema_arrow))
     check_shape(sum(chunk.num_values for chunk in chunks), 1)
     unpacked = sum(chunk.total_uncompressed_size for chunk in chunks)
     unpacked += file.metadata.num_rows * sum(max(column.length, 0) for column in file.schema)
@@ -95,54 +92,36 @@ def read_parquet(data: bytes) -> Grid:
     return Grid([table.column_names[j] for j in kept], table.num_rows, column)
 
 
-def read_arff(text: str) -> Grid:
-    # SciPy's reader has no sparse rows or strings, so this is the one behind `fetch_openml`.
-    arff = import_extra("sklearn.externals._arff", "formats")
-    width = len(re.findall(r"^[ \t]*@attribute\b", text, re.IGNORECASE | re.MULTILINE))
-    numbers = [i for i, line in enumerate(text.split("\n"), 1) if line.strip()[:1] not in "@%"]
-    _check_size(len(numbers), width)
-    # Read as strings, numbers keep every digit; the parser would cut 1.5 to 1 as an integer.
-    text = _ARFF_NUMBER_OR_DATE.sub(r"\1 string", text)
-    content = arff.loads(re.sub(r"(?im)^([ \t]*@(?:attribute|relation))\t", r"\1 ", text))
-    rows = content["data"]
-    names = [name for name, _ in content["attributes"]]
-
-    def column(position: int) -> np.ndarray:
-        return _as_text([row[position] for row in rows], gap="?")
-
-    return Grid(names, len(rows), column, lambda row: f"line {numbers[row - len(rows)]}")
+def read_stata(data: bytes) -> Grid:
+    frame = import_extra("pandas", "formats").read_stata(io.BytesIO(data), convert_dates=False)
+    return replace(read_frame(frame), has_index=frame.columns[0] == "index")
 
 
-def read_libsvm(text: str) -> Grid:
-    datasets = import_extra("sklearn.datasets", "sklearn")
-    lines = text.encode().split(b"\n")
+def read_matlab(data: bytes, key: Key | None) -> Grid:
+    """One matrix, with the vectors of its height beside it; or the variable that is named."""
+    from scipy.io import loadmat, whosmat
+    from scipy.sparse import issparse
 
-    def parse(count: int) -> Any:
-        try:
-            return datasets.load_svmlight_file(io.BytesIO(b"\n".join(lines[:count])))
-        except (ValueError, OverflowError) as error:
-            return error
-
-    parsed = parse(len(lines))
-    if isinstance(parsed, Exception):
-        line = bisect_left(range(len(lines)), True, key=lambda n: isinstance(parse(n), Exception))
-        raise InputError(
-            f"Cannot read line {line} as LIBSVM: {parsed}. A line holds a label, then index:value "
-            f"pairs with rising indices, up to {MAX_COLUMNS:,}. If the file is a plain table, "
-            "give separator= (--separator)."
-        )
-    X, y = parsed
-    check_shape(len(y), X.shape[1], "With its largest index as the last column, the table")
-    cells = np.column_stack([y, X.toarray()])
-    numbers = [i for i, line in enumerate(lines, 1) if line.partition(b"#")[0].strip()]
-    names = ["label", *positions(cells.shape[1])[1:]]
-    return Grid(names, len(y), lambda j: cells[:, j], lambda row: f"line {numbers[row]}", label=0)
-
-
-def _check_size(rows: int, columns: int) -> None:
-    if not (rows and columns):
-        raise InputError(f"The table has no {'columns' if rows else 'rows'}.")
-    check_shape(rows, columns)
+    found = whosmat(io.BytesIO(data))
+    shapes = {name: shape for name, shape, kind in found if _MATLAB_NUMBERS.fullmatch(kind)}
+    shapes = {name: shape for name, shape in shapes.items() if len(shape) == 2 and all(shape)}
+    if not shapes:
+        raise InputError("The file has no matrix of numbers. Save tables and cells as CSV.")
+    names = [name for name in shapes if shapes[name] != (1, 1)] or list(shapes)
+    if key is not None:
+        names = [list(shapes)[Finder(list(shapes), "variable").one(key, "sheet")]]
+    vectors = {name for name in names if 1 in shapes[name]}
+    heights = {max(shapes[name]) if name in vectors else shapes[name][0] for name in names}
+    if len(heights) > 1 or len(names) > len(vectors) + 1:
+        raise InputError(f"Choose one of the variables {listed(names)} with sheet= (--sheet).")
+    height = heights.pop()
+    check_shape(height, sum(math.prod(shapes[name]) // height for name in names))
+    arrays, columns = loadmat(io.BytesIO(data), variable_names=names), {}
+    for name in sorted(names, key=vectors.__contains__):
+        array = arrays[name].toarray() if issparse(arrays[name]) else arrays[name]
+        for j, values in enumerate(array.reshape(height, -1).T):
+            columns[name if name in vectors else str(j)] = _numbers_or_text(values)
+    return Grid(list(columns), height, list(columns.values()).__getitem__)
 
 
 def _numbers_or_text(values: np.ndarray) -> np.ndarray:
@@ -159,6 +138,6 @@ def _text_bytes(arrow: Any, chunk: Any) -> int:
     return int(lengths[chunk.indices.drop_null().to_numpy()].sum())
 
 
-def _as_text(values: list[Any], gap: str = "") -> np.ndarray:
+def _as_text(values: list[Any]) -> np.ndarray:
     words = (x.decode(errors="backslashreplace") if isinstance(x, bytes) else x for x in values)
-    return np.array([gap if word is None else str(word) for word in words], TEXT)
+    return np.array(["" if word is None else str(word) for word in words], TEXT)

@@ -1,66 +1,97 @@
-"""XLSX workbooks."""
+"""Workbooks: XLSX, XLS and ODS."""
 
+import io
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import Any
 
 from labelings.errors import InputError, import_extra
 from labelings.files.reading.grid import Grid, listed, quoted
 from labelings.files.reading.layout import Numbered, to_grid
 from labelings.files.reading.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit
 from labelings.files.reading.numerals import is_numeral
-from labelings.files.reading.selection import Finder, Key
+from labelings.files.reading.options import Options
+from labelings.files.reading.selection import Finder
+
+Values = Iterable[Sequence[Any]]
 
 _SHEET_ROWS = 2**20
 _ADVICE = "Save the sheet as CSV."
 
 
-def read_workbook(
-    file: BinaryIO, sheet: Key | None, header: bool | None, skip: int | None, mark: str | None
-) -> Grid:
-    unpacked = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
+def read_zipped(data: bytes, options: Options) -> Grid:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    unpacked = sum(part.file_size for part in archive.infolist())
     check_limit("Unpacked, the workbook", unpacked, "bytes", MAX_WORKBOOK_BYTES, _ADVICE)
+    parts = archive.namelist()
+    if "content.xml" in parts:
+        return read_xls_or_ods(data, options)
+    if "[Content_Types].xml" not in parts:
+        raise InputError(f"The file is a ZIP archive of {listed(parts)}. Unpack it first.")
+    # Calamine holds a whole sheet at once, and one far cell of an XLSX sheet would fill the memory.
     openpyxl = import_extra("openpyxl", "formats")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
-        with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-            chosen = _choose(book.worksheets, sheet)
-            rows = [(number, row) for number, row in _rows(chosen, mark) if number > (skip or 0)]
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+
+        def values(title: str) -> Values:
+            book[title].reset_dimensions()  # the size that a sheet declares is often wrong
+            return book[title].iter_rows(values_only=True)
+
+        with closing(book):
+            visible = {sheet.title: sheet.sheet_state == "visible" for sheet in book.worksheets}
+            return _read_sheet(visible, values, options)
+
+
+def read_xls_or_ods(data: bytes, options: Options) -> Grid:
+    calamine = import_extra("python_calamine", "formats")
+    book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+
+    def values(title: str) -> Values:
+        sheet = book.get_sheet_by_name(title)
+        size = (sheet.total_height + 1) * (sheet.total_width + 1)
+        check_limit("The sheet", size, "cells", MAX_WORKBOOK_CELLS, _ADVICE)
+        return sheet.to_python(skip_empty_area=False)
+
+    shown = calamine.SheetVisibleEnum.Visible
+    visible = {sheet.name: sheet.visible == shown for sheet in book.sheets_metadata}
+    return _read_sheet(visible, values, options)
+
+
+def _read_sheet(
+    visible: dict[str, bool], values: Callable[[str], Values], options: Options
+) -> Grid:
+    titles = list(visible)
+    if options.sheet is not None:
+        tables = [titles[Finder(titles, "sheet").one(options.sheet, "sheet")]]
+    elif len(tables := [title for title in titles if visible[title]]) > 1:
+        tables = [title for title in tables if _has_table(values(title))]
+    if len(tables) != 1:
+        raise InputError(f"Choose one of the sheets {listed(titles)} with sheet= (--sheet).")
+    numbered = _rows(values(tables[0]), options.decimal)
+    rows = [(number, row) for number, row in numbered if number > (options.skip or 0)]
     width = max((len(row) for _, row in rows), default=0)
     check_limit("The sheet", len(rows) * width, "cells", MAX_WORKBOOK_CELLS, _ADVICE)
     padded = ((number, row + [""] * (width - len(row))) for number, row in rows)
-    title = quoted(chosen.title)
-    return to_grid(padded, len(rows), lambda n: f"row {n} of sheet {title}", header, skip is None)
+    return to_grid(padded, len(rows), lambda n: f"row {n} of sheet {quoted(tables[0])}", options)
 
 
-def _choose(sheets: list[Any], key: Key | None) -> Any:
-    titles = [sheet.title for sheet in sheets]
-    if key is None:
-        visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-        tables = visible if len(visible) == 1 else list(filter(_has_table, visible))
-        if len(tables) == 1:
-            return tables[0]
-        raise InputError(f"Choose one of the sheets {listed(titles)} with sheet= (--sheet).")
-    return sheets[Finder(titles, "sheet").one(key, "sheet")]
-
-
-def _has_table(sheet: Any) -> bool:
+def _has_table(sheet: Values) -> bool:
     """Whether a sheet holds more than notes: two rows with a number or with several cells."""
     rows = (list(filter(None, row)) for _, row in islice(_rows(sheet, None), 50))
     return sum(len(row) > 1 or any(map(is_numeral, row)) for row in rows) >= 2
 
 
-def _rows(sheet: Any, mark: str | None) -> Iterator[Numbered]:
-    sheet.reset_dimensions()  # the size that a sheet declares is often wrong
+def _rows(sheet: Values, mark: str | None) -> Iterator[Numbered]:
     size = characters = 0
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+    for number, values in enumerate(sheet, 1):
         size += len(values)
         check_limit("The sheet", number, "rows or more", _SHEET_ROWS)
         check_limit("The sheet", size, "cells or more", MAX_WORKBOOK_CELLS, _ADVICE)
-        if values.count(None) < len(values):
+        if values.count(None) + values.count("") < len(values):
             row = [_text(value, mark) for value in values]
             characters += sum(map(len, row))  # the file holds a repeated text only once
             check_limit("The sheet", characters, "characters or more", MAX_WORKBOOK_BYTES)
