@@ -1,6 +1,7 @@
 """Cells such as `sqrt(2)` reach the models as text."""
 
 from decimal import Decimal
+from fractions import Fraction
 
 import pytest
 
@@ -17,7 +18,7 @@ def test_formulas_and_the_fractions_beside_them_are_features(tmp_path, header):
     table = read(tmp_path, header + "(1+sqrt(5))/2,1,0\ncos(pi/7),-1/2,0.25\n3,2^(1/3),1\n")
     assert table.X.tolist() == [
         ["(1+sqrt(5))/2", 1, 0],
-        ["cos(pi/7)", "-1/2", Decimal("0.25")],
+        ["cos(pi/7)", Fraction(-1, 2), Decimal("0.25")],
         [3, "2^(1/3)", 1],
     ]
 
@@ -30,7 +31,7 @@ def test_formulas_stay_text_as_labels_and_categories(tmp_path):
         assert table.y.tolist() == ["sqrt(3)", "1", "1"]
 
 
-@pytest.mark.parametrize("cells", ["1/2,1", "2024-05-01,sqrt(2)", "sqrt(y),1"])
+@pytest.mark.parametrize("cells", ["2024-05-01,sqrt(2)", "sqrt(y),1"])
 def test_other_text_is_refused(tmp_path, cells):
     with pytest.raises(lb.InputError, match="not a number"):
         read(tmp_path, f"a,b\n1,2\n{cells}\n3,4\n")
