@@ -136,7 +136,7 @@ def distinct_labels(items: list[Any]) -> list[Any]:
     except TypeError:
         raise InputError("Each label must be one number or text, not a list.") from None
     for value in found:
-        if _is_missing(value):
+        if is_missing(value):
             row = next(i for i, item in enumerate(items) if item is value)
             raise InputError(
                 f"The label of row {row} is missing (rows count from 0). To leave such rows out of "
@@ -145,6 +145,6 @@ def distinct_labels(items: list[Any]) -> list[Any]:
     return found
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     # NaN differs from itself, and pandas' NA does not even give a bool when compared.
     return value is None or (value == value) is not True

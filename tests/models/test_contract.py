@@ -29,6 +29,24 @@ MODELS = {
     "deep": (lambda: lb.Network(POINTS, [2, 2]), lambda: slow.network_labelings(POINTS, [2, 2])),
     "finite": (lambda: lb.FiniteClass(TABLE), lambda: set(slow.as_tuples(np.array(TABLE, bool)))),
 }
+
+
+def with_known(name, y, rows, max_errors):
+    def agrees(labels):
+        return sum(labels[row] != label for row, label in zip(rows, y, strict=True)) <= max_errors
+
+    make_base, base_truth = MODELS[name]
+    return (
+        lambda: make_base().given(y, rows=rows, max_errors=max_errors),
+        lambda: set(filter(agrees, base_truth())),
+    )
+
+
+MODELS["neuron, given"] = with_known("neuron", [0, 1, 1, 0], [0, 1, 3, 5], 1)
+MODELS["neuron, given twice"] = with_known("neuron, given", [1, 0, 1], [2, 4, 6], 1)
+MODELS["affine, given"] = with_known("affine", [1, 0], [2, 3], 0)
+MODELS["network, given"] = with_known("network", [0, 1, 0], [0, 1, 2], 0)
+MODELS["finite, given"] = with_known("finite", [1], [1], 0)
 models = pytest.mark.parametrize("name", MODELS)
 samplers = pytest.mark.parametrize(
     ("name", "sampler"),
@@ -57,7 +75,7 @@ def draw(model, sampler, size=40, **options):
 
 def labels_from_weights(name, draws):
     if hasattr(draws, "points"):
-        return draws.points @ np.transpose(NORMALS) > (OFFSETS if name == "affine" else 0)
+        return draws.points @ np.transpose(NORMALS) > (OFFSETS if "affine" in name else 0)
     if hasattr(draws, "hypotheses"):
         return np.array(TABLE, bool)[draws.hypotheses]
     if hasattr(draws, "weights"):
@@ -146,7 +164,7 @@ def test_capacity_measures_cover_those_of_the_list(name, can_list, monkeypatch):
     y, options = np.arange(model.n_examples) % 2, {"rng": 0, "confidence": 1 - slow.LEVEL}
     measures = [lambda m: lb.vc_dimension(m, rng=0), lambda m: lb.growth_curve(m, **options)]
     measures.append(lambda m: lb.rademacher_complexity(m, **options))
-    if name != "finite":  # there a repeated row is several hypotheses
+    if "finite" not in name:  # there a repeated row is several hypotheses
         measures.append(lambda m: lb.shell_decomposition(m, y, size=2000, **options))
         measures.append(lambda m: lb.mixing_complexity(m, **options, time_limit=5))
     for measure in measures:

@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+import labelings as lb
 from labelings.cli import app
 from labelings.errors import InputError, TooLarge, warn
 from labelings.models.neuron import NeuronCore
 from labelings.report import page, survey
 from labelings.report.budget import Budget, OutOfReach
 
-SECTIONS = ["count", "growth", "draws", "agreement", "boundaries", "capacity", "fit"]
+SECTIONS = ["count", "growth", "draws", "agreement", "boundaries", "capacity", "fit", "near-best"]
 COLUMNS = ["<script>alert(1)</script>", '$x$" onload="x', "=1+1"]
 A, B, C = "$\\oops$", "<img src=x>", "_&amp;"
 # On a parabola a line cuts off one run of points, so A needs 1 error, B none and C 1.
@@ -81,6 +82,19 @@ def test_the_figures_are_the_known_ones(report):
     assert "Fewest errors, by label1; 0; 1" in html.text["top"]
 
 
+def test_the_near_best_fits_are_those_of_the_list(report):
+    table = np.concatenate([batch.labels for batch in lb.Neuron(POINTS).enumerate()])
+    assert len(report[0]["near_best"]) == 3
+    for fit in report[0]["near_best"]:
+        errors = (table != [y == fit["positive"] for y in LABELS]).sum(axis=1)
+        assert fit["sets"][0]["max_errors"] == errors.min()
+        for near in fit["sets"]:
+            own = table[errors <= near["max_errors"]]
+            assert near["count"] == len(own)
+            assert near["ambiguous_rows"] == np.flatnonzero((own != own[0]).any(axis=0)).tolist()
+    assert "Ambiguous rows" in report[1].text["near-best"]
+
+
 def test_the_printed_weights_give_the_printed_wrong_rows(report):
     details = re.findall(r"<details><summary>The fit for.*?</details>", report[1].source)
     for label, own in zip([A, B, C], details, strict=True):
@@ -120,10 +134,15 @@ def test_the_page_runs_nothing_and_fetches_nothing(report):
     ("text", "options", "count", "absent"),
     [
         ("a,b,y\n1,2,1\n", ["--label", "y"], 2, []),
-        ("a,b,c\n1,5,0\n1,5,0\n1,5,0\n", [], 2, ["fit"]),
-        ("a\n1\n2\n3\n", [], 6, ["boundaries", "fit"]),
-        ("a,b,c,d\n1,0,0,2\n0,1,0,3\n0,0,1,4\n", ["--no-bias"], 8, ["fit"]),
-        ("a,b,c\n0,0,1\n0,1,1\n0,1,1\n", ["--input", "class"], 2, ["boundaries", "fit"]),
+        ("a,b,c\n1,5,0\n1,5,0\n1,5,0\n", [], 2, ["fit", "near-best"]),
+        ("a\n1\n2\n3\n", [], 6, ["boundaries", "fit", "near-best"]),
+        ("a,b,c,d\n1,0,0,2\n0,1,0,3\n0,0,1,4\n", ["--no-bias"], 8, ["fit", "near-best"]),
+        (
+            "a,b,c\n0,0,1\n0,1,1\n0,1,1\n",
+            ["--input", "class"],
+            2,
+            ["boundaries", "fit", "near-best"],
+        ),
         (SQUARE, ["--label", "y", "--hidden", "2"], 16, []),
     ],
     ids=["one row", "constant", "one feature", "wide", "class", "network"],

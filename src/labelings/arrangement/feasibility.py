@@ -9,7 +9,7 @@ from labelings.arrangement.geometry import Geometry
 from labelings.exact.margin import FEASIBLE, INFEASIBLE, decide, empty_solver
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.simplex import solve_exactly
-from labelings.exact.tableau import empty_tableau
+from labelings.exact.tableau import empty_tableau, product_error
 from labelings.parallel import Runner, interruptibly, stop_if_asked
 from labelings.parallel.process import killably
 
@@ -57,6 +57,15 @@ class Feasibility:
             if (conflict := self.solve_exactly(signs * suspects)[1]) is not None:
                 return conflict
         return self.solve_exactly(signs)[1]
+
+    def signs_at_point(self) -> np.ndarray:
+        """Each row's sign at `point`, or 0 where floats do not prove it."""
+        if self.point is None:
+            return np.zeros(self.geometry.n, np.int8)
+        values = self.rows.unit[:, : self.geometry.rank] @ self.point
+        # The added term stands for what the squares of tiny entries lose to underflow.
+        error = product_error(self.rows) * (np.sqrt(self.point @ self.point) + 1e-150)
+        return (values > error).view(np.int8) - (values < -error).view(np.int8)
 
     def is_face(self, signs: np.ndarray, e: int) -> bool:
         """Algorithm 3's test: a hyperplane bounds a chamber just when its sign can flip alone."""

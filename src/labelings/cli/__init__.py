@@ -18,6 +18,7 @@ from labelings.cli.capacity import capacity
 from labelings.cli.count import count
 from labelings.cli.experiments import conductance, corruption, memory
 from labelings.cli.fit import fit
+from labelings.cli.predict import predict
 from labelings.cli.report import report
 from labelings.cli.separation import separation
 from labelings.cli.streams import WithMethods, enumerate_all, sample
@@ -34,6 +35,7 @@ app.command(cls=WithMethods)(sample)
 app.command()(count)
 app.command("enumerate")(enumerate_all)
 app.command()(fit)
+app.command()(predict)
 app.command()(separation)
 app.command()(capacity)
 app.command(cls=WithMethods)(audit)

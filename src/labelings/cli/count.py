@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from labelings.cli.known import KnownLabels
 from labelings.cli.models import Architecture
 from labelings.cli.options import Json, Scheduler, SeedOption, Workers, connected, show, verb
 from labelings.cli.source import Source
@@ -16,6 +17,7 @@ from labelings.errors import InputError, TooLarge
 def count(
     source: Source,
     architecture: Architecture,
+    known: KnownLabels,
     force: Annotated[bool, Option("--force", help="Count exactly, however long it takes.")] = False,
     estimate: Annotated[
         bool, Option("--estimate", help="Estimate, even if counting would do.")
@@ -39,7 +41,7 @@ def count(
         raise InputError("--estimate goes with neither --force nor --checkpoint.")
     if checkpoint and (architecture.kind == "class" or architecture.hidden is not None):
         raise InputError("--checkpoint is for a neuron or for hyperplanes.")
-    loaded = architecture.load(source)
+    loaded = known.load(architecture, source)
     model, lines = loaded.model, list(loaded.lines)
     noun = "Regions" if architecture.kind == "hyperplanes" else "Labelings"
     limits: dict[str, Any] = {"max_work": None} if force else {}
@@ -89,7 +91,7 @@ def _facts(value: int, low: int, high: int, kind: str, confidence: float | None)
         "estimate": value,
         "low": low,
         "high": high,
-        "log10": math.log10(value),
+        "log10": math.log10(value) if value else None,
         "kind": kind,
         "confidence": confidence,
     }

@@ -30,13 +30,30 @@ class Loaded:
 
         return core_of(self.model)
 
-    def labels(self, positive: list[str] | None) -> Any:
+    @property
+    def has_chambers(self) -> bool:
+        """Whether it is one neuron or hyperplanes, with known labels or without."""
+        return self.facts["input"] != "class" and self.facts["hidden"] is None
+
+    @property
+    def _y(self) -> Any:
+        if self.table.y is None:
+            raise InputError("Name the column of labels with --label.")
+        return self.table.y
+
+    def labelled_rows(self) -> Any:
+        """A mask of the rows whose labels are not missing."""
+        import numpy as np
+
+        from labelings.checks import is_missing
+
+        return np.array([not is_missing(label) for label in self._y.tolist()])
+
+    def labels(self, positive: list[str] | None, rows: Any = slice(None)) -> Any:
         """The label column as bools. `positive` may list labels with commas, as well as repeat."""
         from labelings.checks import binary_labels
 
-        y = self.table.y
-        if y is None:
-            raise InputError("Name the column of labels with --label.")
+        y = self._y[rows]
         if not positive:
             return binary_labels(y, len(y))
         found = set(y.tolist())
@@ -64,7 +81,7 @@ class Architecture:
     ] = None
     no_bias: Annotated[bool, Option("--no-bias", help="The neuron has no bias.")] = False
 
-    def load(self, source: Source) -> Loaded:
+    def load(self, source: Source, *, partly_labelled: bool = False) -> Loaded:
         from labelings.checks import one_of
         from labelings.files.reading.table import layout_of
 
@@ -73,7 +90,7 @@ class Architecture:
             raise InputError("--hidden and --no-bias need --input points.")
         if self.hidden is not None and self.no_bias:
             raise InputError("--no-bias is for one neuron: in a network every neuron has a bias.")
-        widths, table = self._widths(), source.read()
+        widths, table = self._widths(), source.read(partly_labelled=partly_labelled)
         header, top, has_hyperplanes = layout_of(table)
         if has_hyperplanes and self.kind != "hyperplanes":
             raise InputError("The file holds hyperplanes. Give --input hyperplanes.")

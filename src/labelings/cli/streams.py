@@ -4,12 +4,14 @@ import dataclasses
 import secrets
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
 from typer import Option
 from typer.core import TyperCommand
 
+from labelings.cli.known import KnownLabels
 from labelings.cli.models import Architecture, Loaded
 from labelings.cli.options import Json, Scheduler, SeedOption, Workers, connected, show, verb
 from labelings.cli.source import Source
@@ -27,11 +29,13 @@ class WithMethods(TyperCommand):
     """A command whose help ends with each model's table of samplers."""
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        from labelings.models.given_samplers import GIVEN_SAMPLERS
         from labelings.models.loading import CORES
 
         tables: dict[Any, list[str]] = {}
         for name, core in CORES.items():
             tables.setdefault(tuple(core.samplers), []).append(name)
+        tables[GIVEN_SAMPLERS] = ["--given"]
         for samplers, names in tables.items():
             with formatter.section(f"Methods for {' and '.join(names)}"):
                 formatter.write_dl([(sampler.name, sampler.summary) for sampler in samplers])
@@ -41,6 +45,7 @@ class WithMethods(TyperCommand):
 def sample(
     source: Source,
     architecture: Architecture,
+    known: KnownLabels,
     size: Annotated[int, Option(min=0, help="How many to draw.")] = 1000,
     method: Annotated[
         str, Option(help="One of those below. auto takes the strongest that is affordable.")
@@ -58,7 +63,7 @@ def sample(
     from labelings.parallel import Runner, Seed
 
     _check_output(output, source, weights and output is None)
-    loaded = architecture.load(source)
+    loaded = known.load(architecture, source)
     seed = secrets.randbelow(10**9) if seed is None else seed
     with connected(scheduler) as executor:
         runner = Runner(workers, executor, progress=True)
@@ -79,6 +84,7 @@ def sample(
 def enumerate_all(
     source: Source,
     architecture: Architecture,
+    known: KnownLabels,
     output: Output = None,
     weights: Weights = False,
     force: Annotated[bool, Option("--force", help="List even a billion or more.")] = False,
@@ -90,8 +96,8 @@ def enumerate_all(
     from labelings.results import show_number
 
     _check_output(output, source, weights and as_json and output is None)
-    loaded = architecture.load(source)
-    if not force and loaded.core.chambers is not None:
+    loaded = known.load(architecture, source)
+    if not force and loaded.has_chambers:
         estimate = loaded.model.estimate_count(rtol=0.3, rng=0, workers=workers).value
         if estimate > _MOST_LISTED:
             raise TooLarge(
@@ -143,7 +149,10 @@ def _write(tally: _Tally, loaded: Loaded, output: Path | None, weights: bool) ->
         for _ in tally:
             pass
     elif output.suffix.lower() == ".npz":
-        save(output, tally, weights=weights)
+        batches = iter(tally)
+        if (first := next(batches, None)) is None:
+            raise InputError("No labeling agrees with the known labels, so there is none to save.")
+        save(output, chain([first], batches), weights=weights)
     else:
         with replacing(output) as file:
             _write_csv(tally, loaded, file, weights)
@@ -156,7 +165,7 @@ def _write_csv(tally: _Tally, loaded: Loaded, file: BinaryIO, weights: bool) -> 
 
     planes, n = loaded.facts["input"] == "hyperplanes", loaded.model.n_examples
     names = [f"{'example' if loaded.facts['input'] == 'class' else 'row'}_{i}" for i in range(n)]
-    if weights and loaded.core.chambers is None:
+    if weights and not loaded.has_chambers:
         raise InputError("CSV holds the weights of one neuron only. Use --output FILE.npz.")
     if weights:
         # The prefix also keeps a spreadsheet from reading a column's name as a formula.

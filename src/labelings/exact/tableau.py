@@ -187,7 +187,7 @@ def _hold(rows: Rows, tableau: Tableau, chosen: np.ndarray, complete: np.bool_) 
             break
     if complete and rows.moduli[0] != 0.0:
         invert(rows.unit, tableau.holder, tableau.inverse)
-        _bound_errors(rows, tableau)
+        bound_errors(rows, tableau)
     return True
 
 
@@ -235,7 +235,7 @@ def product_error(rows: Rows) -> float:
 
 
 @step
-def _bound_errors(rows: Rows, tableau: Tableau) -> None:
+def bound_errors(rows: Rows, tableau: Tableau) -> None:
     """Set `tolerance` from the residual of the float inverse.
 
     Let B be the exact basis, W the float inverse and E = BW − I. Each entry of column E_s is within

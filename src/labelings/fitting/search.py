@@ -5,9 +5,9 @@ and whichever last raised the bound gets most of the work. The sweep's work is k
 it takes over once they have spent a share of that.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -58,21 +58,20 @@ def least_loss(
     runner: Runner,
     *,
     rounds: int | None = None,
+    until: Callable[[int, int, float], bool] | None = None,
 ) -> tuple[np.ndarray, int]:
     """The best labeling found by the runner's deadline, and a lower bound on the cost of any.
 
-    With `rounds`, it settles for that many rounds of guessing and branching.
+    With `rounds`, it settles for that many rounds of guessing and branching. It also ends once
+    `until` holds of the lower bound, the best cost so far and the modelled seconds spent.
     """
     net, lost = net_pulls(geometry, labels, costs)
     matters, problem = np.flatnonzero(net), None
     if len(matters):
         with runner.until_deadline():
             problem = Problem.on(geometry, matters, net[matters], int(np.abs(net).sum()) + 1)
-            _follow(
-                problem,
-                _solve(problem, runner) if rounds is None else _try(problem, rounds),
-                runner,
-            )
+            steps = _solve(problem, runner) if rounds is None else _try(problem, rounds)
+            _follow(problem, steps if until is None else _cut(problem, steps, lost, until), runner)
     bound = lost + (min(problem.bound, problem.limit) if problem else 0)
     if problem is None or problem.right is None:
         return labels_at(geometry.matrix, np.zeros(geometry.matrix.shape[1])), bound
@@ -85,6 +84,14 @@ def _follow(problem: Problem, steps: Iterator[None], runner: Runner) -> None:
         for _ in steps:
             stage.total, stage.done = 1.0, problem.bound / max(problem.limit, 1)
             stop_if_asked()
+
+
+def _cut(
+    problem: Problem, steps: Iterator[None], lost: int, until: Callable[[int, int, float], bool]
+) -> Iterator[None]:
+    return takewhile(
+        lambda _: not until(lost + problem.bound, lost + problem.limit, problem.work), steps
+    )
 
 
 def _try(problem: Problem, rounds: int) -> Iterator[None]:

@@ -25,10 +25,14 @@ from labelings.arrangement.samplers.uniform import batch_of
 from labelings.combinatorics import binomial_sum, cover_bound
 from labelings.errors import PrecisionError
 from labelings.exact.signs import as_fractions
+from labelings.known.budgets import Budget
+from labelings.known.chain import CornerChain
 from labelings.models.core import Core
 from labelings.models.draws import Draws
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.results import Interval
+from labelings.sampling.ensemble import Mover
+from labelings.sampling.known import Known
 from labelings.sampling.sampler import LISTED, Batch, Sampler
 
 _CHECKS_PER_TASK = 32
@@ -104,6 +108,16 @@ class ChamberCore(Core):
         """A minimal set of rows whose labels nothing gives, or None."""
         rows = find_conflict(Feasibility(self.geometry), self.cone_labels(labels))
         return None if rows is None else rows[rows >= self.geometry.affine] - self.geometry.affine
+
+    def budget(self, pulls: np.ndarray, most: int) -> Budget:
+        """From how much each row wants the label 1, or if negative the label 0."""
+        costs = np.concatenate([np.zeros(int(self.geometry.affine), int), np.abs(pulls)])
+        return Budget.of(self.geometry, np.where(self.cone_labels(pulls > 0), costs, -costs), most)
+
+    def mover_given(self, known: Known) -> Mover | None:
+        if self.geometry.rank < 2:
+            return None
+        return CornerChain(self.geometry, self.budget(known.signs, known.max_errors))
 
     def witness(self, labels: np.ndarray) -> Any:
         return self.draws_type(self, np.packbits(labels)[None], LISTED)

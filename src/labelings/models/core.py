@@ -105,7 +105,7 @@ class Core(ABC):
 
     @abstractmethod
     def restricted(self, rows: np.ndarray) -> "Core":
-        """The labelings of these rows."""
+        """The labelings of these rows or, where they are out of reach, some of them."""
 
     @abstractmethod
     def most_labelings(self, size: int) -> int:
@@ -187,7 +187,8 @@ class Core(ABC):
     def mover_given(self, known: Known) -> Mover | None:
         """A Markov chain on the labelings that `known` admits, whose batches `draws_of` takes.
 
-        Its `start` raises `TooLarge` if it finds none of them.
+        Its `start` raises `TooLarge` if it finds none of them. A state is that of its last
+        draw, and serves the chain for any other `max_errors` that admits this draw.
         """
         return None
 

@@ -2,69 +2,29 @@
 
 import math
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from labelings.bool_tables import binary_matrix, group_rows, row_slices
+from labelings.bool_tables import binary_matrix, group_rows
 from labelings.checks import (
     one_of,
     proportion,
     row_subset,
     true_or_false,
-    whole_number,
 )
 from labelings.errors import InputError
 from labelings.files.atomic import PathLike
-from labelings.intervals import exactly
-from labelings.models.core import Core, Target
 from labelings.models.draws import Draws
-from labelings.models.fits import Fit, Realization
+from labelings.models.finite_core import FiniteCore, FiniteDraws, FiniteFit, FiniteRealization
 from labelings.models.model import Model
-from labelings.parallel import Rng, Runner, Seed
-from labelings.results import Displayed, Guarantee, Interval
-from labelings.sampling.sampler import LISTED, Batch, Sampler
+from labelings.parallel import Rng, Runner
+from labelings.results import Displayed
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-_BATCH_BYTES = 2**22
-_UNIFORM = Guarantee(
-    kind="exact",
-    method="exact",
-    statement="The draws are independent, and exactly uniform over the distinct labelings.",
-)
-
-
-class FiniteDraws(Draws):
-    """Labelings of a `FiniteClass`."""
-
-    @property
-    def hypotheses(self) -> np.ndarray:
-        """For each labeling, the first row of the class that gives it."""
-        return self._carried["hypotheses"]
-
-    def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
-        return {"hypotheses": ()}
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class FiniteRealization(Realization):
-    """`hypothesis` is the first row that gives the labels. No part of `conflict` conflicts."""
-
-    hypothesis: int | None = None
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class FiniteFit(Fit):
-    """`hypothesis` is the first row with the fewest errors."""
-
-    hypothesis: int
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -86,88 +46,6 @@ class SufficientPartition(Displayed):
             f"The examples fall into {self.size:,} parts that no hypothesis splits, so the mixing "
             f"complexity is at most {self.mixing_bound:.4g}."
         )
-
-
-class _FromTable(Sampler["FiniteCore"]):
-    name, kind, summary = "exact", "exact", "independent and exactly uniform"
-
-    def seconds(self, size: int, runner: Runner) -> float:
-        return size * (20 + self.subject.n / 8) / 1e9
-
-    def suits(self, size: int, runner: Runner) -> bool:
-        return True
-
-    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
-        core, rng = self.subject, seed.generator()
-        for start in range(0, size, core.batch_size):
-            picks = rng.integers(len(core.firsts), size=min(core.batch_size, size - start))
-            yield core.batch(core.firsts[picks], _UNIFORM)
-
-
-class FiniteCore(Core):
-    stored_name, draws_type = "FiniteClass", FiniteDraws
-    samplers: ClassVar[list[type[Sampler]]] = [_FromTable]
-    hypotheses: np.ndarray
-
-    def __init__(self, matrix: np.ndarray) -> None:
-        self.hypotheses, self.n, self.subject = np.ascontiguousarray(matrix), matrix.shape[1], self
-        self.hypotheses.flags.writeable = False
-        self.batch_size = max(_BATCH_BYTES // (self.n + 8), 1)
-
-    @cached_property
-    def firsts(self) -> np.ndarray:
-        """The first row that gives each labeling."""
-        return group_rows(self.hypotheses)[0]
-
-    @cached_property
-    def packed(self) -> np.ndarray:
-        return np.packbits(self.hypotheses, axis=1)
-
-    def batch(self, rows: np.ndarray, guarantee: Guarantee) -> Batch:
-        return Batch(self.packed[rows], guarantee, {"hypotheses": rows})
-
-    def count(self, max_work: float | None, runner: Runner, checkpoint: Path | None = None) -> int:
-        return len(self.firsts)
-
-    def estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
-        return exactly(len(self.firsts))
-
-    def listing(self, max_work: float | None, runner: Runner) -> Iterator[Draws]:
-        for start in range(0, len(self.firsts), self.batch_size):
-            yield self.draws_of(self.batch(self.firsts[start : start + self.batch_size], LISTED))
-
-    def realize(
-        self, labels: np.ndarray, size: int, seed: Seed, runner: Runner
-    ) -> FiniteRealization:
-        wrong = self.hypotheses != labels
-        right = np.flatnonzero(~wrong.any(axis=1))
-        if len(right):
-            return FiniteRealization(realizable=True, hypothesis=int(right[0]))
-        return FiniteRealization(realizable=False, conflict=_minimal_cover(wrong))
-
-    def best_fit(self, target: Target, size: int, seed: Seed, runner: Runner) -> FiniteFit:
-        matrix, costs = self.hypotheses, target.costs
-        costs = costs.astype(float) if costs.sum() < 2**53 else costs
-        totals = [(matrix[rows] != target.labels) @ costs for rows in row_slices(matrix)]
-        best = int(np.concatenate(totals).argmin())
-        return FiniteFit(**target.outcome(matrix[best].copy()), hypothesis=best)
-
-    def restricted(self, rows: np.ndarray) -> "FiniteCore":
-        return FiniteCore(self.hypotheses[:, rows])
-
-    def most_labelings(self, size: int) -> int:
-        return min(len(self.firsts), 2**size)
-
-    def fewest_labelings(self) -> int:
-        return len(self.firsts)
-
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        return {"rows": self.packed, "n_examples": np.array(self.n)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Any) -> "FiniteCore":
-        width = whole_number("n_examples", arrays["n_examples"].item(), least=1)
-        return cls(binary_matrix(np.unpackbits(arrays["rows"], axis=1, count=width).view(bool)))
 
 
 class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
@@ -359,17 +237,3 @@ def baseline_of(matrix: np.ndarray, baseline: str) -> Fraction:
     one_of("baseline", baseline, ("half", "density"))
     ones = int(np.count_nonzero(matrix))
     return Fraction(1, 2) if baseline == "half" else Fraction(ones, matrix.size)
-
-
-def _minimal_cover(wrong: np.ndarray) -> np.ndarray:
-    """Columns that hold a True of every row, none of which can be spared."""
-    cover, uncovered = [], wrong
-    while len(uncovered):
-        cover.append(int(uncovered.sum(axis=0).argmax()))
-        uncovered = uncovered[~uncovered[:, cover[-1]]]
-    hits = wrong[:, cover].sum(axis=1)
-    for column in list(cover):
-        if (hits > wrong[:, column]).all():
-            hits -= wrong[:, column]
-            cover.remove(column)
-    return np.sort(cover)

@@ -12,7 +12,7 @@ from labelings.errors import InputError
 from labelings.files.atomic import PathLike
 from labelings.models.arrangement import ArrangementCore
 from labelings.models.draws import Draws
-from labelings.models.finite import FiniteCore
+from labelings.models.finite_core import FiniteCore
 from labelings.models.network import NetworkCore
 from labelings.models.neuron import NeuronCore
 from labelings.models.saving import FORMAT_VERSION

@@ -10,6 +10,7 @@ from labelings.checks import (
     binary_labels,
     file_path,
     proportion,
+    row_subset,
     true_or_false,
     whole_number,
     work_limit,
@@ -19,9 +20,12 @@ from labelings.files.atomic import PathLike
 from labelings.models.core import Core, Target
 from labelings.models.draws import Draws
 from labelings.models.fits import Fit, Realization, checked_weights
+from labelings.models.given_chambers import given_core
+from labelings.models.given_core import GivenCore
 from labelings.models.means import estimate_mean
 from labelings.parallel import Rng, Runner, Seed
 from labelings.results import Interval
+from labelings.sampling.known import Known
 
 D = TypeVar("D", bound=Draws)
 R = TypeVar("R", bound=Realization)
@@ -238,6 +242,70 @@ class Model(Generic[D, R, F]):
         target = Target(labels, *checked_weights(sample_weight, self.n_examples))
         with runner.track("Fitting"):
             return self._core.best_fit(target, size, Seed.of(rng), runner)
+
+    def given(
+        self, y: Any, *, rows: Any = None, max_errors: int = 0, positive: Any = None
+    ) -> "Given[D, R, F]":
+        """The labelings of all the rows that agree with known labels, as a model.
+
+        For a training set this is the version space. With `max_errors` a little above the fewest
+        possible, it is the Rashomon set.
+
+        Args:
+            y: One label for each of `rows`.
+            rows: Indices or a mask; by default, all the rows.
+            max_errors: How many of those rows may get the other label.
+            positive: As for `realize`.
+
+        Example:
+            >>> known = lb.Neuron([[0], [1], [2], [3]]).given([0, 1], rows=[0, 3])
+            >>> known.count(), known.ambiguous_rows().tolist()
+            (3, [1, 2])
+        """
+        rows, signs = row_subset("rows", rows, self.n_examples), np.zeros(self.n_examples, np.int8)
+        signs[rows] = np.where(binary_labels(y, len(rows), positive), 1, -1)
+        known = Known(signs, min(whole_number("max_errors", max_errors), len(rows)))
+        return Given(self, given_core(self._core, known))
+
+
+class Given(Model[D, R, F]):
+    """The labelings of a model that agree with known labels. `Model.given` makes one.
+
+    It has every verb of a model. Its methods of drawing are `"exact"`, from a list or by rejection,
+    and `"chain"`. If no labeling agrees, the count is 0, and a verb that needs one raises
+    `InputError` with what is known of the fewest errors.
+    """
+
+    _core: GivenCore
+
+    def __init__(self, model: Model[D, R, F], core: GivenCore) -> None:
+        self._core, self._source = core, repr(model).strip("<>")
+
+    def ambiguous_rows(
+        self,
+        *,
+        max_work: float | None = MAX_WORK,
+        workers: int | None = None,
+        executor: Any = None,
+        progress: bool | None = None,
+    ) -> np.ndarray:
+        """The sorted rows to which these labelings do not all give one label.
+
+        The answer is exact. If `max_work`, as for `count`, does not suffice, it raises `TooLarge`.
+
+        Example:
+            >>> neuron = lb.Neuron([[0], [1], [2], [3]])
+            >>> neuron.given([0, 0, 1, 1], max_errors=1).ambiguous_rows().tolist()
+            [1, 2]
+        """
+        runner = Runner(workers, executor, progress)
+        with runner.track("Finding ambiguous rows"):
+            return self._core.ambiguous_rows(work_limit(max_work), runner)
+
+    def __repr__(self) -> str:
+        known = self._core.conditions.each[-1]
+        labels = np.count_nonzero(known.signs)
+        return f"<{self._source}, given {labels} labels with max_errors={known.max_errors}>"
 
 
 def core_of(model: Any) -> Core:

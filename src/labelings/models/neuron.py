@@ -150,6 +150,7 @@ class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
     def separable_share(
         self,
         *,
+        groups: Any = None,
         balanced: bool = False,
         size: int = 10_000,
         confidence: float = 0.95,
@@ -163,6 +164,9 @@ class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
         With `balanced`, it is the share of those with n // 2 ones. The answer is exact where that
         is quick, and otherwise rests on up to `size` draws.
 
+        `groups` names a group for each row, such as the condition of each trial. The dichotomies
+        are then those of the groups: all rows of a group get one label.
+
         Example:
             >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
             >>> print(neuron.separable_share())
@@ -170,7 +174,8 @@ class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
         """
         runner = Runner(workers, executor, progress)
         with runner.track("Measuring the share"):
-            return separable_share(self._core, balanced, size, confidence, Seed.of(rng), runner)
+            seed = Seed.of(rng)
+            return separable_share(self._core, groups, balanced, size, confidence, seed, runner)
 
     def gates(
         self,

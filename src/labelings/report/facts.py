@@ -23,6 +23,7 @@ def facts_of(found: Findings) -> dict[str, Any]:
         "mixing_complexity": _interval(found.mixing),
         "yardstick": _interval(found.yardstick),
         "fits": [_fit(own) for own in found.fits],
+        "near_best": [_near_best(own) for own in found.fits],
     }
 
 
@@ -76,3 +77,13 @@ def _fit(own: ClassFit) -> dict[str, Any]:
         "lower_bound": fit.lower_bound,
         "proved": proved,
     }
+
+
+def _near_best(own: ClassFit) -> dict[str, Any]:
+    if isinstance(own.near, OutOfReach):
+        return {"positive": own.positive, **_interval(own.near)}
+    sets = [
+        {"max_errors": s.max_errors, "count": s.count, "ambiguous_rows": s.ambiguous}
+        for s in own.near
+    ]
+    return {"positive": own.positive, "sets": sets}

@@ -17,6 +17,16 @@ from labelings.report.budget import OutOfReach
 from labelings.results import Interval
 
 NO_DRAWS = OutOfReach("It needs draws, which were out of reach.")
+NO_FIT = OutOfReach("It needs a best fit, which was out of reach.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NearBest:
+    """The labelings with at most `max_errors`, and the rows on which they differ."""
+
+    max_errors: int
+    count: int
+    ambiguous: list[int]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -26,12 +36,14 @@ class ClassFit:
     Attributes:
         target: For each row, whether it has that label.
         weights: A neuron's weights and then its bias; None for a network.
+        near: For a few numbers of errors from those of the fit up, as far as time allowed.
     """
 
     positive: Any
     target: np.ndarray
     fit: Fit | OutOfReach
     weights: list[float] | OutOfReach | None = None
+    near: list[NearBest] | OutOfReach = NO_FIT
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -20,6 +20,7 @@ from labelings.report.draw_sections import (
 from labelings.report.findings import Findings
 from labelings.report.fit_section import fit_badge, fit_section
 from labelings.report.markup import Html, document, tag
+from labelings.report.near_best import near_best_section
 from labelings.report.phrases import badge, how_sure, name, names
 from labelings.report.subject import Subject
 from labelings.results import Interval
@@ -42,6 +43,7 @@ def render(found: Findings, subject: Subject, warnings: Sequence[str]) -> str:
         boundaries_section(found, subject),
         capacity_section(found),
         fit_section(found, subject),
+        near_best_section(found, subject),
     ]
     return document(
         f"{subject.name}: labelings report",

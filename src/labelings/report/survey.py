@@ -4,6 +4,7 @@ import math
 import secrets
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -26,13 +27,14 @@ from labelings.plots.draws import MOST_ROWS
 from labelings.plots.groups import MOST_GROUPS
 from labelings.plots.plane import boundary_pieces
 from labelings.report.budget import Budget, OutOfReach
-from labelings.report.findings import NO_DRAWS, ClassFit, Findings, Plane
+from labelings.report.findings import NO_DRAWS, ClassFit, Findings, NearBest, Plane
 from labelings.results import Interval
 
 _DRAWS, _BOUNDARIES = 10_000, 60
 _STEPS_PER_SECOND, _MOST_STEPS = 5e7, 2e9
 _MOST_BITS = 2**30  # in the draws
 _ORDERING_COLUMNS = 500
+_MORE_ERRORS = 0, 1, 2, 5
 
 Targets = dict[Any, np.ndarray]
 
@@ -72,6 +74,10 @@ def survey(
         announce(f"Fitting the labels, {done + 1} of {len(targets)}")
         # Together they may take half of the time left.
         fits.append(steps.fit(positive, target, 1 / (2 * len(targets) - done)))
+    for done, own in enumerate(fits):
+        announce(f"Listing the near-best fits, {done + 1} of {len(fits)}")
+        # Together they may take a fifth of the time left.
+        fits[done] = steps.near_best(own, 1 / (5 * len(fits) - done))
     announce("Measuring the VC dimension and the growth")
     vc, growth = steps.vc(), steps.growth()
     announce("Measuring the mixing complexity")
@@ -173,6 +179,26 @@ class _Steps:
 
         result = self.timed(part, with_weights)
         return found(fit=result) if isinstance(result, OutOfReach) else result
+
+    def near_best(self, own: ClassFit, part: float) -> ClassFit:
+        if isinstance(own.fit, OutOfReach):
+            return own
+        fewest, found = int(own.fit.errors), list[NearBest]()
+
+        def way(seconds: float) -> list[NearBest]:
+            allowed = Runner(time_limit=seconds).deadline
+            options = {"max_work": min(_STEPS_PER_SECOND * max(seconds, 1), _MOST_STEPS)}
+            for most in (fewest + more for more in _MORE_ERRORS):
+                if found and (allowed.passed or most >= len(own.target)):
+                    break
+                known = self.model.given(own.target, max_errors=most)
+                count = known.count(**options, workers=self.workers)
+                rows = known.ambiguous_rows(**options, workers=self.workers).tolist()
+                found.append(NearBest(max_errors=most, count=count, ambiguous=rows))
+            return found
+
+        outcome = self.budget.spend(part, way)
+        return replace(own, near=found or outcome)
 
     def vc(self) -> Any:
         return self.timed(0.15, partial(vc_dimension, self.model))

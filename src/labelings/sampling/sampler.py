@@ -31,6 +31,10 @@ class Batch:
     def __len__(self) -> int:
         return len(self.packed)
 
+    def take(self, which: np.ndarray | slice) -> "Batch":
+        carried = {name: array[which] for name, array in self.carried.items()}
+        return Batch(self.packed[which], self.guarantee, carried)
+
     @classmethod
     def joined(cls, parts: list["Batch"], size: int | None = None) -> "Batch":
         """The first `size` of the draws in `parts`, with the last part's guarantee."""

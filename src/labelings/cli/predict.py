@@ -1,0 +1,72 @@
+"""The verb `predict`."""
+
+import secrets
+from typing import Annotated, Any
+
+from typer import Option
+
+from labelings.cli.known import KnownLabels, MaxErrors
+from labelings.cli.models import Architecture
+from labelings.cli.options import (
+    Json,
+    Positive,
+    Scheduler,
+    SeedOption,
+    Workers,
+    connected,
+    show,
+    verb,
+)
+from labelings.cli.source import Source
+from labelings.errors import InputError
+
+
+@verb
+def predict(
+    source: Source,
+    architecture: Architecture,
+    max_errors: MaxErrors = None,
+    positive: Positive = None,
+    size: Annotated[int, Option(min=2, help="The draws, if a list is not quick.")] = 1000,
+    confidence: Annotated[float, Option(help="That of each row's interval.")] = 0.95,
+    seed: SeedOption = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Give each row with no label the share of agreeing labelings that call it 1.
+
+    Example: labelings predict partly-labelled.csv --label outcome --max-errors 2
+    """
+    from labelings.checks import proportion
+    from labelings.intervals import exactly
+    from labelings.parallel import Runner
+
+    proportion("--confidence", confidence)
+    loaded = KnownLabels(True, max_errors, positive).load(architecture, source)
+    rows = (~loaded.labelled_rows()).nonzero()[0]
+    if not len(rows):
+        raise InputError("Every row has a label. Leave the label empty in the rows to predict.")
+    seed = secrets.randbelow(10**9) if seed is None else seed
+    with connected(scheduler) as executor:
+        runner = Runner(workers, executor, progress=True)
+        if (listing := loaded.core.quick_listing(runner)) is not None:
+            ones, count = _tally(listing, rows)
+            share = exactly(ones / count, f"The shares of all {count:,} labelings that agree.")
+        else:
+            options = {"size": size, "confidence": confidence, "rng": seed, **runner.options}
+            share = loaded.model.expect(lambda labels: labels[:, rows], **options)
+    level = "" if share.confidence is None else f", {100 * share.confidence:g}%, seed {seed}"
+    lines = [*loaded.lines, share.note, f"     Row  Share of 1s  Interval ({share.kind}{level})"]
+    for row, value, low, high in zip(rows, share.value, share.low, share.high, strict=True):
+        lines.append(f"{row:8}  {value:11.4f}  {low:.4f} to {high:.4f}")
+    facts = {"rows_predicted": rows, "share_of_ones": share.value, "seed": seed}
+    facts |= {name: getattr(share, name) for name in ("low", "high", "kind", "confidence")}
+    show(as_json, {**loaded.facts, **facts}, lines)
+
+
+def _tally(listing: Any, rows: Any) -> tuple[Any, int]:
+    ones = count = 0
+    for batch in listing:
+        ones, count = ones + batch.labels[:, rows].sum(axis=0), count + len(batch)
+    return ones, count

@@ -1,0 +1,119 @@
+"""The pool for an arrangement: the chambers of the rows that narrowing leaves."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from labelings.arrangement.count.estimates import estimate_chambers
+from labelings.arrangement.count.whitney import count_chambers
+from labelings.arrangement.geometry import Geometry
+from labelings.arrangement.listing import list_chambers
+from labelings.arrangement.proposals import Proposals
+from labelings.arrangement.samplers.uniform import Exact
+from labelings.checks import QUICK_WORK
+from labelings.errors import TooLarge
+from labelings.intervals import exactly
+from labelings.known.branching import Tree
+from labelings.known.budgets import Budget
+from labelings.known.narrowing import Cone, sift_seconds
+from labelings.known.pools import Pool
+from labelings.parallel import Runner, Seed
+from labelings.results import Interval
+from labelings.sampling.sampler import LISTED, Batch
+
+_INSTANT_SECONDS = 0.2
+_BITS_OF_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
+
+
+class ChamberPool(Pool):
+    """It lists by sifting all those chambers or by branching, whichever is forecast to be quicker.
+
+    Attributes:
+        rows: The geometry's distinct rows that are the given rows of `part`.
+        budgets: What is left of the budgets, on those rows.
+    """
+
+    def __init__(
+        self,
+        geometry: Geometry,
+        cone: Cone,
+        budgets: Sequence[Budget],
+        seconds: float,
+        runner: Runner,
+    ) -> None:
+        self.geometry, self.cone = geometry, cone
+        self.rows = np.flatnonzero(cone.walls | (cone.signs == 0))
+        self.part = Geometry(geometry.matrix.take(geometry.source[self.rows]))
+        self.budgets = [
+            replace(b, pulls=pulls, most=b.most - b.cost_of(cone.signs))
+            for b in budgets
+            if (pulls := (b.pulls * (cone.signs == 0))[self.rows]).any()
+        ]
+        walls = Budget(cone.signs[self.rows].astype(np.int64), 0, 0)
+        self.tables = [(_costs_by_byte(b.pulls), b.most) for b in (walls, *self.budgets)]
+        self.sampler, self.trial_seconds = Exact(self.part), (10 + len(self.rows) / 2) / 1e9
+        self.list_seconds, self.branches = self._sifting_seconds(runner), False
+        self.is_final = cone.is_final
+        if self.list_seconds > _INSTANT_SECONDS:
+            tree = self._tree()
+            forecast = tree.forecast(min(seconds, self.list_seconds) / 2)
+            self.is_final &= tree.seconds < seconds / 4
+            self.branches = forecast < self.list_seconds or self.list_seconds > 1e7
+            self.list_seconds = min(forecast, self.list_seconds)
+
+    def listing(self, most_seconds: float, runner: Runner) -> Iterator[Batch]:
+        if self.branches:
+            found = self._tree().chambers(most_seconds)
+            batches = (self._extended(self.part.pack(signs)) for signs in found)
+            return runner.following("Listing", None, batches)
+        chambers = list_chambers(self.part, runner)
+        return filter(len, (self.sift(Batch(c.packed, LISTED))[0] for c in chambers))
+
+    def sift(self, batch: Batch) -> tuple[Batch, np.ndarray]:
+        packed, places = batch.packed, np.arange(len(batch))
+        for table, most in self.tables:
+            costs = np.zeros(len(packed), np.int32)
+            for byte in np.flatnonzero(table.any(axis=1)):
+                costs += table[byte].take(packed[:, byte])
+            is_admitted = costs <= most
+            packed, places = packed[is_admitted], places[is_admitted]
+        return self._extended(packed), places
+
+    def size(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        with suppress(TooLarge):
+            return exactly(count_chambers(self.part, QUICK_WORK, runner))
+        return estimate_chambers(self.part, rtol, confidence, seed, runner)
+
+    def _sifting_seconds(self, runner: Runner) -> float:
+        chambers = 2 * Proposals.of(self.part).total
+        if _INSTANT_SECONDS < sift_seconds(chambers, len(self.rows)) < 1e7:
+            rough = estimate_chambers(self.part, 0.5, 0.95, Seed(0), runner.quiet(), rough=True)
+            chambers = rough.value
+        seconds = sift_seconds(chambers, len(self.rows)) * (4 if self.part.uses_residues else 1)
+        return seconds if seconds < 1e100 else math.inf
+
+    def _tree(self) -> Tree:
+        order, cone = self.part.source, self.cone
+        budgets = [replace(budget, pulls=budget.pulls[order]) for budget in self.budgets]
+        hint = None if cone.hint is None else cone.hint[self.rows[order]]
+        return Tree(self.part, cone.signs[self.rows[order]], budgets, hint)
+
+    def _extended(self, packed: np.ndarray) -> Batch:
+        """From chambers of the part that lie in the cone, to the whole geometry's."""
+        geometry, parts = self.geometry, []
+        block = geometry.chambers_within(2**24)
+        for start in range(0, max(len(packed), 1), block):
+            bits = np.unpackbits(packed[start : start + block], axis=1, count=len(self.rows))
+            signs = np.tile(self.cone.signs, (len(bits), 1))
+            signs[:, self.rows] = 2 * bits.view(np.int8) - 1
+            parts.append(geometry.pack(signs))
+        return Batch(np.concatenate(parts), LISTED)
+
+
+def _costs_by_byte(pulls: np.ndarray) -> np.ndarray:
+    """For each byte of packed signs, and each value of it, the cost of its eight rows."""
+    eights = np.pad(pulls, (0, -len(pulls) % 8)).reshape(-1, 8)
+    return (np.maximum(eights, 0).sum(axis=1)[:, None] - eights @ _BITS_OF_BYTES.T).astype(np.int32)

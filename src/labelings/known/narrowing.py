@@ -1,0 +1,125 @@
+"""Setting aside the rows that have one sign in every admitted chamber.
+
+Those rows' signs bound a cone. Its walls and the rows that cross it form a smaller arrangement,
+whose chambers inside the cone are exactly the whole arrangement's.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelings.arrangement.feasibility import Feasibility, program_seconds
+from labelings.arrangement.geometry import Geometry
+from labelings.combinatorics import cover_bound
+from labelings.fitting.boxes import HIGHEST_RANK
+from labelings.fitting.forced import forced_signs
+from labelings.known.budgets import Budget, cheap_chamber, tightened
+from labelings.parallel import Runner
+
+_VISIT_SECONDS, _FIRST_VISITS = 1e-8, 2**19
+_MOST_BOX_SECONDS, _MOST_SEARCH_SECONDS = 8, 20
+_CALL_SECONDS = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Cone:
+    """A cone that holds every admitted chamber.
+
+    Attributes:
+        signs: For each distinct row its one sign, or 0 if that is not known.
+        walls: Rows whose signs imply all the others in `signs`.
+        is_tight: Whether each row of sign 0 is proved to cross the cone.
+        is_final: Whether more work would give the same cone.
+        hint: The signs of a chamber of low cost, if one was sought.
+    """
+
+    signs: np.ndarray
+    walls: np.ndarray
+    is_tight: bool
+    is_final: bool
+    hint: np.ndarray | None
+
+
+def sift_seconds(chambers: int, rows: int) -> float:
+    """The modelled time to list so many chambers and test each."""
+    return min(chambers, 10**200) * (40 + rows) / 1e9
+
+
+def narrow(
+    geometry: Geometry, budgets: Sequence[Budget], seconds: float, runner: Runner
+) -> Cone | None:
+    """The cone that about so many modelled seconds find, or None if no chamber is admitted."""
+    signs: np.ndarray | None = np.zeros(geometry.n, np.int8)
+    assert signs is not None
+    signs[: int(geometry.affine)] = 1
+    hint, is_final = None, True
+    for budget in budgets:
+        if (signs := tightened(signs, budgets)) is None:
+            return None
+        if not budget.pulls[signs == 0].any():
+            continue
+        allowed = min(seconds / 2, _MOST_SEARCH_SECONDS)
+        hint, least = cheap_chamber(geometry, budget, allowed, runner)
+        if least > budget.most:
+            return None
+        boxed, is_enough = _by_boxes(geometry, budget, min(seconds / 4, _MOST_BOX_SECONDS))
+        if (boxed * signs < 0).any():
+            return None
+        signs = np.where(signs == 0, boxed, signs)
+        is_final &= is_enough and budget.cost_of(hint) <= budget.most
+    if (signs := tightened(signs, budgets)) is None:
+        return None
+    programs = Feasibility(geometry)
+    if programs.conflict(signs) is not None:
+        return None
+    if geometry.n * (program_seconds(geometry.n, geometry.rank) + _CALL_SECONDS) > seconds:
+        return Cone(signs, signs != 0, False, False, hint)
+    with runner.track("Narrowing"):
+        if (signs := _with_implied(programs, signs, budgets)) is None:
+            return None
+        return Cone(signs, _walls(programs, signs), True, is_final, hint)
+
+
+def _by_boxes(geometry: Geometry, budget: Budget, seconds: float) -> tuple[np.ndarray, bool]:
+    """Forced signs, from ever more boxes until a list costs less. Also whether it came to that."""
+    signs, visits = np.zeros(geometry.n, np.int8), _FIRST_VISITS
+    if not 1 < geometry.rank <= HIGHEST_RANK:
+        return signs, True
+    while visits * _VISIT_SECONDS <= seconds:
+        signs = forced_signs(geometry, budget.on_the_cone(geometry), budget.most, visits)
+        rows, visits = min(int((signs == 0).sum()) + 2 * geometry.rank, geometry.n), 3 * visits
+        if sift_seconds(cover_bound(rows, geometry.rank), rows) <= 2 * visits * _VISIT_SECONDS:
+            return signs, True
+    return signs, False
+
+
+def _with_implied(
+    programs: Feasibility, signs: np.ndarray, budgets: Sequence[Budget]
+) -> np.ndarray | None:
+    """Sign each row that misses the cone. Its errors may force more rows, and so on."""
+    while signs.any():
+        implied, seen = signs.copy(), np.zeros((2, len(signs)), bool)
+        for e in np.flatnonzero(signs == 0).tolist():
+            for sign in (1, -1):
+                if seen[int(sign > 0), e]:
+                    continue
+                trial = signs.copy()
+                trial[e] = sign
+                if programs.conflict(trial, e) is not None:
+                    implied[e] = -sign
+                    break
+                sure = programs.signs_at_point()
+                seen |= [sure < 0, sure > 0]
+        if (tighter := tightened(implied, budgets)) is None or np.array_equal(tighter, implied):
+            return tighter
+        if programs.conflict(signs := tighter) is not None:
+            return None
+    return signs
+
+
+def _walls(programs: Feasibility, signs: np.ndarray) -> np.ndarray:
+    needed = signs.copy()
+    for e in np.flatnonzero(signs).tolist():
+        needed[e] *= programs.is_face(needed, e)
+    return needed != 0

@@ -1,0 +1,146 @@
+"""Exact answers from a pool: a set of labelings that holds the admitted ones, to list or draw."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import count
+
+import numpy as np
+
+from labelings.errors import TooLarge
+from labelings.intervals import built_from, chance_at_last_hit, hits_needed
+from labelings.parallel import Runner, Seed
+from labelings.results import Bounds, Interval
+from labelings.sampling.sampler import Batch, Sampler
+
+_PILOT_HITS, _FEWEST_HITS = 16, 4
+_PILOT_SECONDS, _SET_UP_SECONDS = 1.0, 30
+_MOST_TRIALS = 2**22  # in one round
+_MOST_KEPT_BYTES = 2**28
+PATIENCE = 4  # the factor by which a list may overrun its limit of work
+
+
+class Pool(ABC):
+    """What is cached here depends on the pool alone, so no answer depends on earlier calls.
+
+    Attributes:
+        list_seconds: The modelled time of `listing`; infinite if it is out of reach.
+        sampler: For independent and exactly uniform draws from the whole pool.
+        trial_seconds: The modelled time to test one of them.
+        is_final: Whether more work would find no better pool.
+    """
+
+    list_seconds: float
+    sampler: Sampler | None = None
+    trial_seconds = 0.0
+    is_final = True
+    _rate: float | None = None
+    _kept: list[Batch] | None = None
+    _is_too_long = False
+
+    @abstractmethod
+    def listing(self, most_seconds: float, runner: Runner) -> Iterator[Batch]:
+        """The admitted labelings, in batches that are not empty. `TooLarge` if it overruns."""
+
+    @abstractmethod
+    def sift(self, batch: Batch) -> tuple[Batch, np.ndarray]:
+        """The admitted ones among draws from the pool, and their places."""
+
+    @abstractmethod
+    def size(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        """The number of labelings in the pool."""
+
+    def kept(self, runner: Runner) -> list[Batch] | None:
+        """The list, as one batch or none. None if it overruns its forecast or the memory."""
+        if self._kept is None and not self._is_too_long:
+            parts, held = [], 0
+            with suppress(TooLarge):
+                for batch in self.listing(PATIENCE * max(self.list_seconds, 2), runner):
+                    parts.append(batch)
+                    held += sum(a.nbytes for a in (batch.packed, *batch.carried.values()))
+                    if held > _MOST_KEPT_BYTES:
+                        break
+                else:
+                    self._kept = [Batch.joined(parts)] if parts else []
+            self._is_too_long = self._kept is None
+        return self._kept
+
+    def rate(self, runner: Runner) -> float:
+        """The share admitted in a pilot on a fixed seed, or 0 if those were too few."""
+        if self._rate is None:
+            trials = hits = 0
+            set_up = self._seconds_of(1, runner)
+            while hits < _PILOT_HITS and set_up <= _SET_UP_SECONDS:
+                amount = max(trials, 64)
+                if self._seconds_of(trials + amount, runner) - set_up > _PILOT_SECONDS:
+                    break
+                sifted = self._sifted(amount, Seed(0).child(trials), runner.quiet())
+                hits += sum(len(batch) for batch, _, _ in sifted)
+                trials += amount
+            self._rate = hits / trials if hits >= _FEWEST_HITS else 0.0
+        return self._rate
+
+    def rejection_seconds(self, size: int, runner: Runner) -> float:
+        rate = self.rate(runner)
+        return self._seconds_of(math.ceil(size / rate), runner) if rate else math.inf
+
+    def by_rejection(self, size: int, seed: Seed, runner: Runner) -> Iterator[tuple[Batch, int]]:
+        """The first `size` admitted draws, in batches, each with the trials up to its last."""
+        trials = 0
+        for turn in count():
+            amount = min(math.ceil(1.1 * size / self.rate(runner)) + 16, _MOST_TRIALS)
+            for batch, places, tried in self._sifted(amount, seed.child(turn), runner):
+                if taken := min(len(batch), size):
+                    yield batch.take(slice(taken)), trials + int(places[taken - 1]) + 1
+                size, trials = size - taken, trials + tried
+                if not size:
+                    return
+
+    def estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        """The size of the pool, times the share of it that is admitted."""
+        size = self.size(0.4 * rtol, (1 + confidence) / 2, seed.child(0), runner)
+        if size.confidence is not None:
+            rtol, confidence = 0.55 * rtol, (1 + confidence) / 2
+        hits, trials = hits_needed(rtol, confidence), 0
+        with runner.track("Estimating", hits) as advance:
+            for batch, trials in self.by_rejection(hits, seed.child(1), runner):  # noqa: B007
+                advance(len(batch))
+        note = f"From {hits:,} hits in {trials:,} exactly uniform trials."
+        return share_of(size, chance_at_last_hit(hits, trials, confidence), note)
+
+    def _seconds_of(self, trials: int, runner: Runner) -> float:
+        if self.sampler is None:
+            return math.inf
+        return self.sampler.seconds(trials, runner) + trials * self.trial_seconds
+
+    def _sifted(
+        self, amount: int, seed: Seed, runner: Runner
+    ) -> Iterator[tuple[Batch, np.ndarray, int]]:
+        assert self.sampler is not None
+        for batch in self.sampler.batches(amount, None, seed, runner):
+            yield *self.sift(batch), len(batch)
+
+
+class EmptyPool(Pool):
+    list_seconds = 0.0
+
+    def listing(self, most_seconds: float, runner: Runner) -> Iterator[Batch]:
+        return iter([])
+
+    def sift(self, batch: Batch) -> tuple[Batch, np.ndarray]:
+        return batch.take(slice(0)), np.empty(0, np.int64)
+
+    def size(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        return Interval(value=0, low=0, high=0, kind="exact")
+
+
+def share_of(whole: Interval, share: Interval, note: str) -> Interval:
+    """A count, from a greater one and a positive share. Mere bounds stay mere bounds."""
+    value, low, high = (
+        getattr(whole, name) * Fraction(getattr(share, name)) for name in ("value", "low", "high")
+    )
+    value, low, high = (max(x, 1) for x in (round(value), math.floor(low), math.ceil(high)))
+    found = built_from(whole, share, value=value, low=low, high=high, note=note)
+    return Bounds(**vars(found)) if isinstance(whole, Bounds) else found

@@ -1,0 +1,109 @@
+"""A heuristic for a share that is too small to meet by chance: multilevel splitting.
+
+Chains start among all labelings. The errors allowed fall level by level, and chains that are
+still admitted are copied to replace the rest. The share is the product of those that each level
+keeps. Independent runs give the interval, which cannot see a bias that they all have.
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Protocol
+
+import numpy as np
+
+from labelings.parallel import Runner, Seed
+from labelings.results import Interval
+from labelings.sampling.ensemble import Mover
+from labelings.sampling.sampler import Batch
+
+_RUNS, _CHAINS, _STARTS, _RECORDS = 8, 8, 2, 8
+_KEPT_SHARE = 0.3
+_PATIENCE = 30  # rounds at one level
+_AFFORDABLE_SECONDS = 40
+
+
+class Ladder(Protocol):
+    """Chains for each number of errors from `top`, which admits everything, down to `bottom`."""
+
+    @property
+    def top(self) -> int: ...
+
+    @property
+    def bottom(self) -> int: ...
+
+    def mover_at(self, level: int) -> Any: ...
+
+    def levels_of(self, batch: Batch) -> np.ndarray:
+        """The least level that admits each of a mover's draws."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    log_share: float  # NaN if the chains never reached the bottom
+    seconds: float
+
+
+def share_by_splitting(
+    ladder: Ladder, rtol: float, confidence: float, seed: Seed, runner: Runner
+) -> Interval | None:
+    """The share of labelings at the bottom, within `rtol` if affordable. None if none was met."""
+    effort, spent, attempt = 1.0, 0.0, 0
+    with runner.track("Splitting") as advance:
+        while True:
+            tasks = [(effort, seed.child(attempt).child(k)) for k in range(_RUNS)]
+            runs = []
+            for run in runner.map(_split, ladder, tasks):
+                runs.append(run)
+                advance(1)
+            centre, margin = _log_limits(np.array([run.log_share for run in runs]), confidence)
+            seconds = sum(run.seconds for run in runs)
+            spent, attempt = spent + seconds, attempt + 1
+            wanted = 16 if math.isnan(margin) else 1.5 * (margin / math.log1p(rtol)) ** 2
+            growth = min(max(wanted, 2), 64, (_AFFORDABLE_SECONDS - spent) / seconds)
+            if wanted <= 1.5 or growth < 2:
+                break
+            effort *= growth
+    if math.isnan(margin):
+        return None
+    value, low, high = (_exp(min(centre + shift, 0.0)) for shift in (0, -margin, margin))
+    return Interval(value=value, low=low, high=high, kind="heuristic", confidence=confidence)
+
+
+def _log_limits(logs: np.ndarray, confidence: float) -> tuple[float, float]:
+    """Cox's interval for the mean of a log-normal law: its logarithm, and a margin."""
+    from scipy.special import stdtrit
+
+    runs, variance = len(logs), logs.var(ddof=1)
+    error = np.sqrt(variance / runs + variance**2 / (2 * runs - 2))
+    return logs.mean() + variance / 2, stdtrit(runs - 1, (1 + confidence) / 2) * error
+
+
+def _exp(x: float) -> Fraction:
+    twos = math.floor(x / math.log(2))
+    return Fraction(math.exp(x - twos * math.log(2))) * Fraction(2) ** twos
+
+
+def _split(ladder: Ladder, task: tuple[float, Seed]) -> _Run:
+    effort, rng, level = task[0], task[1].generator(), ladder.top
+    mover: Mover = ladder.mover_at(level)
+    steps = math.ceil(mover.fewest_steps / 2 * effort**0.3)
+    records, warm_up = math.ceil(_RECORDS * effort**0.7), max(mover.warm_up_steps, 1)
+    states = [mover.run(mover.start(rng), 1, warm_up, rng)[0] for _ in range(_STARTS)]
+    log_share, seconds = 0.0, _STARTS * warm_up * mover.step_seconds
+    while level > ladder.bottom:
+        mover, seen = ladder.mover_at(level), []
+        states = [states[k % len(states)] for k in rng.permutation(max(_CHAINS, len(states)))]
+        for _ in range(_PATIENCE):
+            moved = [mover.run(state, records, steps, rng) for state in states]
+            states, levels = [s for s, _ in moved], [ladder.levels_of(b) for _, b in moved]
+            seen += levels
+            seconds += len(states) * (records * steps * mover.step_seconds + 2e-4)
+            lower = int(np.clip(np.quantile(seen, _KEPT_SHARE), ladder.bottom, level - 1))
+            if kept := [s for s, own in zip(states, levels, strict=True) if own[-1] <= lower]:
+                break
+        else:
+            return _Run(math.nan, seconds)
+        log_share += math.log(np.mean(np.array(seen) <= lower))
+        states, level = [kept[k] for k in rng.permutation(len(kept))], lower
+    return _Run(log_share, seconds)

@@ -1,0 +1,63 @@
+"""All that is known of the labels, after one or more calls of `given`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from labelings.combinatorics import binomial_sum
+from labelings.sampling.known import Known
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    """Conditions that must all hold, in the order given."""
+
+    each: tuple[Known, ...]
+
+    @cached_property
+    def binding(self) -> list[Known]:
+        """Those that some labeling fails. Those that allow no errors are joined, if they agree."""
+        found = [k for k in self.each if k.max_errors < np.count_nonzero(k.signs)]
+        joined = Known(self.pins, 0)
+        strict = [k for k in found if not k.max_errors]
+        if len(strict) < 2 or any((k.signs * self.pins < 0).any() for k in strict):
+            return found
+        return [joined, *(k for k in found if k.max_errors)]
+
+    @cached_property
+    def pins(self) -> np.ndarray:
+        """The signs of the rows that may not be wrong, and otherwise 0."""
+        pins = np.zeros_like(self.each[0].signs)
+        for known in self.each:
+            pins = pins if known.max_errors else np.where(pins == 0, known.signs, pins)
+        return pins
+
+    @cached_property
+    def strictest(self) -> Known:
+        n = len(self.pins)
+        return min(self.binding or self.each, key=lambda known: _most_labelings(known, n))
+
+    def admits(self, packed: np.ndarray) -> np.ndarray:
+        return np.all([known.admits(packed) for known in self.each], axis=0)
+
+    def most_labelings(self, size: int) -> int:
+        return min(_most_labelings(known, size) for known in self.each)
+
+    def relaxed(self, pins: np.ndarray) -> tuple[np.ndarray, int]:
+        """Pulls, and the most that a labeling may resist if it is admitted and has these `pins`.
+
+        They hold the pins and one condition that allows errors, and leave out any others.
+        """
+        loose = [known for known in self.binding if known.max_errors]
+        if not loose:
+            return pins.astype(np.int64), 0
+        known = min(loose, key=lambda each: _most_labelings(each, len(pins)))
+        pulls = np.where(pins == 0, known.signs, pins * np.int64(known.max_errors + 1))
+        return pulls, known.max_errors - int((pins * known.signs < 0).sum())
+
+
+def _most_labelings(known: Known, size: int) -> int:
+    """Of any `size` rows, by the condition alone."""
+    unknown = min(size, int((known.signs == 0).sum()))
+    return 2**unknown * binomial_sum(size - unknown, known.max_errors)

@@ -1,0 +1,453 @@
+"""The work behind a model with known labels, by what any core offers.
+
+Its draws, fits and realizations are those of the model that it came from, weights and all.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from labelings.checks import QUICK_WORK
+from labelings.errors import InputError, TooLarge
+from labelings.exact.rationals import RationalMatrix
+from labelings.intervals import chance, exactly, hits_needed
+from labelings.known.chain import SEARCH_SECONDS
+from labelings.known.pools import PATIENCE, Pool, share_of
+from labelings.known.splitting import share_by_splitting
+from labelings.models.conditions import Conditions
+from labelings.models.core import Core, Layer, Target
+from labelings.models.draws import Draws
+from labelings.models.finite_core import FiniteCore
+from labelings.models.fits import Fit, Realization
+from labelings.models.given_samplers import AFFORDABLE_SECONDS, ApproximateChain, Chain, Exact
+from labelings.parallel import Runner, Seed
+from labelings.results import Interval, show_number
+from labelings.sampling.ensemble import Mover
+from labelings.sampling.known import Known
+from labelings.sampling.sampler import LISTED, Batch, Sampler
+
+STEPS_PER_SECOND = 1e8
+_QUICK_SECONDS = QUICK_WORK / STEPS_PER_SECOND
+_DEEP_WORK = AFFORDABLE_SECONDS * STEPS_PER_SECOND
+_INSTANT_SECONDS = 0.05
+_STARTS = 2000  # of a network's search
+_WITNESSES, _BLOCK_LABELS = 1000, 2**22
+_LISTED = replace(
+    LISTED, statement="The batches hold every labeling that agrees with the known labels, once."
+)
+
+
+class NothingAgrees(InputError):
+    """It is proved that no labeling agrees with the known labels."""
+
+
+class Route(NamedTuple):
+    """The quickest way to exact draws."""
+
+    pool: Pool
+    lists: bool  # or else rejects
+    seconds: float
+
+
+class WholePool(Pool):
+    """All of a model's labelings."""
+
+    is_final = False
+
+    def __init__(self, base: Core, conditions: Conditions, work: float, runner: Runner) -> None:
+        self.base, self.conditions = base, conditions
+        self.sampler = next((s(base.subject) for s in base.samplers if s.kind == "exact"), None)
+        self.trial_seconds = (30 + base.bits_per_draw) / 1e9
+        count = base.quick_count(runner, min(work, 1e30))
+        self.list_seconds = math.inf if count is None else min(count, 10**99) * self.trial_seconds
+
+    def listing(self, most_seconds: float, runner: Runner) -> Iterator[Batch]:
+        batches = (Batch(d.packed, LISTED, d._carried) for d in self.base.listing(None, runner))
+        admitted = (batch.take(self.conditions.admits(batch.packed)) for batch in batches)
+        return filter(len, admitted)
+
+    def sift(self, batch: Batch) -> tuple[Batch, np.ndarray]:
+        places = np.flatnonzero(self.conditions.admits(self.base.draws_of(batch).packed))
+        return batch.take(places), places
+
+    def size(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        return self.base.known_count(rtol, confidence, seed, runner)
+
+
+class GivenCore(Core):
+    def __init__(self, base: Core, conditions: Conditions) -> None:
+        self.base, self.conditions, self.subject = base, conditions, self
+        self.n, self.draws_type, self.columns = base.n, base.draws_type, base.columns
+        self._pools: dict[float, Pool] = {}
+        self._member: np.ndarray | None = None
+
+    # What a kind of model may do better.
+
+    def new_pool(self, work: float, runner: Runner) -> Pool:
+        return WholePool(self.base, self.conditions, work, runner)
+
+    def search(
+        self, pulls: np.ndarray, most: int, seconds: float, runner: Runner, cheapest: bool = False
+    ) -> tuple[np.ndarray, int]:
+        """A labeling of the base that resists the pulls little, and a bound on the least of any.
+
+        Unless the `cheapest` is wanted, it may stop once it knows if one resists `most` or less.
+        """
+        timed = Runner(**runner.options, time_limit=min(seconds, 1e9))
+        target = Target(pulls > 0, np.abs(pulls).astype(object))
+        fit = self.base.best_fit(target, _STARTS, Seed(0), timed)
+        return fit.labels, int(fit.lower_bound)
+
+    def settled_rows(self, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
+        """Masks of the rows that are known to have one label, and to have both."""
+        return self.conditions.pins != 0, np.zeros(self.n, bool)
+
+    # The ways to an answer.
+
+    @cached_property
+    def mover(self) -> Mover | None:
+        return self.base.mover_given(self.conditions.strictest)
+
+    @cached_property
+    def samplers(self) -> list[type[Sampler]]:  # type: ignore[override]
+        if self.mover is None:
+            return [Exact]
+        return [Exact, Chain if self.mover.promise.kind == Chain.kind else ApproximateChain]
+
+    def pool(self, max_work: float | None, runner: Runner) -> Pool:
+        """The quick pool, unless more work is allowed, is needed, and might find a better one."""
+        if QUICK_WORK not in self._pools:
+            self._pools[QUICK_WORK] = self.new_pool(QUICK_WORK, runner)
+        quick, work = self._pools[QUICK_WORK], math.inf if max_work is None else max_work
+        if work <= QUICK_WORK or quick.is_final or quick.list_seconds <= _QUICK_SECONDS:
+            return quick
+        if work not in self._pools:
+            self._pools[work] = self.new_pool(work, runner)
+        return self._pools[work]
+
+    def exact_route(self, size: int, runner: Runner) -> Route:
+        for work in (QUICK_WORK, _DEEP_WORK):
+            pool = self.pool(work, runner)
+            route = Route(pool, True, pool.list_seconds)
+            if route.seconds > _INSTANT_SECONDS:
+                rejecting = Route(pool, False, pool.rejection_seconds(size, runner))
+                route = min(route, rejecting, key=lambda each: each.seconds)
+            if route.seconds <= 2 * _QUICK_SECONDS:
+                break
+        return route
+
+    def quick_list(self, runner: Runner) -> list[Batch] | None:
+        pool = self.pool(QUICK_WORK, runner)
+        return pool.kept(runner) if pool.list_seconds <= _QUICK_SECONDS else None
+
+    def member(self, runner: Runner) -> np.ndarray:
+        """The labels of one labeling that agrees. `NothingAgrees` if there is proved to be none."""
+        if self._member is None:
+            self._member = self._find_member(runner)
+        return self._member
+
+    def _find_member(self, runner: Runner) -> np.ndarray:
+        pulls, most = self.conditions.relaxed(self.conditions.pins)
+        labels, least = self.search(pulls, most, SEARCH_SECONDS, runner)
+        if self._admits(labels):
+            return labels
+        if least > most:
+            raise self.nothing_agrees(runner)
+        pool, lists, seconds = self.exact_route(1, runner)
+        if seconds > AFFORDABLE_SECONDS:
+            raise TooLarge(
+                "Whether any labeling agrees with the known labels could not be decided in "
+                f"reasonable work. {self._fewest_errors(runner)}"
+            )
+        drawn = (batch for batch, _ in pool.by_rejection(1, Seed(0), runner))
+        for batch in pool.listing(PATIENCE * AFFORDABLE_SECONDS, runner) if lists else drawn:
+            return self.draws_of(batch)[0].labels[0]
+        raise self.nothing_agrees(runner)
+
+    def nothing_agrees(self, runner: Runner) -> NothingAgrees:
+        return NothingAgrees(
+            f"No labeling agrees with the known labels. {self._fewest_errors(runner)}"
+        )
+
+    def _fewest_errors(self, runner: Runner) -> str:
+        for known in self.conditions.binding:
+            most, signs = known.max_errors, known.signs.astype(np.int64)
+            labels, least = self.search(signs, most, 2 * _QUICK_SECONDS, runner, cheapest=True)
+            if (found := int(known.errors(np.packbits(labels)))) > most:
+                fewest = f"{found:,}" if least == found else f"from {least:,} to {found:,}"
+                return (
+                    f"The fewest errors possible are {fewest}, and max_errors (--max-errors) is "
+                    f"{most:,}."
+                )
+        return "Each call of given can be met on its own."
+
+    def _admits(self, labels: np.ndarray) -> bool:
+        return bool(self.conditions.admits(np.packbits(labels)))
+
+    # The verbs.
+
+    def count(self, max_work: float | None, runner: Runner, checkpoint: Path | None = None) -> int:
+        if checkpoint is not None:
+            raise InputError("A count with known labels keeps no checkpoint.")
+        if not self.conditions.binding:
+            return self.base.count(max_work, runner)
+        return sum(map(len, self._whole_list(max_work, runner, "Counting exactly")))
+
+    def _whole_list(self, max_work: float | None, runner: Runner, job: str) -> Iterator[Batch]:
+        pool, work = self.pool(max_work, runner), math.inf if max_work is None else max_work
+        if (steps := pool.list_seconds * STEPS_PER_SECOND) > work:
+            amount = f"about {show_number(steps)} steps" if steps < 1e15 else "far too many steps"
+            raise TooLarge(
+                f"{job} would take {amount}, over max_work={work:.3g}; one core does some 10⁸ a "
+                "second. Use estimate_count() or sample(), or pass max_work=None."
+            )
+        if (kept := self.quick_list(runner)) is not None:
+            return iter(kept)
+        return pool.listing(PATIENCE * work / STEPS_PER_SECOND, runner)
+
+    def estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        if not self.conditions.binding:
+            return self.base.known_count(rtol, confidence, seed, runner)
+        if (count := self.quick_count(runner)) is not None:
+            return exactly(count)
+        pool, lists, seconds = self.exact_route(2 * hits_needed(rtol, confidence), runner)
+        if not lists and (seconds <= AFFORDABLE_SECONDS or pool.rate(runner) > 0.01):
+            return pool.estimate(rtol, confidence, seed, runner)
+        if lists and (count := self.quick_count(runner, _DEEP_WORK)) is not None:
+            return exactly(count)
+        try:
+            self.member(runner)
+        except NothingAgrees:
+            return exactly(0)
+        if (hits := 4 * AFFORDABLE_SECONDS / pool.rejection_seconds(4, runner)) > 200:
+            return pool.estimate(max(rtol, 4 / math.sqrt(hits)), confidence, seed, runner)
+        return self._by_splitting(rtol, confidence, seed, runner) or self.count_bounds()
+
+    def _by_splitting(
+        self, rtol: float, confidence: float, seed: Seed, runner: Runner
+    ) -> Interval | None:
+        if self.mover is None:
+            return None
+        level, ladder = 1 - (1 - confidence) / 3, _Ladder(self.base, self.conditions.strictest)
+        if (share := share_by_splitting(ladder, 0.7 * rtol, level, seed.child(0), runner)) is None:
+            return None
+        count = self.base.known_count(0.25 * rtol, level, seed.child(1), runner)
+        if len(self.conditions.binding) > 1:
+            one = GivenCore(self.base, Conditions((ladder.known,)))
+            draws = one.sample(_WITNESSES, Chain.name, seed.child(2), runner)
+            size, kept = draws.guarantee.ess or 0.0, self.conditions.admits(draws.packed).mean()
+            if not size * kept >= 1:
+                return None
+            count = share_of(count, chance(size * kept, size, level, independent=False), "")
+        note = "By multilevel splitting, with a Markov chain; the interval is only asymptotic."
+        return share_of(count, share, note)
+
+    def listing(self, max_work: float | None, runner: Runner) -> Iterator[Draws]:
+        pool = self.pool(max_work, runner)
+        if pool.list_seconds > _QUICK_SECONDS and max_work is not None:
+            try:
+                self.member(runner)
+            except NothingAgrees:
+                return iter([])
+            self.check_listable(pool)
+        batches = pool.listing(math.inf, runner)
+        return (self.draws_of(replace(batch, guarantee=_LISTED)) for batch in batches)
+
+    def check_listable(self, pool: Pool) -> None:
+        if pool.list_seconds > 1e5:
+            raise TooLarge(
+                "Listing the labelings that agree needs a list of all this model's labelings, "
+                "which is out of reach. Use sample() or estimate_count()."
+            )
+
+    def quick_listing(self, runner: Runner) -> Iterator[Draws] | None:
+        self.member(runner)
+        kept = self.quick_list(runner)
+        return None if kept is None else self._in_blocks(iter(kept))
+
+    def _in_blocks(self, batches: Iterator[Batch]) -> Iterator[Draws]:
+        block = max(_BLOCK_LABELS // max(self.n, 1), 1)
+        for batch in batches:
+            for start in range(0, len(batch), block):
+                yield self.draws_of(batch.take(slice(start, start + block)))
+
+    def ambiguous_rows(self, max_work: float | None, runner: Runner) -> np.ndarray:
+        """From a quick list; else by a search for each row's other label; else from a long list."""
+        seen = np.zeros((2, self.n), bool)
+
+        def note(labels: np.ndarray) -> None:
+            seen[:] |= [~labels.all(axis=0), labels.any(axis=0)]
+
+        if (kept := self.quick_list(runner)) is not None:
+            for draws in self._in_blocks(iter(kept)):
+                note(draws.labels)
+            return np.flatnonzero(seen.all(axis=0))
+        try:
+            note(self.member(runner)[None])
+        except NothingAgrees:
+            return np.empty(0, np.int64)
+        is_fixed, has_both = self.settled_rows(self.pool(max_work, runner))
+        seen |= has_both
+        seconds = math.inf if max_work is None else max_work / STEPS_PER_SECOND / 8
+        for row in np.flatnonzero(~is_fixed):
+            if seen[:, row].all():
+                continue
+            pins = self.conditions.pins.copy()
+            pins[row] = -1 if seen[1, row] else 1
+            pulls, most = self.conditions.relaxed(pins)
+            labels, least = self.search(pulls, most, seconds, runner)
+            if self._admits(labels):
+                note(labels[None])
+            if least <= most and not seen[:, row].all():
+                job = f"A search could not tell if row {row} is ambiguous, and a list"
+                for draws in self._in_blocks(self._whole_list(max_work, runner, job)):
+                    note(draws.labels)
+                break
+        return np.flatnonzero(seen.all(axis=0))
+
+    def realize(self, labels: np.ndarray, size: int, seed: Seed, runner: Runner) -> Realization:
+        for known in self.conditions.each:
+            wrong = np.flatnonzero(np.where(labels, known.signs < 0, known.signs > 0))
+            if len(wrong) > known.max_errors:
+                # Any model decides constant labels at once, which gives its kind of result.
+                kind = type(self.base.realize(np.ones(self.n, bool), size, seed, runner))
+                return kind(realizable=False, conflict=wrong[: known.max_errors + 1])
+        return self.base.realize(labels, size, seed, runner)
+
+    def best_fit(self, target: Target, size: int, seed: Seed, runner: Runner) -> Fit:
+        """From a list, or else the base's best fit with the rows that may not be wrong pinned."""
+        untimed, pins = Runner(**runner.options), self.conditions.pins
+        best, bound = self.member(untimed), 0
+        if (kept := self.quick_list(untimed)) is None:
+            labels = np.where(pins == 0, target.labels, pins > 0)
+            costs = target.costs + (target.costs.sum() + 1) * (pins != 0).astype(object)
+            fit = self.base.best_fit(Target(labels, costs), size, seed, runner.share(0.7))
+            bound = int(fit.lower_bound) + target.cost_of(labels)
+            if self._admits(fit.labels):
+                best = min(best, fit.labels, key=target.cost_of)
+        if kept is not None:
+            best = _cheapest(target, best, self._in_blocks(iter(kept)))
+            bound = target.cost_of(best)
+        elif bound < target.cost_of(best):
+            with runner.until_deadline():
+                pool = self.pool(_DEEP_WORK, runner)
+                if pool.list_seconds < min(PATIENCE * runner.deadline.allowance, 1e5):
+                    for draws in self._in_blocks(pool.listing(math.inf, runner)):
+                        best = _cheapest(target, best, iter([draws]))
+                    bound = target.cost_of(best)
+        fit = self.base.best_fit(Target.unweighted(best), max(size, _STARTS), seed, untimed)
+        if fit.errors:
+            raise TooLarge("The search did not find weights for the best labeling. Raise size.")
+        return replace(fit, **target.outcome(best, bound))
+
+    # What the measures ask.
+
+    @cached_property
+    def hypotheses(self) -> np.ndarray | None:  # type: ignore[override]
+        if (table := self.base.hypotheses) is None:
+            return None
+        self.member(Runner())
+        return table[self.conditions.admits(np.packbits(table, axis=1))]
+
+    @cached_property
+    def _witnesses(self) -> np.ndarray:
+        """Some of the labelings, packed: all, if they are quick to list."""
+        runner = Runner(progress=False)
+        if kept := self.quick_list(runner):
+            return self.draws_of(kept[0]).packed
+        if Exact(self).seconds(_WITNESSES, runner) <= AFFORDABLE_SECONDS:
+            return self.sample(_WITNESSES, Exact.name, Seed(0), runner).packed
+        packed = np.packbits(self.member(runner))[None]
+        if (mover := self.mover) is not None:
+            rng = np.random.default_rng(0)
+            batch = mover.run(mover.start(rng), _WITNESSES, mover.fewest_steps, rng)[1]
+            packed = np.vstack([packed, self.draws_of(batch).packed])
+        return packed[self.conditions.admits(packed)]
+
+    def restricted(self, rows: np.ndarray) -> Core:
+        packed = self._witnesses[: 2**28 // max(len(rows), 1)]
+        return FiniteCore(packed[:, rows // 8] & (128 >> rows % 8).astype(np.uint8) > 0)
+
+    def widest_shattered(self, seed: Seed, runner: Runner) -> np.ndarray:
+        """Greedily, among some of the labelings."""
+        chosen: list[int] = []
+        with runner.until_deadline():
+            packed = self._witnesses[:: 1 + len(self._witnesses) // (16 * _WITNESSES)]
+            table, cells = np.unpackbits(packed, axis=1, count=self.n), np.zeros(len(packed), int)
+            for row in np.argsort(np.abs(table.mean(axis=0) - 0.5), kind="stable"):
+                if np.bincount(finer := 2 * cells + table[:, row], None, 2 << len(chosen)).all():
+                    chosen, cells = [*chosen, row], finer
+        return np.array(chosen, np.int64)
+
+    def most_labelings(self, size: int) -> int:
+        self.member(Runner())
+        return min(self.base.most_labelings(size), self.conditions.most_labelings(size))
+
+    def outside(self, labels: np.ndarray, runner: Runner) -> np.ndarray | None:
+        if (outside := self.base.outside(labels, runner)) is None:
+            return None
+        return outside | ~self.conditions.admits(np.packbits(labels, axis=1))
+
+    def count_if_below(self, size: int, runner: Runner) -> int | None:
+        self.member(runner)
+        return super().count_if_below(size, runner)
+
+    # What is the base's.
+
+    @property
+    def points(self) -> RationalMatrix | None:
+        return self.base.points
+
+    @property
+    def bits_per_draw(self) -> int:
+        return self.base.bits_per_draw
+
+    def draws_of(self, batch: Batch) -> Draws:
+        return self.base.draws_of(batch)
+
+    def layers_of(self, draws: Any, i: int, *, exact: bool) -> list[Layer]:
+        return self.base.layers_of(draws, i, exact=exact)
+
+    def labels_of_gates(self, gates: Any) -> np.ndarray:
+        return self.base.labels_of_gates(gates)
+
+    def warn_about_data(self, sampler: Sampler) -> None:
+        self.base.warn_about_data(sampler)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return self.base.to_arrays()
+
+
+@dataclass(frozen=True, eq=False)
+class _Ladder:
+    """One condition, with each number of errors from its own up."""
+
+    base: Core
+    known: Known
+
+    @property
+    def top(self) -> int:
+        return int(np.count_nonzero(self.known.signs))
+
+    @property
+    def bottom(self) -> int:
+        return self.known.max_errors
+
+    def mover_at(self, level: int) -> Mover | None:
+        return self.base.mover_given(Known(self.known.signs, level))
+
+    def levels_of(self, batch: Batch) -> np.ndarray:
+        return self.known.errors(self.base.draws_of(batch).packed)
+
+
+def _cheapest(target: Target, best: np.ndarray, blocks: Iterator[Draws]) -> np.ndarray:
+    costs = target.costs.astype(float) if target.costs.sum() < 2**53 else target.costs
+    for draws in blocks:
+        found = draws.labels[((draws.labels != target.labels) @ costs).argmin()]
+        best = min(best, found.copy(), key=target.cost_of)
+    return best
