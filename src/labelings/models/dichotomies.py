@@ -1,29 +1,47 @@
-"""The share of all dichotomies, or of the balanced ones, that a neuron can give."""
+"""The share of all dichotomies of rows or groups, or of the balanced ones, that a neuron gives."""
 
 import math
+from collections.abc import Hashable
+from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
-from labelings.arrangement.feasibility import Feasibility, find_conflict
+from labelings.arrangement.feasibility import Feasibility
 from labelings.arrangement.geometry import Geometry
-from labelings.checks import proportion, true_or_false, whole_number
+from labelings.checks import is_missing, one_for_each_row, proportion, true_or_false, whole_number
+from labelings.errors import InputError
 from labelings.intervals import built_from, chance, exactly, under_uniform
 from labelings.models.chambers import ChamberCore
-from labelings.parallel import Runner, Seed, seeded_chunks, stop_if_asked
+from labelings.parallel import Runner, Seed, seeded_chunks
 from labelings.results import Interval
 
 _QUICK_LIST = 2e6
+_QUICK_SECONDS, _CALL_SECONDS = 2, 4e-5
 
 
 def separable_share(
-    core: ChamberCore, balanced: bool, size: int, confidence: float, seed: Seed, runner: Runner
+    core: ChamberCore,
+    groups: Any,
+    balanced: bool,
+    size: int,
+    confidence: float,
+    seed: Seed,
+    runner: Runner,
 ) -> Interval:
     size, confidence = whole_number("size", size, least=1), proportion("confidence", confidence)
     balanced, n = true_or_false("balanced", balanced), core.n
-    dichotomies = math.comb(n, n // 2) if balanced else 2**n
+    group_of = np.arange(n) if groups is None else _numbered(groups, n)
+    items = int(group_of.max()) + 1
+    dichotomies = math.comb(items, items // 2) if balanced else 2**items
     if core.rank == n:
         return exactly(Fraction(1))
+    if items < n:
+        tests = _Tests(core.geometry, group_of, balanced)
+        if (hits := tests.count(size, runner)) is not None:
+            return exactly(Fraction(hits, dichotomies))
+        return _product(chance(tests.among_random(size, seed.child(1), runner), size, confidence))
     count = core.quick_count(runner)
     if count is not None and not balanced:
         return exactly(Fraction(count, dichotomies))
@@ -32,7 +50,9 @@ def separable_share(
         return exactly(Fraction(hits, dichotomies))
     # A pilot of its own picks the route, so that the choice cannot bias the interval.
     if balanced and (count or core.estimate(0.5, 0.9, seed.child(2), runner).value) > 2**n // 5:
-        hits = _separable_among_random(core.geometry, size, seed.child(1), runner)
+        hits = _Tests(core.geometry, np.arange(n), balanced).among_random(
+            size, seed.child(1), runner
+        )
         return _product(chance(hits, size, confidence))
     level = (1 + confidence) / 2 if balanced and count is None else confidence
     rtol = min(2 / math.sqrt(size), 0.5)
@@ -59,19 +79,70 @@ def _balanced(packed: np.ndarray, n: int) -> int:
     return int(np.count_nonzero(np.bitwise_count(packed).sum(axis=1) == n // 2))
 
 
-def _separable_among_random(geometry: Geometry, size: int, seed: Seed, runner: Runner) -> int:
-    hits, chunk = 0, 16
-    with runner.track("Testing dichotomies", size) as advance:
-        for found in runner.map(_test_chunk, geometry, seeded_chunks(size, chunk, seed)):
-            hits += found
-            advance(chunk)
-    return hits
+def _numbered(groups: Any, n: int) -> np.ndarray:
+    """Each row's group, numbered in order of appearance."""
+    names, numbers = one_for_each_row("groups", groups, n).tolist(), dict[Any, int]()
+    for row, name in enumerate(names):
+        if not isinstance(name, Hashable) or is_missing(name):
+            raise InputError(f"groups must name a group for each row, but row {row} has {name!r}.")
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names])
 
 
-def _test_chunk(geometry: Geometry, task: tuple[int, Seed]) -> int:
-    programs, rng, n = Feasibility(geometry), task[1].generator(), geometry.n_given
-    hits = 0
-    for _ in range(task[0]):
-        stop_if_asked()
-        hits += find_conflict(programs, rng.permutation(n) < n // 2) is None
-    return hits
+@dataclass(frozen=True, eq=False)
+class _Tests:
+    """Dichotomies of groups of rows, tested by linear programs."""
+
+    geometry: Geometry
+    group_of: np.ndarray
+    balanced: bool
+
+    def count(self, size: int, runner: Runner) -> int | None:
+        """The separable ones, if that is quick or takes no longer than `size` random ones.
+
+        Groups get their signs in turn, and a start that is not separable is not pursued.
+        """
+        programs, groups = Feasibility(self.geometry), int(self.group_of.max()) + 1
+        most = {1: groups // 2, -1: groups - groups // 2}
+        is_mirrored = (self.geometry.row_of >= 0).all() and not (self.balanced and groups % 2)
+        allowed = max(2 * size, int(_QUICK_SECONDS / (programs.seconds + _CALL_SECONDS)))
+        waiting: list[tuple[int, ...]] = [(1,)] if is_mirrored else [(1,), (-1,)]
+        hits = 0
+        with runner.track("Testing dichotomies") as advance:
+            while waiting:
+                start = waiting.pop()
+                if self.balanced and start.count(start[-1]) > most[start[-1]]:
+                    continue
+                if (allowed := allowed - 1) < 0:
+                    return None
+                advance(1)
+                if self._is_separable(programs, np.pad(start, (0, groups - len(start)))):
+                    hits += len(start) == groups
+                    waiting += [(*start, sign) for sign in (1, -1) if len(start) < groups]
+        return 2 * hits if is_mirrored else hits
+
+    def among_random(self, size: int, seed: Seed, runner: Runner) -> int:
+        hits, chunk = 0, 16
+        with runner.track("Testing dichotomies", size) as advance:
+            for found in runner.map(_Tests._test_chunk, self, seeded_chunks(size, chunk, seed)):
+                hits += found
+                advance(chunk)
+        return hits
+
+    def _test_chunk(self, task: tuple[int, Seed]) -> int:
+        programs, rng = Feasibility(self.geometry), task[1].generator()
+        hits, groups = 0, int(self.group_of.max()) + 1
+        for _ in range(task[0]):
+            ones = (
+                rng.permutation(groups) < groups // 2 if self.balanced else rng.random(groups) < 0.5
+            )
+            hits += self._is_separable(programs, np.where(ones, 1, -1))
+        return hits
+
+    def _is_separable(self, programs: Feasibility, group_signs: np.ndarray) -> bool:
+        """A group of sign 0 is free."""
+        geometry, asked = self.geometry, group_signs[self.group_of] * self.geometry.orientation
+        ups, downs = np.zeros((2, geometry.n + 1), np.int8)
+        ups[geometry.row_of[asked > 0]] = downs[geometry.row_of[asked < 0]] = ups[-1] = 1
+        if (ups & downs).any():  # the last place is for zero rows, whose label is always 1
+            return False
+        return not geometry.n or programs.conflict((ups - downs)[:-1]) is None
