@@ -30,6 +30,8 @@ def parse(tmp_path):
         ([1998, 1999], sorted(WHOLE, reverse=True), "years"),
         ([2019, 2020], [[50 * a, 50 * b] for a, b in WHOLE], "years"),
         (["3/14", "3/15"], WHOLE, "dates"),
+        ([2, 10], DECIMALS, "size"),
+        ([0], [row[:1] for row in DECIMALS], "whole numbers"),
         ([380, 520], DECIMALS, "far from"),
         ([10, 2], DECIMALS, "size"),
         ([10, 2], WHOLE, "size"),

@@ -34,12 +34,14 @@ class Parsed:
         text: The rows that hold text.
         cells: The numbers in full: numerals as Python writes them, or the file's own type.
         formulas: For each row its formula or None, if any has one. There `values` holds a 1.
+        has_fractions: Whether some cell is written as 1/3 is.
     """
 
     values: np.ndarray
     text: np.ndarray
     cells: np.ndarray
     formulas: np.ndarray | None = None
+    has_fractions: bool = False
 
     def is_mostly_text(self) -> bool:
         return len(self.text) >= int(np.count_nonzero(~np.isnan(self.values)))
@@ -60,7 +62,7 @@ class Parsed:
         if cells.dtype == np.float32:
             return cells
         if cells.dtype == TEXT:
-            fit = numerals.floats_suffice(cells, values)
+            fit = not self.has_fractions and numerals.floats_suffice(cells, values)
         else:
             fit = cells.dtype.kind not in "iu" or bool((np.abs(values) < 2**53).all())
         return values if fit else numerals.to_exact(cells.tolist())
@@ -129,7 +131,8 @@ class Column:
         is_text = np.isnan(values) & ~np.array([numerals.is_missing(cell) for cell in distinct])
         numeric = ["nan" if np.isnan(x) else cell for cell, x in zip(cells, values, strict=True)]
         text, written = np.flatnonzero(is_text[codes]), np.array(numeric, TEXT)[codes]
-        return Parsed(values[codes], text, written, formulas[codes] if any(formulas) else None)
+        by_row = formulas[codes] if any(formulas) else None
+        return Parsed(values[codes], text, written, by_row, any("/" in cell for cell in numeric))
 
     def missing(self) -> np.ndarray:
         distinct, codes = self._distinct

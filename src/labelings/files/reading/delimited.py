@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from labelings.errors import InputError
 from labelings.files.reading.grid import Grid
@@ -23,8 +24,14 @@ def read_delimited(text: str, options: Options) -> Grid:
     lines[: options.skip or 0] = [""] * len(lines[: options.skip or 0])
     if text.startswith("```"):  # copied from Markdown with its fence
         lines = ["" if line.startswith("```") else line for line in lines]
+    if stated := re.fullmatch(r'"?sep=(.)"?', lines[0]):  # as Excel is told the separator
+        lines[0], separator = "", separator or stated[1]
     if separator is None:
         separator = _sniff(lines, decimal_comma=options.decimal == "," and '"' not in text)
+        head = list(islice(filter(None, lines), _SAMPLE_LINES))
+        if separator == "\t" and 2 * sum(map(_is_aligned, head)) > len(head):
+            parts = (line.rpartition("\t") for line in lines)
+            lines = ["\t".join([*start.split(), last]) for start, _, last in parts]
     separator = _SEPARATOR_NAMES.get(separator, separator)
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(
@@ -45,11 +52,9 @@ def _sniff(lines: list[str], decimal_comma: bool) -> str:
             break
     candidates = [sign for sign in _SEPARATORS if not (decimal_comma and sign == ",")]
     dialect = Detector().detect("\n".join(sample), delimiters=candidates) if sample else None
-    if dialect and dialect.delimiter == "\t" and 2 * sum(map(_is_aligned, sample)) > len(sample):
-        return " "
     # Spaces come last, since names and labels hold them too. One column has no separator at all.
     for separator in filter(None, [dialect.delimiter if dialect else None, " "]):
-        if 2 * sum(separator in line.strip(" ") for line in sample) > len(sample):
+        if 2 * sum(separator in line.strip(" %") for line in sample) > len(sample):
             return separator
     return candidates[0]
 

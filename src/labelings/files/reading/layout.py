@@ -29,7 +29,6 @@ _HEAD_ROWS = 200
 _TITLE_ROWS = 5
 _HEAD_CELLS = 100_000
 _LIKE_A_NAME = re.compile(r"%|^(19|20)\d\d/|/(19|20)\d\d$")
-_SKIP = "If the table starts further down, use skip=N (--skip N) to pass over the first N lines."
 
 
 def to_grid(
@@ -37,7 +36,9 @@ def to_grid(
 ) -> Grid:
     """Lay out at most `most` rows, each with the number that `place` turns into words."""
     blanks: list[int] = []
-    filled = _without_last(_without_blanks(rows, blanks), options.skip_footer or 0)
+    filled = _without_blanks(rows, blanks)
+    if options.skip_footer:
+        filled = _without_last(filled, options.skip_footer)
     head, header = _head(filled), options.header
     if not head:
         raise InputError(f"The file has no rows{' above its footer' * bool(options.skip_footer)}.")
@@ -71,9 +72,8 @@ def to_grid(
             if len(row) < needed or _extent(row) > width:
                 raise InputError(
                     f"The rows differ in length: {place(top)} has {width} cell(s), but "
-                    f"{place(number)} has {len(row)}: {listed(row)}. {_SKIP} For notes below it, "
-                    "use skip_footer=N (--skip-footer N). If the cells are split wrongly, give "
-                    "separator= (--separator)."
+                    f"{place(number)} has {len(row)}: {listed(row)}. {_remedy(first, row, count)} "
+                    "If the cells are split wrongly, give separator= (--separator)."
                 )
             row = (row + [""] * width)[:width]
         cells[count], numbers[count] = row, number
@@ -111,6 +111,16 @@ def to_grid(
         header=header,
         top=place(top),
     )
+
+
+def _remedy(first: Row, row: Row, count: int) -> str:
+    """For a row that differs from the first in length, after `count` that do not."""
+    text = "To pass over N lines of titles or sizes, use skip=N (--skip N)."
+    if count:
+        text += " For notes below the table, use skip_footer=N (--skip-footer N)."
+    elif len(row) == len(first) + 1:
+        text += " If each row starts with its own name, as R writes, use header=True (--header)."
+    return text
 
 
 def _without_blanks(rows: Iterable[Numbered], blanks: list[int]) -> Iterator[Numbered]:
@@ -177,7 +187,7 @@ def _lacks_name_of_index(first: Row, rest: list[Row], header: bool | None) -> bo
     if header:
         return True
     # One cell may as well be a title, and numbers above numbers may be a short row.
-    if len(first) == 1 or any(map(is_numeral, first)):
+    if len(first) == 1 or (any(map(is_numeral, first)) and first != positions(len(first))):
         return False
     if all(name.isdecimal() for name in names):
         return len(names) >= 10 or counts_rows(np.array(list(map(to_float, names))))
@@ -221,6 +231,10 @@ def _is_header(first: Row, rest: list[Row]) -> bool | None:
             return False
         has_categories = any(2 * len(set(cells)) <= len(cells) for cells in below if cells)
         return True if has_categories and not any(recurs) else None
+    if numeric[0] == 0 and not first[0] and all(first[1:]):  # as pandas writes its index
+        index = np.array([to_float(cell) for cell in below[0]])
+        if len(index) > 1 and (counts_rows(index) or first[1:] == positions(len(first) - 1)):
+            return True
     tops = [first[j] for j in numeric]
     # Names such as 25% and 2019/20 stand above numbers that are written otherwise.
     has_notation = any(_has_fraction(below[j]) or "%" in "".join(below[j]) for j in numeric)
@@ -230,10 +244,6 @@ def _is_header(first: Row, rest: list[Row]) -> bool | None:
     ]
     if any(is_name):
         return None if any(map(_is_plain_number, tops)) else True
-    if numeric[0] == 0 and not first[0] and all(first[1:]):  # as pandas writes its index
-        index = np.array([to_float(cell) for cell in below[0]])
-        if len(index) > 1 and (counts_rows(index) or first[1:] == positions(len(first) - 1)):
-            return True
     # Years, or the 0, 1, 2 that pandas writes, are names that look like data.
     counts_up = len(tops) > 1 and all(top.isdecimal() for top in tops)
     if counts_up and all(to_float(b) == to_float(a) + 1 for a, b in pairwise(tops)):

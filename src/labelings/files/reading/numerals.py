@@ -118,8 +118,6 @@ def floats_suffice(cells: np.ndarray, values: np.ndarray) -> bool:
     what a program prints for its float, to whatever number of digits. Other long decimals pass
     that test only by luck, so the first `_EVIDENCE` distinct long cells speak for it.
     """
-    if (np.strings.find(cells, "/") >= 0).any():
-        return False
     large = np.abs(values) >= 2**53
     if large.any() and np.strings.isdecimal(np.strings.strip(cells, " +-")).all():
         return all(int(cell) == Decimal(repr(float(cell))) for cell in cells[large].tolist())

@@ -39,8 +39,8 @@ def why_apart(rows: np.ndarray, count: int, width: int) -> str | None:
     is_new = not (rest == top).any()
     is_sorted = any(map(_is_sorted, rows.T))
     steps = np.diff(top)
-    if top.tolist() in ([count - 1, width], [count - 1, width - 1]) and (
-        (is_rare and not is_sorted) or distance[0] > 2
+    if top.tolist() in ([count - 1, width], [count - 1, width - 1], [width, count - 1]) and (
+        (is_rare and not is_sorted) or distance.max() > 2
     ):
         return "gives the size of the table below"
     is_run = len(top) > 1 and (steps == 1).all() and not (np.diff(rest) == 1).all(axis=1).any()
@@ -54,7 +54,8 @@ def why_apart(rows: np.ndarray, count: int, width: int) -> str | None:
     if is_ordered and len(rest) >= 5 and distance.min() > 2 and np.prod(distance) > 100:
         return "lies far from all other rows"
     is_whole = (top == np.floor(top)).all()
-    if is_ordered and is_whole and len(top) >= 3 and len(rest) >= 8 and never_whole.all():
+    is_like_names = (is_ordered and len(top) >= 3) or (width == 1 and top[0] == 0)
+    if is_like_names and is_whole and len(rest) >= 8 and never_whole.all():
         return "alone holds whole numbers"
     return None
 
