@@ -109,6 +109,7 @@ def test_every_form_gives_the_clean_table(parse, form):
         ("share\n12 %\n5 %\n", {}, [[0.12], [0.05]]),
         (",0,1,y\n0,5,6,1\n1,8,9,0\n", {"label": "y"}, [[5, 6], [8, 9]]),
         ("   0  1\n0  5  6\n1  8  9\n", {}, [[5, 6], [8, 9]]),
+        ("7,no\n2,5%\n4,5%\n1,no\n3,9%\n", {"label": 1}, [[7], [2], [4], [1], [3]]),
         ("n,1/2\n3,4\n5,6\n", {}, [[3, 4], [5, 6]]),
         ('a,b\n"1,234,567","2,000"\n8,0.5\n', {}, [[1234567, 2000], [8, 0.5]]),
         ("a;b\n1.234,5;2.000\n8;0,5\n", {}, [[1234.5, 2000], [8, 0.5]]),
@@ -272,7 +273,7 @@ def test_values_that_look_alike_get_a_warning(parse, pair):
 )
 def test_printed_floats_mean_those_floats(parse, values, form):
     values = [0.1, *values]
-    table = parse("\n".join(map(form.format, values)))
+    table = parse("\n".join(map(form.format, values)), header=False)
     assert (table.X.dtype, table.X.ravel().tolist()) == (np.float64, values)
 
 

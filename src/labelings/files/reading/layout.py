@@ -242,6 +242,8 @@ def _is_header(first: Row, rest: list[Row]) -> bool | None:
         not (_is_number(top) or _is_gap(top)) or (_LIKE_A_NAME.search(top) and not has_notation)
         for top in tops
     ]
+    if has_notation:  # a word among levels such as 5% and 10% is no name if it comes again
+        is_name = [x and first[j] not in below[j] for x, j in zip(is_name, numeric, strict=True)]
     if any(is_name):
         return None if any(map(_is_plain_number, tops)) else True
     # Years, or the 0, 1, 2 that pandas writes, are names that look like data.

@@ -40,7 +40,7 @@ def why_apart(rows: np.ndarray, count: int, width: int) -> str | None:
     is_sorted = any(map(_is_sorted, rows.T))
     steps = np.diff(top)
     if top.tolist() in ([count - 1, width], [count - 1, width - 1], [width, count - 1]) and (
-        (is_rare and not is_sorted) or distance.max() > 2
+        (is_rare and not is_sorted) or (distance.max() > 2 and len(rest) >= 5)
     ):
         return "gives the size of the table below"
     is_run = len(top) > 1 and (steps == 1).all() and not (np.diff(rest) == 1).all(axis=1).any()
