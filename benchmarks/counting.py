@@ -79,9 +79,9 @@ def plain():
 
     rng = np.random.default_rng(0)
     cases = {"iris": load_iris().data}
-    cases |= {f"Gaussian {n} × 5": rng.standard_normal((n, 5)) for n in (40, 50, 60)}
-    cases |= {f"digits 0 to 4, {n} × 5": rng.integers(5, size=(n, 5)) for n in (60, 80)}
-    cases |= {f"bits {n} × 10": rng.integers(2, size=(n, 10)) for n in (22, 25)}
+    cases |= {f"Gaussian {n} × 5": rng.standard_normal((n, 5)) for n in (50, 55, 60)}
+    cases |= {f"digits 0 to 4, {n} × 5": rng.integers(5, size=(n, 5)) for n in (70, 80)}
+    cases |= {f"bits {n} × 10": rng.integers(2, size=(n, 10)) for n in (23, 25)}
     cases["digits 0 to 9, 500 × 3"] = rng.integers(10, size=(500, 3))
     for name, X in cases.items():
         runs = [[seconds(X, method) for method in ("auto", "tree")] for _ in range(9)]

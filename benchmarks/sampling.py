@@ -19,6 +19,8 @@ from scipy.optimize import linprog
 from sklearn import datasets
 
 import labelings as lb
+from labelings.arrangement.count.whitney import count_chambers
+from labelings.parallel import Runner
 
 
 def normal(n, d):
@@ -62,10 +64,14 @@ def draws():
 def workers():
     """Runs with one and two workers alternate, so that a drift in the machine's speed hits both."""
     cube, neuron = lb.families.cube(7), lb.Neuron(normal(1000, 10))
+    resonance = lb.families.resonance(7)._core.geometry
     for name, job in (
         ("Gaussian 1000 × 10", lambda k: neuron.sample(1_000_000, rng=0, workers=k)),
         ("7-bit cube", lambda k: cube.sample(60_000, rng=0, workers=k)),
-        ("counting resonance 7", lambda k: lb.families.resonance(7).count(workers=k)),
+        (
+            "the tree of resonance 7",
+            lambda k: count_chambers(resonance, None, Runner(k), method="tree"),
+        ),
     ):
         job(2)
         one, two = np.min([[timed(job, k)[1] for k in (1, 2)] for _ in range(10)], axis=0)

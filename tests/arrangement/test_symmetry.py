@@ -239,17 +239,19 @@ def test_max_work_is_about_the_method_that_runs(monkeypatch):
     steps = float(re.search(r"about (\S+) steps", str(refusal.value))[1].replace(",", ""))
     assert steps < RESONANCE_8 / 1000
     assert families.resonance(8).count(max_work=steps) == RESONANCE_8
-    with pytest.raises(lb.TooLarge):
-        families.cube(10).count()
+    with pytest.raises(lb.TooLarge, match="at least"):
+        families.braid(32).count(max_work=1e8)
     monkeypatch.setattr(orbits, "_species", lambda *_: 1)
     with pytest.raises(lb.TooLarge, match="more steps than predicted"):
         families.resonance(8).count(max_work=steps / 5)
 
 
-def test_quick_inputs_are_not_searched(monkeypatch):
+def test_quick_counts_and_hopeless_generic_ones_do_not_wait_for_a_search(monkeypatch):
     monkeypatch.setattr(plans, "find_group", None)
     assert families.cube(5).count() == 94572
-    assert lb.Neuron(load_iris().data[:80]).count() > 10**6
+    assert lb.Neuron(load_iris().data).count() == 38_041_538
+    with pytest.raises(lb.TooLarge):
+        lb.Neuron(np.random.default_rng(0).standard_normal((200, 20))).count()
 
 
 def test_an_estimate_is_exact_when_that_is_quick():

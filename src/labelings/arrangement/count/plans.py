@@ -1,8 +1,12 @@
 """Choosing between the tree and the count by orbits, by counted work. A step is about 10 ns."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from labelings.arrangement.coordinates import greedy_coordinates
 from labelings.arrangement.count.estimates import estimate_chambers
 from labelings.arrangement.count.symmetry.images import chain_of
 from labelings.arrangement.count.symmetry.orbits import OrbitCount
@@ -21,18 +25,22 @@ Method = Literal["auto", "tree", "orbits"]
 _FEW_NODES = 2**22
 _RESIDUE_COST = 4
 _LEAST_ORDER = 4
-_SEARCH_SHARE, _PREDICTION_SHARE = 0.03, 0.1  # of the tree's time, which they may waste
-_MOST_FRUITLESS = 10**8
-_LEAST_PLANNING, _MOST_PLANNING = 10**8, 10**11
-_BEYOND_FLOATS = 10**300
+_SEARCH_SHARE, _PREDICTION_SHARE = 0.007, 0.1  # of the tree's modelled time, which they may waste
+_LEAST_FRUITLESS, _MOST_FRUITLESS = 5 * 10**6, 10**8
+_LEAST_PLANNING = 10**8
+_BEYOND_FLOATS = 10**280
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The predicted steps for one connected part: by the tree, or else by `orbits`."""
+    """The predicted steps for one connected part: by the tree, or else by `orbits`.
+
+    If not `is_whole`, the prediction was cut short, and the count would take more.
+    """
 
     steps: int
     orbits: OrbitCount | None = None
+    is_whole: bool = True
 
 
 def steps_per_node(geometry: Geometry) -> int:
@@ -41,13 +49,11 @@ def steps_per_node(geometry: Geometry) -> int:
 
 def plan_for(part: Geometry, method: Method, max_work: float | None, runner: Runner) -> Plan:
     # A small max_work does not cut planning short, so a refusal names the work of the best method.
-    planning = _MOST_PLANNING if max_work is None else max_work
-    planning = min(max(planning, _LEAST_PLANNING), _MOST_PLANNING)
+    ceiling = math.inf if max_work is None else max(max_work, _LEAST_PLANNING)
     if method == "orbits" and part.rank >= 3:
-        group = find_group(part, Allowance(planning, _MOST_FRUITLESS))
-        orbits = OrbitCount(part, chain_of(group)[0])
-        return Plan(int(min(orbits.predict(planning, runner), _BEYOND_FLOATS)), orbits)
-    symmetric = _by_orbits(part, planning, runner) if method == "auto" else None
+        group = find_group(part, Allowance(ceiling, _MOST_FRUITLESS))
+        return _predicted(OrbitCount(part, chain_of(group)[0]), ceiling, ceiling, runner)
+    symmetric = _by_orbits(part, ceiling, runner) if method == "auto" else None
     if symmetric and symmetric.steps <= _tree_time(part, _fewest_nodes(part, symmetric)):
         return symmetric
     nodes = _predicted_nodes(part, max_work, runner)
@@ -56,21 +62,39 @@ def plan_for(part: Geometry, method: Method, max_work: float | None, runner: Run
     return Plan(nodes * steps_per_node(part))
 
 
-def _by_orbits(part: Geometry, planning: float, runner: Runner) -> Plan | None:
+def _by_orbits(part: Geometry, ceiling: float, runner: Runner) -> Plan | None:
     """None if the tree is too quick to be worth a search, or the search finds too little."""
     tree = _tree_time(part, Proposals.of(part).total)
-    fruitless = min(_SEARCH_SHARE * tree, planning / 10, _MOST_FRUITLESS)
+    fruitless = min(_SEARCH_SHARE * tree, max(ceiling / 1000, _LEAST_FRUITLESS), _MOST_FRUITLESS)
     if part.rank < 4 or part.n > MOST_ROWS or screening_steps(part) > fruitless:
         return None
-    group = find_group(part, Allowance(min(planning, tree), fruitless))
+    if tree > ceiling * part.n**3 and _looks_generic(part):
+        return None
+    group = find_group(part, Allowance(min(ceiling, tree), fruitless))
     if not len(group.generators):
         return None
     chain, order = chain_of(group)
     if order < _LEAST_ORDER:
         return None
-    orbits = OrbitCount(part, chain)
-    steps = orbits.predict(min(planning, _PREDICTION_SHARE * tree), runner)
-    return Plan(int(steps), orbits) if steps < tree else None
+    most_spent = min(ceiling, _PREDICTION_SHARE * tree)
+    plan = _predicted(OrbitCount(part, chain), most_spent, ceiling, runner)
+    return plan if plan.steps < tree and (plan.is_whole or plan.steps >= ceiling) else None
+
+
+def _predicted(orbits: OrbitCount, most_spent: float, ceiling: float, runner: Runner) -> Plan:
+    steps, is_whole = orbits.predict(most_spent, ceiling, runner)
+    return Plan(math.ceil(steps), orbits, is_whole)
+
+
+def _looks_generic(part: Geometry) -> bool:
+    """Whether almost no row lies in a hyperplane that raisers span, though rows are many.
+
+    The groups of order beyond n³ that are met in practice put many there, so a refusal need not
+    wait for a search. A wrong guess forgoes a count, and never changes one.
+    """
+    others = part.n - part.rank
+    involved = np.count_nonzero(greedy_coordinates(part)[0][0, :, : part.n]) - part.rank
+    return others > part.rank and involved > 0.99 * others * part.rank
 
 
 def _tree_time(part: Geometry, nodes: int) -> float:

@@ -64,7 +64,8 @@ def whitney_numbers(
     ]
     work = sum(plan.steps for plan in plans)
     if max_work is not None and work > max_work:
-        raise _refusal(f"about {show_number(work, digits=6)} steps", max_work)
+        roughly = "about" if all(plan.is_whole for plan in plans) else "at least"
+        raise _refusal(f"{roughly} {show_number(work, digits=6)} steps", max_work)
     # Each summand has a factor 1 + t for its own first row; a loose row has nothing else.
     factors = loose + len(parts) - geometry.affine
     numbers = np.array([math.comb(factors, k) for k in range(factors + 1)], dtype=object)

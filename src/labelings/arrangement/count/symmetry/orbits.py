@@ -19,7 +19,8 @@ from labelings.parallel import Runner, interruptibly, stop_if_asked
 
 _TABLE_BYTES, _LEAST_TABLE_BYTES = 2**28, 2**18
 _TASK_STEPS = 2e7
-_SAMPLE = 64
+_LEAST_SAMPLE, _SAMPLE, _SAMPLE_STEPS = 8, 64, 3e7
+_A_WHILE = 3e7
 _UNEVENNESS = 1.5
 
 
@@ -99,36 +100,41 @@ class OrbitCount:
             begun = [rank for rank, table in self.tables.items() if table.begun]
             yield from self._take_turn(max(begun) if begun else min(self.tables), runner)
 
-    def predict(self, most_spent: float, runner: Runner) -> float:
-        """The steps of the whole count, or infinity if even predicting takes over `most_spent`.
+    def predict(self, most_spent: float, ceiling: float, runner: Runner) -> tuple[float, bool]:
+        """The steps of the count, and whether they are for all of it.
 
-        Ranks with few flats are counted outright. Past them a sample goes up in their place.
+        Ranks with few flats are counted outright. Past them a sample goes up in their place. It
+        stops short once it has spent too much, or has spent a while and is past the `ceiling`.
         """
-        while (rank := min(self.tables)) < self.last and self.tables[rank].size <= _SAMPLE:
+        while (rank := min(self.tables)) < self.last:
+            flats = self.tables[rank].left
+            if len(flats) > self._sample_size(flats):
+                break
             for _ in self._take_turn(rank, runner.serial()):
                 if self.steps > most_spent:
-                    return math.inf
+                    return self.steps, False
         rng, flats = np.random.default_rng(0), self.tables[rank].left
-        sample = flats[rng.choice(len(flats), min(len(flats), _SAMPLE), replace=False)]
         orbits, predicted, spent = float(len(flats)), self.steps, self.steps
         for _ in range(rank, self.last):
+            sample = rng.permutation(flats)[: self._sample_size(flats)]
             seen, following = self.tasks.empty_table(), []
             for flat in sample:
                 stop_if_asked()
                 above, steps = self.tasks.raised(flat[None])
                 predicted, spent = predicted + steps * orbits / len(sample), spent + steps
-                if spent > most_spent:
-                    return math.inf
+                if spent > most_spent or (predicted > ceiling and spent > _A_WHILE):
+                    return predicted, False
                 above[:, -1] = 1  # so that this mass counts the flats of the sample below each
                 seen.add(above)
-                # Two flats above the same one are likelier than most to meet again.
+                # Only one goes on, since two flats above the same one are likely to meet again.
                 following.append(above[rng.integers(len(above))])
-            orbits = min(_species(seen.left[:, -1], len(sample), orbits), 1e300)
-            sample = np.unique(following, axis=0)
-            if len(sample) < min(_SAMPLE, orbits) / 2:
-                sample = rng.permutation(seen.left)[:_SAMPLE]
-        sample = sample[: 1 + int(_TASK_STEPS / self.tasks.finishing_steps(self.tasks.n**2))]
-        return predicted + self.tasks.finished(sample)[1] * orbits / len(sample)
+            orbits = _species(seen.left[:, -1], len(sample), orbits)
+            flats = np.unique(following, axis=0)
+            if len(flats) < min(self._sample_size(flats), orbits) / 2:
+                flats = seen.left
+        amount = 1 + int(_TASK_STEPS / self.tasks.finishing_steps(self.tasks.n**2))
+        sample = rng.permutation(flats)[: min(amount, _SAMPLE)]
+        return predicted + self.tasks.finished(sample)[1] * orbits / len(sample), True
 
     def counts(self) -> list[int]:
         """For each size, the NBC sets without row 0. Until the count ends, those after the last
@@ -149,6 +155,10 @@ class OrbitCount:
         for rank, flats in saved["flats"].items():
             self.tables[int(rank)] = self.tasks.empty_table()
             self.tables[int(rank)].restore(flats)
+
+    def _sample_size(self, flats: np.ndarray) -> int:
+        affordable = _SAMPLE_STEPS / self.tasks.raising_steps(flats, self.tasks.n)
+        return int(min(max(affordable, _LEAST_SAMPLE), _SAMPLE))
 
     def _take_turn(self, rank: int, runner: Runner) -> Iterator[float]:
         """Pass on the mass of one table, until it is empty or the next is full."""
@@ -197,6 +207,5 @@ def _species(sightings: np.ndarray, sampled: int, population: float) -> float:
     if not once or sampled >= population:
         return len(sightings)
     pairs = 2 * twice * sampled / max(sampled - 1, 1)
-    return len(sightings) + _UNEVENNESS * once**2 / (
-        pairs + once * sampled / (population - sampled)
-    )
+    unseen = once**2 / (pairs + once * sampled / (population - sampled))
+    return min(len(sightings) + _UNEVENNESS * unseen, 1e200)
