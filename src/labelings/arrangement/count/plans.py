@@ -93,7 +93,7 @@ def _looks_generic(part: Geometry) -> bool:
     wait for a search. A wrong guess forgoes a count, and never changes one.
     """
     others = part.n - part.rank
-    involved = np.count_nonzero(greedy_coordinates(part)[0][0, :, : part.n]) - part.rank
+    involved = int(np.count_nonzero(greedy_coordinates(part)[0][0, :, : part.n])) - part.rank
     return others > part.rank and involved > 0.99 * others * part.rank
 
 
