@@ -124,6 +124,21 @@ def test_forced_signs_leave_little_but_the_ambiguous_rows():
     assert 37 <= (forced_signs(geometry, pulls, 5)[geometry.row_of] == 0).sum() <= 45
 
 
+def test_forced_signs_see_past_many_rows_through_one_point():
+    rng = np.random.default_rng(0)
+    X = rng.integers(-20, 21, (120, 3))
+    X[30:, 2] = 0
+    y = X[:, 0] + 7 * rng.normal(size=120) > 0
+    neuron, geometry = lb.Neuron(X), Geometry(RationalMatrix.of(X).with_ones())
+    every = np.concatenate([batch.labels for batch in neuron.enumerate()])
+    errors = (every != y).sum(axis=1)
+    pulls, lost = search.net_pulls(geometry, y, np.ones(120, object))
+    cheap = every[errors <= errors.min() + 3][:, geometry.source]
+    signs = forced_signs(geometry, pulls, errors.min() + 3 - lost)
+    assert (cheap == (signs > 0))[:, signs != 0].all()
+    assert (signs == 0).sum() <= (cheap != cheap[0]).any(axis=0).sum() + 10
+
+
 def test_versicolor_against_virginica():
     X, y = (part[50:] for part in load_iris(return_X_y=True))
     fit = lb.Neuron(X).best_fit(y, positive=2)

@@ -1,8 +1,12 @@
 """The rows that have one sign in all chambers within some cost, as far as boxes can tell."""
 
+from collections import Counter
+from collections.abc import Callable
+
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
+from labelings.bool_tables import row_keys
 from labelings.fitting.boxes import (
     HIGHEST_RANK,
     BoxRows,
@@ -14,19 +18,27 @@ from labelings.fitting.boxes import (
     verdicts,
 )
 from labelings.fitting.problem import Problem
-from labelings.parallel import stop_if_asked
+from labelings.fitting.search import least_loss
+from labelings.parallel import Runner, stop_if_asked
 
 _BLOCK_VISITS = 2**18
 _BOX_VISITS = 100  # the fixed work and memory of a box, in visits to rows
+VISIT_SECONDS = 1e-8
+_KNOT_SECONDS, _KNOT_ROWS = 0.02, 5  # the most for one, and its fewest rows for each dimension
 
 
 def forced_signs(
-    geometry: Geometry, pulls: np.ndarray, most: int, most_visits: float = 1e8
+    geometry: Geometry,
+    pulls: np.ndarray,
+    most: int,
+    most_visits: float = 1e8,
+    until: Callable[[int, float], bool] = lambda free, visits: False,
 ) -> np.ndarray:
     """For each distinct row, the sign that it has in every chamber that costs at most `most`.
 
     A chamber costs the `pulls` that it goes against, as `net_pulls` gives them; a pull may be 0.
-    Each ±1 is proved. A 0 says nothing: it may mean that the visits to rows ran out.
+    Each ±1 is proved. A 0 says nothing: it may mean that the visits to rows ran out, or that
+    `until` held of the number of 0s and the visits so far.
     """
     unknown = np.zeros(geometry.n, np.int8)
     if not 1 < geometry.rank <= HIGHEST_RANK:
@@ -39,13 +51,19 @@ def forced_signs(
     # [right or wrong, row]: what cheap centres do, and what any cheap point may do.
     seen, possible = np.zeros((2, geometry.n), bool), np.ones((2, geometry.n), bool)
     boxes, size = cube_faces(geometry.rank), max(_BLOCK_VISITS // geometry.n, 1)
+    knots, visits = _Knots(geometry, pulls, most, problem.coarse_costs().shift), 0.0
     while len(boxes) and not is_finest(boxes[0]):
-        if (most_visits := most_visits - len(boxes) * (geometry.n + _BOX_VISITS)) < 0:
+        if until(int(possible.all(axis=0).sum()), visits + knots.visits):
             break
+        if (
+            visits := visits + len(boxes) * (geometry.n + _BOX_VISITS)
+        ) + knots.visits > most_visits:
+            break
+        knots.next_level(most_visits - visits)
         unseen, kept = np.zeros_like(seen), []
         for block in np.split(boxes, range(size, len(boxes), size)):
             stop_if_asked()
-            block, allowed = _cheap_boxes(rows, block, cutoff, seen)
+            block, allowed = _cheap_boxes(rows, block, cutoff, seen, knots)
             allowed &= ~seen
             unseen |= allowed.any(axis=0)
             kept.append(block[allowed.any(axis=(1, 2))])
@@ -53,18 +71,61 @@ def forced_signs(
     return problem.wanted * (possible[0].view(np.int8) - possible[1].view(np.int8))
 
 
+class _Knots:
+    """Many rows through one point, which never settle around it. They have a least cost alone."""
+
+    def __init__(self, geometry: Geometry, pulls: np.ndarray, most: int, shift: int) -> None:
+        self.geometry, self.pulls, self.most, self.shift = geometry, pulls, most, shift
+        self.ages, self.earlier = Counter[bytes](), Counter[bytes]()
+        self.least: dict[bytes, int] = {}
+        self.visits = self.most_visits = 0.0
+
+    def next_level(self, most_visits: float) -> None:
+        self.ages, self.earlier, self.most_visits = Counter(), self.ages, most_visits
+
+    def bounds(self, unsettled: np.ndarray) -> np.ndarray:
+        """For each box's unsettled rows, a coarse cost that they are sure to incur."""
+        found, rank = np.zeros(len(unsettled)), self.geometry.rank
+        large = np.flatnonzero(np.count_nonzero(unsettled, axis=1) >= _KNOT_ROWS * rank)
+        for k, key in zip(
+            large, row_keys(np.packbits(unsettled[large], axis=1)).tolist(), strict=True
+        ):
+            self.ages[key] = self.earlier[key] + 1
+            is_due = self.ages[key] >= rank and self.visits < self.most_visits
+            if is_due and key not in self.least:
+                self.least[key] = self._least_cost(unsettled[k]) >> self.shift
+            found[k] = self.least.get(key, 0)
+        return found
+
+    def _least_cost(self, rows: np.ndarray) -> int:
+        geometry, spent = self.geometry, [0.0]
+        labels, costs = np.ones(geometry.n_given, bool), np.zeros(geometry.n_given, object)
+        labels[geometry.source] = self.pulls > 0
+        costs[geometry.source[rows]] = np.abs(self.pulls[rows]).astype(object)
+
+        def is_over(bound: int, best: int, work: float) -> bool:
+            spent[0] = work
+            return bound > self.most or work > _KNOT_SECONDS
+
+        bound = least_loss(geometry, labels, costs, Runner(1, progress=False), until=is_over)[1]
+        self.visits += (spent[0] + _KNOT_SECONDS / 10) / VISIT_SECONDS
+        return int(bound)
+
+
 def _cheap_boxes(
-    rows: BoxRows, boxes: np.ndarray, cutoff: int, seen: np.ndarray
+    rows: BoxRows, boxes: np.ndarray, cutoff: int, seen: np.ndarray, knots: _Knots
 ) -> tuple[np.ndarray, np.ndarray]:
     """The boxes that may hold a cheap point, and whether each row may be right there, or wrong.
 
     What their cheap centres do is added to `seen`. That needs no proof, since it only widens.
     """
-    verdict = verdicts(rows, boxes)
-    room = cutoff - (verdict < 0) @ rows.costs
-    boxes, verdict, room = boxes[room > 0], verdict[room > 0], room[room > 0]
+    verdict, costs = verdicts(rows, boxes), rows.costs.astype(float)
+    room = cutoff - (verdict < 0) @ costs
+    kept = np.flatnonzero(room > 0)
+    kept = kept[room[kept] > knots.bounds(verdict[kept] == 0)]
+    boxes, verdict, room = boxes[kept], verdict[kept], room[kept]
     is_wrong = boxes[:, 0] @ rows.columns <= 0
-    is_wrong = is_wrong[is_wrong @ rows.costs < cutoff]
+    is_wrong = is_wrong[is_wrong @ costs < cutoff]
     seen |= [(~is_wrong).any(axis=0), is_wrong.any(axis=0)]
-    may_be_wrong = (verdict < 0) | ((verdict == 0) & (rows.costs < room[:, None]))
+    may_be_wrong = (verdict < 0) | ((verdict == 0) & (costs < room[:, None]))
     return boxes, np.stack([verdict >= 0, may_be_wrong], axis=1)

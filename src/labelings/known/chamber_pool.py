@@ -59,7 +59,7 @@ class ChamberPool(Pool):
         self.is_final = cone.is_final
         if self.list_seconds > _INSTANT_SECONDS:
             tree = self._tree()
-            forecast = tree.forecast(min(seconds, self.list_seconds) / 2)
+            forecast = tree.forecast(min(seconds / 2, self.list_seconds / 5))
             self.is_final &= tree.seconds < seconds / 4
             self.branches = forecast < self.list_seconds or self.list_seconds > 1e7
             self.list_seconds = min(forecast, self.list_seconds)

@@ -13,11 +13,10 @@ from labelings.arrangement.feasibility import Feasibility, program_seconds
 from labelings.arrangement.geometry import Geometry
 from labelings.combinatorics import cover_bound
 from labelings.fitting.boxes import HIGHEST_RANK
-from labelings.fitting.forced import forced_signs
+from labelings.fitting.forced import VISIT_SECONDS, forced_signs
 from labelings.known.budgets import Budget, cheap_chamber, tightened
 from labelings.parallel import Runner
 
-_VISIT_SECONDS, _FIRST_VISITS = 1e-8, 2**19
 _MOST_BOX_SECONDS, _MOST_SEARCH_SECONDS = 8, 20
 _CALL_SECONDS = 1e-5
 
@@ -82,16 +81,18 @@ def narrow(
 
 
 def _by_boxes(geometry: Geometry, budget: Budget, seconds: float) -> tuple[np.ndarray, bool]:
-    """Forced signs, from ever more boxes until a list costs less. Also whether it came to that."""
-    signs, visits = np.zeros(geometry.n, np.int8), _FIRST_VISITS
-    if not 1 < geometry.rank <= HIGHEST_RANK:
-        return signs, True
-    while visits * _VISIT_SECONDS <= seconds:
-        signs = forced_signs(geometry, budget.on_the_cone(geometry), budget.most, visits)
-        rows, visits = min(int((signs == 0).sum()) + 2 * geometry.rank, geometry.n), 3 * visits
-        if sift_seconds(cover_bound(rows, geometry.rank), rows) <= 2 * visits * _VISIT_SECONDS:
-            return signs, True
-    return signs, False
+    """Forced signs, from ever finer boxes until a list costs less. Also whether it came to that."""
+
+    def list_seconds(free: int) -> float:
+        rows = min(free + 2 * geometry.rank, geometry.n)
+        return sift_seconds(cover_bound(rows, geometry.rank), rows)
+
+    def is_enough(free: int, visits: float) -> bool:
+        return list_seconds(free) <= visits * VISIT_SECONDS / 5 + _CALL_SECONDS * geometry.n
+
+    pulls, visits = budget.on_the_cone(geometry), seconds / VISIT_SECONDS
+    signs = forced_signs(geometry, pulls, budget.most, visits, is_enough)
+    return signs, geometry.rank > HIGHEST_RANK or is_enough(int((signs == 0).sum()), visits)
 
 
 def _with_implied(

@@ -14,7 +14,7 @@ from labelings.sampling.ensemble import Ensemble, Mover
 from labelings.sampling.sampler import Batch, Sampler
 
 AFFORDABLE_SECONDS, _HOPELESS_SECONDS = 30, 3600
-_CHAIN_SECONDS, _CHAIN_SECONDS_PER_DRAW = 18, 0.004  # modelled, for the default steps
+_CHAIN_SECONDS, _CHAIN_SECONDS_PER_DRAW = 32, 0.004  # modelled, for the default steps
 _BATCH_BYTES = 2**22
 _MOST_MISSES = 5000
 _UNIFORM = Guarantee(
