@@ -1,5 +1,9 @@
 """The options of `Source` reach `read`."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 import typer
 from typer.testing import CliRunner
@@ -55,3 +59,10 @@ def test_offsets_are_exact(tmp_path):
         assert Architecture("hyperplanes").load(source).model.count() == 6
     with pytest.raises(InputError, match="--input hyperplanes"):
         Architecture().load(Source(str(tmp_path / "ine")))
+
+
+def test_names_that_the_terminal_cannot_show():
+    command = [sys.executable, "-c", "from labelings.cli import main; main()", "count", "-"]
+    ascii_only = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, input="é\n1\n2\n".encode(), env=ascii_only, capture_output=True)
+    assert (done.returncode, b"Features: \\xe9" in done.stdout) == (0, True)

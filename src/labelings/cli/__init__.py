@@ -4,6 +4,7 @@ Modules here import the library inside their commands, so that `--help` stays qu
 """
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -69,6 +70,8 @@ class _Interrupted(BaseException):
 def main() -> None:
     gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
     warnings.showwarning = _show_warning
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a column's name may be in any script
+        sys.stdout.reconfigure(errors="backslashreplace")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     try:

@@ -39,9 +39,9 @@ def why_apart(rows: np.ndarray, count: int, width: int) -> str | None:
     is_new = not (rest == top).any()
     is_sorted = any(map(_is_sorted, rows.T))
     steps = np.diff(top)
-    if top.tolist() in ([count - 1, width], [count - 1, width - 1], [width, count - 1]) and (
-        (is_rare and not is_sorted) or (distance.max() > 2 and len(rest) >= 5)
-    ):
+    sizes = [count - 1, width], [count - 1, width - 1], [width, count - 1]
+    is_size = len(rest) >= 5 and top.tolist() in sizes
+    if is_size and ((is_rare and not is_sorted) or distance.max() > 2):
         return "gives the size of the table below"
     is_run = len(top) > 1 and (steps == 1).all() and not (np.diff(rest) == 1).all(axis=1).any()
     if is_run and is_new and 1900 <= top[0] <= 2100 and (is_rare or distance.min() > 2):
