@@ -16,7 +16,7 @@ PUBLIC = {
         Neuron PrecisionError Table TooLarge audit growth_curve load mixing_complexity
         rademacher_complexity read shell_decomposition vc_dimension""",
     lb.families: """braid cube cube_points graphic groupings intervals linial parities random_class
-        resonance shi thresholds type_b type_d""",
+        resonance shi thresholds type_b type_d type_e type_f type_h""",
     lb.graphs: """chamber_graph conductance degrees diameter distance_by_step lazy_chamber_graph
         spectral_gap vertex_graph""",
     lb.statistics: "agreement number_of_ones same_label",

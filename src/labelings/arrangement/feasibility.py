@@ -6,6 +6,7 @@ import flint
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
+from labelings.exact.field_matrices import FieldMatrix
 from labelings.exact.margin import FEASIBLE, INFEASIBLE, decide, empty_solver
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.simplex import solve_exactly
@@ -103,9 +104,9 @@ def _solve_in_integers(
     matrix: RationalMatrix, signs: np.ndarray, most_rank: int
 ) -> tuple[dict[int, int], list[int] | None]:
     """The weights of some columns of the integer rows, or else a conflict."""
-    integers = matrix.integers() * signs[:, None].astype(object)
-    columns = _pivots(flint.fmpz_mat(integers.tolist()), most_rank)
-    rows = flint.fmpz_mat(integers[:, columns].tolist())
+    integers = matrix.exact_rows() * signs[:, None].astype(object)
+    columns = _pivots(matrix.exact_type(integers.tolist()), most_rank)
+    rows = matrix.exact_type(integers[:, columns].tolist())
     solution, conflict = solve_exactly(rows, _pivots(rows.transpose(), len(columns)))
     return {} if solution is None else dict(zip(columns, solution, strict=True)), conflict
 
@@ -115,6 +116,8 @@ def _pivots(matrix: flint.fmpz_mat, most_rank: int) -> list[int]:
 
     Columns that are independent modulo a prime are independent, and far quicker to find.
     """
+    if isinstance(matrix, FieldMatrix):
+        return matrix.pivots()
     reduced, rank = flint.nmod_mat(matrix, _PRIME).rref()
     if rank < most_rank:
         reduced, _, rank = matrix.rref()

@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any
 
-import flint
 import numpy as np
 
 from labelings.errors import TooLarge
@@ -129,9 +128,9 @@ class Geometry:
         return unit, slack if self.matrix.floats_are_faithful else np.inf
 
     def integer_rows(self, distinct: Any) -> Any:
-        """Distinct rows in the kept columns, as a FLINT matrix."""
-        integers = self.matrix.integers(self.source[distinct])[:, self.kept_columns]
-        return flint.fmpz_mat(*integers.shape, integers.ravel().tolist())
+        """Distinct rows in the kept columns, as a FLINT matrix or a `FieldMatrix`."""
+        entries = self.matrix.exact_rows(self.source[distinct])[:, self.kept_columns]
+        return self.matrix.exact_type(*entries.shape, entries.ravel().tolist())
 
     def pack(self, signs: np.ndarray) -> np.ndarray:
         """From ±1 on the distinct rows, along the last axis, to packed labels of the given rows."""

@@ -29,11 +29,14 @@ def warn_of_near_ties(geometry: Geometry) -> None:
         warn(
             "Some rows miss a tie only by a rounding error, as happens when data is standardised. "
             "That adds labelings which no float64 weights can give. Pass the raw values: with a "
-            "bias, shifting and scaling the columns does not change the labelings."
+            "bias, shifting and scaling the columns does not change the labelings. Give irrational "
+            "numbers exactly, as formulas such as '(1+sqrt(5))/2' or from SymPy."
         )
 
 
 def _looks_rounded(geometry: Geometry) -> bool:
+    if not geometry.matrix.is_rational:
+        return False
     mantissa = geometry.matrix.digits(slice(None, None, 1 + geometry.n_given // 4096))[0]
     has_fractions = any(unit < 1 for unit in geometry.matrix.units)
     return has_fractions and geometry.n > geometry.rank and np.abs(mantissa).max() > _ROUNDED_DIGITS

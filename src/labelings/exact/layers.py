@@ -11,12 +11,17 @@
 is one minor times powers of at most 2·rank earlier pivots, which are non-zero minors. So a *false
 zero* needs every prime to divide one of those 2·rank + 1 minors. The primes are independent and
 come from the operating system's randomness, so no input can aim at them.
+
+*Algebraic numbers.* A root of the field's minimal polynomial modulo a prime maps them to residues,
+and keeps sums and products. The same argument then holds with `AlgebraicMatrix.column_bits`. Each
+prime is the first with such a root among a limited number of independent ones, which multiplies
+its chance of dividing a minor by that number at most.
 """
 
 import math
 import secrets
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import flint
@@ -25,6 +30,7 @@ import numpy as np
 from labelings.compiled import kernel
 from labelings.compiled.lanes import aligned_zeros, padded
 from labelings.errors import TooLarge
+from labelings.exact.algebraic import AlgebraicMatrix
 from labelings.exact.blocks import row_blocks
 from labelings.exact.decimals import powers_of_ten, shortest_decimal
 from labelings.exact.rationals import FloatMatrix, RationalMatrix
@@ -35,6 +41,7 @@ CHANCE_OF_FALSE_ZERO = 1e-18  # in one test
 _MINOR_BITS, _SUM_BITS, _PRIME_BITS = 49, 53, 49
 _SPARE_BITS = 0.01  # far more than the rounding of the bounds themselves
 _PRIMES_IN_RANGE = 1.6e13  # a lower bound
+_TRIES_PER_DEGREE = 50  # by Chebotarev's theorem, one prime in `degree` or more has a root
 _EXACT_TENS = np.array([float(10**k) for k in range(23)])
 
 
@@ -57,10 +64,18 @@ class Layers:
     matrix: RationalMatrix
     moduli: np.ndarray
     common: np.ndarray | None = None  # for integers, the factor taken out of each column
+    images: np.ndarray | None = None  # [layer, code]: the residues of algebraic numbers
 
     @classmethod
     def of(cls, matrix: RationalMatrix) -> "Layers":
         bits = matrix.column_bits()
+        if isinstance(matrix, AlgebraicMatrix):
+            polynomial = tuple(map(int, matrix.field.modulus.numer().coeffs()))
+            tries = _TRIES_PER_DEGREE * matrix.field.degree
+            count = primes_needed(min(matrix.shape), bits, tries)
+            pairs = [_prime_with_root(polynomial, tries, i) for i in range(count)]
+            images = np.array([matrix.residues(*pair) for pair in pairs])
+            return cls(matrix, np.array([prime for prime, _ in pairs], float), None, images)
         if bits.max() <= _SUM_BITS and (common := _factors_if_small(matrix)) is not None:
             return cls(matrix, np.zeros(1), common)
         count = primes_needed(min(matrix.shape), bits)
@@ -101,6 +116,10 @@ class Layers:
         if out.shape[2] == self.matrix.shape[1]:
             columns = slice(None)
         for block in row_blocks(len(rows), self.matrix.shape[1]):
+            if self.images is not None:
+                assert isinstance(self.matrix, AlgebraicMatrix)
+                out[:, block] = self.images[:, self.matrix.codes[rows[block]][:, columns]]
+                continue
             if self.common is not None:
                 out[0, block] = (_as_floats(self.matrix, rows[block]) / self.common)[:, columns]
                 continue
@@ -120,6 +139,20 @@ def empty_columns(layers: int, d: int, n: int) -> np.ndarray:
 @cache
 def random_prime(index: int) -> int:
     """This process's prime number `index`, uniform among those of 50 bits."""
+    return _fresh_prime()
+
+
+@lru_cache(maxsize=256)
+def _prime_with_root(polynomial: tuple[int, ...], tries: int, index: int) -> tuple[int, int]:
+    """This process's prime number `index` for a field, and a root of the polynomial modulo it."""
+    for _ in range(tries):
+        prime = _fresh_prime()
+        if roots := flint.nmod_poly(list(polynomial), prime).roots():
+            return prime, int(roots[0][0])
+    raise TooLarge(f"None of {tries:,} primes suits the field of these algebraic numbers.")
+
+
+def _fresh_prime() -> int:
     while not flint.fmpz(
         candidate := 2**_PRIME_BITS + secrets.randbits(_PRIME_BITS) | 1
     ).is_prime():
@@ -132,9 +165,9 @@ def minor_bits(rank: int, column_bits: np.ndarray) -> float:
     return np.sort(column_bits)[-rank:].sum() + rank * math.log2(rank) / 2
 
 
-def primes_needed(rank: int, column_bits: np.ndarray) -> int:
+def primes_needed(rank: int, column_bits: np.ndarray, tries: int = 1) -> int:
     """Enough primes for `CHANCE_OF_FALSE_ZERO`. A minor of b bits has at most b / 49 of them."""
-    factors = (2 * rank + 1) * max(minor_bits(rank, column_bits) / _PRIME_BITS, 1)
+    factors = tries * (2 * rank + 1) * max(minor_bits(rank, column_bits) / _PRIME_BITS, 1)
     if factors > _PRIMES_IN_RANGE / 100:
         raise TooLarge("The entries have too many digits for exact arithmetic at this rank.")
     return math.ceil(math.log(CHANCE_OF_FALSE_ZERO) / math.log(factors / _PRIMES_IN_RANGE))

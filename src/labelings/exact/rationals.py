@@ -6,13 +6,15 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from numbers import Rational
-from typing import Any
+from typing import Any, ClassVar
 
+import flint
 import numpy as np
 
 from labelings.errors import InputError, TooLarge, within_memory
 from labelings.exact.blocks import row_blocks
 from labelings.exact.decimals import shortest_decimals
+from labelings.files.formulas import is_formula
 from labelings.parallel import interruptibly, stop_if_asked
 
 MAX_CELLS = 100_000_000
@@ -40,7 +42,11 @@ class RationalMatrix:
         floats: Each entry as a float64, within three roundings unless it is out of range.
         binary: The entries as NumPy would compute with them, where that differs from `floats`:
             a float32 stands for its shortest decimal, but is widened bit for bit.
+        exact_type: The class that does linear algebra on `exact_rows`.
     """
+
+    is_rational: ClassVar[bool] = True
+    exact_type: ClassVar[Any] = flint.fmpz_mat
 
     def __init__(
         self,
@@ -59,7 +65,7 @@ class RationalMatrix:
         if isinstance(data, RationalMatrix):
             return data
         with within_memory():
-            parts = _parts_of(data, name)
+            parts = parts_of(data, name)
             arrays = [array for array, _ in parts]
             if sum(a.size for a in arrays) > LARGE_CELLS and all(map(_fits_float64, arrays)):
                 return FloatMatrix.copy_of(arrays)
@@ -124,6 +130,18 @@ class RationalMatrix:
         binary = None if self.binary is None else -self.binary
         return RationalMatrix(-mantissa, tens, self.units, -self.floats, binary)
 
+    def below_last_axis(self) -> "RationalMatrix":
+        """The same after a first row that is a positive multiple of `(0, ..., 0, 1)`.
+
+        Its floats are that unit vector, whatever the multiple.
+        """
+        axis = np.eye(1, self.shape[1], self.shape[1] - 1, dtype=np.int16)
+        matrix = self._changed(
+            lambda array: np.vstack([axis.astype(array.dtype), array]), self.units
+        )
+        matrix.tens[0] = 0
+        return matrix
+
     def _changed(self, change: Callable[..., Any], units: tuple[Fraction, ...]) -> "RationalMatrix":
         mantissa, tens, floats = map(change, (self.mantissa, self.tens, self.floats))
         binary = None if self.binary is None else change(self.binary)
@@ -133,6 +151,25 @@ class RationalMatrix:
         """Rows without `units`, as Python integers."""
         mantissa, tens = self.digits(rows)
         return mantissa.astype(object) * 10 ** tens.astype(object)
+
+    def exact_rows(self, rows: Any = slice(None)) -> np.ndarray:
+        """Rows without `units`, as entries for `exact_type`."""
+        return self.integers(rows)
+
+    def row_text(self, row: Any) -> str:
+        """Text that fixes the row without `units`, for a digest."""
+        return ",".join(map(hex, self.integers(row)))
+
+    def plain(self) -> np.ndarray:
+        """The entries in the simplest new array that stands for them: int64, float64 or objects."""
+        if set(self.units) <= {1} and np.abs(self.floats).max(initial=0) < 2**53:
+            return self.floats.astype(np.int64)
+        if self.floats_are_faithful and all(
+            np.array_equal(_from_floats(self.floats[block]).fractions(), self.fractions(block))
+            for block in row_blocks(self.shape[0], 20 * self.shape[1])
+        ):
+            return self.floats.copy()
+        return self.fractions()
 
     def fractions(self, rows: Any = slice(None)) -> np.ndarray:
         return self.integers(rows) * np.array(self.units, dtype=object)
@@ -254,7 +291,7 @@ def nearest_float(x: Fraction | int) -> float:
         return math.inf if x > 0 else -math.inf
 
 
-def _parts_of(data: Any, name: str) -> list[tuple[np.ndarray, Sequence[Any]]]:
+def parts_of(data: Any, name: str) -> list[tuple[np.ndarray, Sequence[Any]]]:
     """Arrays to put side by side, each with the names of its columns."""
     try:
         if math.prod(getattr(data, "shape", ())) > MAX_CELLS:
@@ -324,6 +361,11 @@ def _as_array(data: Any, name: str) -> np.ndarray:
 def _from_array(array: np.ndarray, name: str, columns: Sequence[Any]) -> RationalMatrix:
     def refuse(row: int, column: int) -> InputError:
         value = array[row, column]
+        if is_symbolic(value):
+            return InputError(
+                f"{name} has a formula in row {row}, column {columns[column]}, but must be "
+                "rational here. Only Neuron and Arrangement take algebraic numbers as their data."
+            )
         shown = f"the text {str(value)!r}" if isinstance(value, str) else _short_text(value)
         return InputError(
             f"{name} has {'NaN' if shown == 'nan' else shown.replace('inf', 'infinity')} in row "
@@ -347,10 +389,18 @@ def _from_array(array: np.ndarray, name: str, columns: Sequence[Any]) -> Rationa
                 f"{name} has a number near 1e{value.adjusted()} in row {row}, column "
                 f"{columns[column]}. Exponents may reach ±{_MOST_EXPONENT:,}. Rescale the column."
             )
-        if (fraction := _as_fraction(value)) is None:
+        if (fraction := as_fraction(value)) is None:
             raise refuse(row, column)
         exact[row, column] = fraction
     return _from_fractions(exact)
+
+
+def is_symbolic(value: Any) -> bool:
+    """Whether an entry is for `exact.algebraic`: a formula, or a number that prints as one."""
+    if isinstance(value, str):
+        return is_formula(value)
+    module = type(value).__module__
+    return module.startswith(("sympy.", "labelings.exact.")) and not isinstance(value, Rational)
 
 
 def _short_text(value: Any) -> str:
@@ -358,7 +408,7 @@ def _short_text(value: Any) -> str:
     return f"a whole {type(value).__name__}" if is_container else str(value)
 
 
-def _as_fraction(value: Any) -> Fraction | None:
+def as_fraction(value: Any) -> Fraction | None:
     if isinstance(value, np.timedelta64):
         return None
     if isinstance(value, np.bool_ | np.integer):

@@ -14,6 +14,7 @@ from labelings.families.arrangements import (
     type_f,
 )
 from labelings.families.finite import groupings, intervals, parities, random_class, thresholds
+from labelings.families.icosahedral import type_h
 
 __all__ = [
     "braid",
@@ -32,4 +33,5 @@ __all__ = [
     "type_d",
     "type_e",
     "type_f",
+    "type_h",
 ]

@@ -8,7 +8,7 @@ import re
 _NAME = re.compile(r"(?:sqrt|cbrt|cos|sin|tan|cot|sec|csc|CRootOf)\s*\(|GoldenRatio")
 _FRACTIONAL_POWER = re.compile(r"(?:\^|\*\*)\s*(?:\(|[0-9]*\.)")
 _ARITHMETIC = re.compile(r"(?:pi|[-+−*/^().0-9eE\s])*+")
-_POLYNOMIAL = re.compile(r"CRootOf\s*\([-+*^x0-9\s]*+,")
+_POLYNOMIAL = re.compile(r"CRootOf\s*\([-+*/^()x0-9\s]*+,")
 
 
 def is_formula(cell: str) -> bool:

@@ -1,6 +1,7 @@
 """Hyperplane arrangements, for users who bring the hyperplanes themselves."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.near_ties import warn_of_near_ties
 from labelings.checks import file_path, fits_in_memory, one_for_each_row, true_or_false
 from labelings.errors import InputError
+from labelings.exact.algebraic import matrix_from_arrays, matrix_of, side_by_side
 from labelings.exact.rationals import RationalMatrix
 from labelings.files.atomic import PathLike
 from labelings.fitting.search import least_loss
@@ -25,6 +27,9 @@ class ArrangementCore(ChamberCore):
     stored_name, draws_type = "Arrangement", Regions
 
     def __init__(self, normals: RationalMatrix, offsets: RationalMatrix | None) -> None:
+        if offsets is not None and not (normals.is_rational and offsets.is_rational):
+            in_one_field = side_by_side([normals, offsets])
+            normals, offsets = map(in_one_field.columns, (slice(-1), slice(-1, None)))
         self.normals, self.offsets, self.dimension = normals, offsets, normals.shape[1]
         rows = normals if offsets is None else _cone(normals, offsets)
         super().__init__(Geometry(rows, affine=offsets is not None))
@@ -66,11 +71,11 @@ class ArrangementCore(ChamberCore):
     def to_arrays(self) -> dict[str, np.ndarray]:
         parts = [self.normals] if self.offsets is None else [self.normals, self.offsets]
         affine = np.array(self.geometry.affine)
-        return {**RationalMatrix.side_by_side(parts).to_arrays(), "affine": affine}
+        return {**side_by_side(parts).to_arrays(), "affine": affine}
 
     @classmethod
     def from_arrays(cls, arrays: Any) -> "ArrangementCore":
-        rows = RationalMatrix.from_arrays(arrays)
+        rows = matrix_from_arrays(arrays)
         if not arrays["affine"]:
             return cls(rows, None)
         return cls(rows.columns(slice(-1)), rows.columns(slice(-1, None)))
@@ -99,10 +104,34 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
 
     def __init__(self, normals: Any, offsets: Any = None) -> None:
         with Runner().track("Preparing the hyperplanes"):
-            rows = RationalMatrix.of(normals, "normals")
-            shifts = None if offsets is None else _offsets_of(offsets, rows.shape[0])
+            rows = matrix_of(normals, "normals")
+            shifts = None if offsets is None else _offsets_of(offsets, rows)
             self._core = ArrangementCore(rows, shifts)
         self.dimension, self.rank = self._core.dimension, self._core.rank
+
+    @cached_property
+    def normals(self) -> np.ndarray:
+        """The normals, exactly and read-only: int64 or float64 if those hold them, else objects.
+
+        An object is an int, a `Fraction` or an algebraic number, which `float` rounds and `str`
+        writes as a formula. Arithmetic and comparisons with it are exact.
+
+        Example:
+            >>> lb.families.braid(3).normals.tolist()
+            [[1, -1, 0], [1, 0, -1], [0, 1, -1]]
+        """
+        return _read_only(self._core.normals.plain())
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """The offsets, in the manner of `normals`; zeros if none were given.
+
+        Example:
+            >>> lb.families.shi(2).offsets.tolist()
+            [0, 1]
+        """
+        given = self._core.offsets
+        return _read_only(np.zeros(self.n_examples, int) if given is None else given.plain()[:, 0])
 
     def count(
         self,
@@ -183,7 +212,8 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
     def zonotope_vertices(self, *, exact: bool = False, **options: Any) -> np.ndarray:
         """The vertices of the sum of the segments from 0 to each normal.
 
-        They are float64, or with `exact` fractions. The other options are as for `enumerate`.
+        They are float64, or with `exact` fractions or algebraic numbers. The other options are as
+        for `enumerate`.
 
         Example:
             >>> lb.Arrangement([[1, 0], [0, 1], [1, 1]]).zonotope_vertices().shape
@@ -203,14 +233,13 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
         )
 
     def _vertex_batches(self, exact: bool, options: dict[str, Any]) -> Iterator[np.ndarray]:
-        integers, units = (
-            self._core.normals.integers(),
-            np.array(self._core.normals.units, dtype=object),
-        )
+        normals = self._core.normals
+        integers, units = normals.exact_rows(), np.array(normals.units, dtype=object)
         # Integer sums below 2⁵³ are exact in floats, and one division then rounds correctly.
         tops = integers * np.array([u.numerator for u in units], dtype=object)
         bottoms = [u.denominator for u in units]
-        quick = not exact and max([*np.abs(tops).sum(axis=0), *bottoms], default=0) < 2**53
+        quick = normals.is_rational and not exact
+        quick = quick and max([*np.abs(tops).sum(axis=0), *bottoms], default=0) < 2**53
         for regions in self.enumerate(**options):
             if quick:
                 yield regions.labels @ tops.astype(float) / np.array(bottoms, float)
@@ -219,29 +248,20 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
                 yield vertices if exact else vertices.astype(float)
 
 
-def _offsets_of(offsets: Any, n: int) -> RationalMatrix:
+def _offsets_of(offsets: Any, normals: RationalMatrix) -> RationalMatrix:
     if isinstance(offsets, RationalMatrix):
         return offsets
-    one_for_each_row("offsets", offsets, n)
+    one_for_each_row("offsets", offsets, n := normals.shape[0])
     is_list = isinstance(offsets, list | tuple) and n > 0
-    return RationalMatrix.of(
-        [[x] for x in offsets] if is_list else np.asarray(offsets)[:, None], "offsets"
-    )
+    column = [[x] for x in offsets] if is_list else np.asarray(offsets)[:, None]
+    return matrix_of(column, "offsets", among_formulas=not normals.is_rational)
 
 
 def _cone(normals: RationalMatrix, offsets: RationalMatrix) -> RationalMatrix:
     """The rows `(normal, -offset)`, after the hyperplane at infinity."""
-    rows = RationalMatrix.side_by_side([normals, offsets.negated()])
-    infinity = np.eye(1, rows.shape[1], rows.shape[1] - 1, dtype=np.int16)
+    return side_by_side([normals, offsets.negated()]).below_last_axis()
 
-    def below(first: np.ndarray, array: np.ndarray) -> np.ndarray:
-        return np.vstack([first.astype(array.dtype), array])
 
-    # The last unit scales the first row too. That is no matter: only its direction is ever used.
-    return RationalMatrix(
-        below(infinity, rows.mantissa),
-        below(0 * infinity, rows.tens),
-        rows.units,
-        below(infinity, rows.floats),
-        None if rows.binary is None else below(infinity, rows.binary),
-    )
+def _read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array

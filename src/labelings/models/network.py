@@ -5,7 +5,7 @@ from typing import Any
 
 from labelings.checks import work_limit
 from labelings.files.atomic import PathLike
-from labelings.models.inputs import column_names, points_of
+from labelings.models.inputs import column_names, points_of, require_rational
 from labelings.models.model import Model
 from labelings.models.network_core import NetworkCore, checked_widths
 from labelings.models.network_results import NetworkDraws, NetworkFit, NetworkRealization
@@ -36,7 +36,7 @@ class Network(Model[NetworkDraws, NetworkRealization, NetworkFit]):
     def __init__(self, X: Any, hidden: Sequence[int]) -> None:
         widths = checked_widths(hidden)
         with Runner().track("Preparing the data"):
-            self._core = NetworkCore(points_of(X), widths)
+            self._core = NetworkCore(require_rational(points_of(X), "Network"), widths)
         self._core.columns, self.n_features = column_names(X), self._core.n_features
 
     @property

@@ -9,6 +9,7 @@ from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import narrow_points
 from labelings.checks import binary_labels, true_or_false
 from labelings.errors import InputError, warn
+from labelings.exact.algebraic import matrix_from_arrays
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import nonnegative
 from labelings.fitting.search import least_loss
@@ -16,7 +17,7 @@ from labelings.fitting.separation import find_separated
 from labelings.models.chambers import ChamberCore
 from labelings.models.core import Layer, Target
 from labelings.models.dichotomies import separable_share
-from labelings.models.inputs import column_names, feature_columns, points_of
+from labelings.models.inputs import column_names, feature_columns, points_of, require_rational
 from labelings.models.model import Model
 from labelings.models.neuron_results import Gates, NeuronDraws, NeuronFit, NeuronRealization
 from labelings.models.separation import Separation, separation_of
@@ -82,7 +83,7 @@ class NeuronCore(ChamberCore):
 
     @classmethod
     def from_arrays(cls, arrays: Any) -> "NeuronCore":
-        return cls(RationalMatrix.from_arrays(arrays), bool(arrays["bias"]))
+        return cls(matrix_from_arrays(arrays), bool(arrays["bias"]))
 
 
 class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
@@ -90,7 +91,8 @@ class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
 
     Args:
         X: An array, a data frame, or lists of int, float, Fraction or Decimal. A float stands for
-            the shortest decimal that prints it.
+            the shortest decimal that prints it. Real algebraic numbers may come from SymPy, or as
+            formulas such as `"(1+sqrt(5))/2"` and `"cos(pi/7)"`.
         bias: Without one, only strict signs on non-zero rows count, and a zero row is always 1.
 
     Attributes:
@@ -144,6 +146,7 @@ class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
             ('quasi-complete', [0, 3], [0])
         """
         labels, runner = binary_labels(y, self.n_examples, positive), Runner(progress=progress)
+        require_rational(self._core.geometry.matrix, "separation")
         found = find_separated(self._core.geometry, labels, runner)
         return separation_of(found, self.n_examples, self.n_features)
 

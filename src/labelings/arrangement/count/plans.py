@@ -50,6 +50,8 @@ def steps_per_node(geometry: Geometry) -> int:
 def plan_for(part: Geometry, method: Method, max_work: float | None, runner: Runner) -> Plan:
     # A small max_work does not cut planning short, so a refusal names the work of the best method.
     ceiling = math.inf if max_work is None else max(max_work, _LEAST_PLANNING)
+    if not part.matrix.is_rational:  # symmetries are verified in integers
+        method = "tree"
     if method == "orbits" and part.rank >= 3:
         group = find_group(part, Allowance(ceiling, _MOST_FRUITLESS))
         return _predicted(OrbitCount(part, chain_of(group)[0]), ceiling, ceiling, runner)

@@ -157,5 +157,5 @@ def _fingerprint(geometry: Geometry) -> str:
     """A digest of the distinct rows in their order, which fixes the tree."""
     digest = hashlib.sha256()
     for given in geometry.source:
-        digest.update(",".join(map(hex, geometry.matrix.integers(given))).encode() + b";")
+        digest.update(geometry.matrix.row_text(given).encode() + b";")
     return digest.hexdigest()

@@ -31,7 +31,7 @@ def coefficient_signs(
     geometry: Geometry, basis: np.ndarray, rows: np.ndarray, slots: np.ndarray
 ) -> np.ndarray:
     """For each of `rows`, ±1: the sign of its non-zero coefficient of `basis[slot]`."""
-    if geometry.rank >= _LEAST_REFINED_RANK:
+    if geometry.rank >= _LEAST_REFINED_RANK and geometry.matrix.is_rational:
         signs = signs_by_refining(geometry, basis, rows, slots)
         if signs.all():
             return signs
