@@ -49,8 +49,8 @@ def draws():
         ("Gaussian 1000 × 10", normal(1000, 10), 200_000, 5),
         ("Gaussian 10000 × 50", normal(10_000, 50), 20_000, 5),
         ("breast cancer", datasets.load_breast_cancer().data, 100_000, 20),
-        ("7-bit cube", lb.families.cube_points(7), 30_000, 500),
-        ("digits", datasets.load_digits().data, 1000, 1000),
+        ("7-bit cube", lb.families.cube_points(7), 100_000, 60),
+        ("digits", datasets.load_digits().data, 4000, 100),
         ("iris", datasets.load_iris().data, 500_000, None),
         ("wine", datasets.load_wine().data, 300_000, None),
     ):

@@ -7,13 +7,15 @@ import pytest
 import slow
 from hypothesis import assume, given
 from scipy import stats
-from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris
 
 import labelings as lb
 from labelings.arrangement.count.tree import branches, subsets_of
 from labelings.arrangement.decode.bit_parallel import decode_in_order
 from labelings.arrangement.decode.decoder import Decoder
+from labelings.arrangement.decode.sieve import Sieve
 from labelings.arrangement.proposals import Proposals
+from labelings.arrangement.samplers.uniform import UniformSampler
 
 
 def padded(subsets, rank):
@@ -110,3 +112,70 @@ def test_the_bit_mask_route_agrees_with_the_general_one(model):
         subsets = subsets_of(geometry, branch)
         general, _ = Decoder.of(geometry).decode(subsets, np.ones(len(subsets), np.int8))
         assert np.array_equal(decode_in_order(geometry, subsets).packed, general.packed)
+
+
+def decoded(decoder, subsets):
+    sides = np.random.default_rng(0).choice(np.int8([-1, 1]), len(subsets))
+    chambers, accepted = decoder.decode(subsets, sides)
+    return chambers.packed.tolist(), chambers.flags.tolist(), accepted.tolist()
+
+
+def general_decoder(geometry, *, tries_sparse=False):
+    decoder = Decoder(geometry)
+    decoder.tries_generic, decoder.tries_sparse = False, tries_sparse
+    return decoder
+
+
+@given(slow.tied_rows())
+def test_the_sieve_and_the_sparse_route_accept_just_the_nbc_sets(rows):
+    geometry = lb.Neuron(rows, bias=False)._core.geometry
+    assume(geometry.rank)
+    tried = candidates(geometry)
+    subsets = padded(tried, geometry.rank)
+    expected = decoded(general_decoder(geometry), subsets)
+    assert [tried[i] for i in expected[2]] == nbc_sets(rows, geometry)
+    assert decoded(Sieve(geometry, 1.0), subsets) == expected
+    if geometry.n > geometry.rank:
+        assert decoded(general_decoder(geometry, tries_sparse=True), subsets) == expected
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lb.families.cube(7),
+        lb.families.shi(9),
+        lb.Neuron(np.random.default_rng(0).choice([-20, 0, 0, 1, 21], (97, 7)), bias=False),
+    ],
+    ids=repr,
+)
+def test_the_sieve_agrees_with_the_general_route_on_many_rows(model):
+    geometry = model._core.geometry
+    assert not geometry.uses_residues
+    subsets = Proposals.of(geometry).draw(5003, np.random.default_rng(1))
+    expected = decoded(general_decoder(geometry), subsets)
+    assert 0 < len(expected[2]) < len(subsets)
+    assert decoded(Sieve(geometry, 1.0), subsets) == expected
+
+
+@pytest.mark.parametrize(("width", "share"), [(12, 0.2), (70, 0.05)])
+def test_the_sparse_route_leaves_other_ties_and_near_ties_to_the_general_one(width, share):
+    rng = np.random.default_rng(0)
+    X = rng.choice([1, 2, 1 + 2.0**-52, 7.3], (2 * width, width), p=[0.2, 0.2, 0.02, 0.58])
+    X *= rng.random(X.shape) < share
+    geometry = lb.Neuron(np.vstack([X, X[:1] + X[1:2]]))._core.geometry
+    subsets = Proposals.of(geometry).draw(300, rng)
+    expected = decoded(general_decoder(geometry), subsets)
+    assert 0 < len(expected[2]) < len(subsets)
+    assert decoded(general_decoder(geometry, tries_sparse=True), subsets) == expected
+
+
+def test_each_kind_of_data_takes_its_own_route():
+    def route(X):
+        decoder = UniformSampler.of(lb.Neuron(X)._core.geometry).decoder
+        return (
+            "sieve" if isinstance(decoder, Sieve) else (decoder.tries_generic, decoder.tries_sparse)
+        )
+
+    assert route(lb.families.cube_points(7)) == "sieve"
+    assert route(load_digits().data) == (False, True)
+    assert route(load_iris().data) == (True, False)

@@ -17,6 +17,8 @@ from labelings.combinatorics import binomials
 from labelings.compiled import kernel
 from labelings.compiled.random import random_below, random_state
 
+_BLIND_STEPS = 3  # of a search, taken with no branch to mispredict
+
 
 class Proposals:
     """The family for one arrangement.
@@ -100,12 +102,14 @@ def _block_sizes(
     for i in range(start, len(words)):
         used = 0
         for b in range(words.shape[1]):
-            place = spans[b, used, 0]
-            while words[i, b] > thresholds[place]:
+            place = spans[b, np.uint64(used), 0]
+            for _ in range(_BLIND_STEPS):
+                place += words[i, b] > thresholds[np.uint64(place)]
+            while words[i, b] > thresholds[np.uint64(place)]:
                 place += 1
-            if words[i, b] == thresholds[place]:
+            if words[i, b] == thresholds[np.uint64(place)]:
                 return i
-            sizes[i, b] = spans[b, used, 1] - 1 - place
+            sizes[i, b] = spans[b, np.uint64(used), 1] - 1 - place
             used += sizes[i, b]
     return -1
 
@@ -114,15 +118,24 @@ def _block_sizes(
 def _choose_members(
     sizes: np.ndarray, edges: np.ndarray, state: np.ndarray, taken: np.ndarray, subsets: np.ndarray
 ) -> None:
-    """Floyd's algorithm within each block."""
-    for i in range(len(sizes)):
+    """Floyd's algorithm within each block. `sizes` is left holding its running sums.
+
+    One loop takes the members of all blocks, since a loop for each would be mispredicted.
+    """
+    for i in range(len(sizes) if sizes.shape[1] else 0):
         used = 0
         for b in range(sizes.shape[1]):
-            for last in range(edges[b + 1] - sizes[i, b], edges[b + 1]):
-                e = edges[b] + random_below(state, last - edges[b] + 1)
-                e = last if taken[e] else e
-                taken[e] = True
-                subsets[i, used] = e
-                used += 1
+            subsets[i, np.uint64(used)] = b  # marks the block's start, unless it has no member
+            used += sizes[i, b]
+            sizes[i, b] = used
+        subsets[i, used], b = -1, 0
         for k in range(used):
-            taken[subsets[i, k]] = False
+            b = max(b, subsets[i, k])
+            first = edges[np.uint64(b)]
+            last = edges[np.uint64(b + 1)] - sizes[i, np.uint64(b)] + k
+            e = first + random_below(state, last - first + 1)
+            e = last if taken[np.uint64(e)] else e
+            taken[np.uint64(e)] = True
+            subsets[i, k] = e
+        for k in range(used):
+            taken[np.uint32(subsets[i, k])] = False

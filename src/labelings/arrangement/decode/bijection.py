@@ -20,7 +20,8 @@ from typing import NamedTuple
 import numpy as np
 
 from labelings.arrangement.decode.sign_forest import Links, make_root, write_labels
-from labelings.compiled import kernel, step
+from labelings.compiled import kernel, step, step_by_type
+from labelings.exact.patterns import Pattern, match, prove, sign_by_pattern
 from labelings.exact.tableau import Rows, Tableau, hold, sign
 
 PENDING, ACCEPTED, REJECTED = 0, 1, 2
@@ -31,10 +32,12 @@ class Parts(NamedTuple):
     of_slot: np.ndarray
     by_row: np.ndarray  # the slots, sorted by the row that they hold
     by_priority: np.ndarray  # the slots met so far, in the flag's order
+    pattern: Pattern | None  # if it stands in for the tableau's exact duals
 
 
-def empty_parts(n: int, rank: int) -> Parts:
-    return Parts(np.zeros(n, np.int32), *np.zeros((3, rank), np.int64))
+def empty_parts(n: int, rank: int, pattern: Pattern | None = None) -> Parts:
+    of_slot, by_row, by_priority = np.zeros((3, rank), np.int64)
+    return Parts(np.zeros(n, np.int32), of_slot, by_row, by_priority, pattern)
 
 
 @kernel
@@ -68,6 +71,43 @@ def decode_pending(
         if not write_labels(links, np.int64(sides[i]), packed[i]):
             return i
     return -1
+
+
+@kernel
+def decode_sparse(
+    rows: Rows,
+    tableau: Tableau,
+    pattern: Pattern,
+    parts: Parts,
+    links: Links,
+    subsets: np.ndarray,
+    sides: np.ndarray,
+    status: np.ndarray,
+    packed: np.ndarray,
+    flags: np.ndarray,
+) -> None:
+    """Settle the pending subsets for which `pattern`, which `parts` holds too, proves each zero."""
+    for i in range(len(subsets)):
+        if status[i] != PENDING:
+            continue
+        if not match(rows, tableau, pattern, subsets[i]):
+            status[i] = REJECTED
+        elif prove(rows, tableau, pattern):
+            # A rejection rests on zeros alone, and each of those is proved.
+            if not _link(rows, tableau, parts, subsets[i], links):
+                status[i] = REJECTED
+            elif not pattern.doubted[0]:
+                status[i] = ACCEPTED
+                write_labels(links, np.int64(sides[i]), packed[i])
+                for k in range(flags.shape[1]):
+                    flags[i, k] = tableau.holder[parts.by_priority[k]]
+
+
+@step_by_type
+def _sign(rows: Rows, tableau: Tableau, pattern: Pattern | None, e: int, slot: int) -> int:
+    if pattern is None:
+        return sign(rows, tableau, e, slot)
+    return sign_by_pattern(rows, tableau, pattern, e, slot)
 
 
 @step
@@ -109,7 +149,7 @@ def _link_outside_row(
 ) -> bool:
     for k in range(met):
         slot = parts.by_priority[k]
-        coefficient = sign(rows, tableau, e, slot)
+        coefficient = _sign(rows, tableau, parts.pattern, e, slot)
         if coefficient != 0:
             parts.of_row[e] = parts.of_slot[slot]
             links.anchor[e], links.factor[e] = tableau.holder[slot], coefficient
@@ -128,10 +168,14 @@ def _link_basis_row(
     if lowest < b:
         # Raisers span the rows before the next raiser, so the first non-zero entry is a raiser's.
         k = 0
-        while rows.raisers[k] < b and sign(rows, tableau, rows.raisers[k], slot) == 0:
+        while (
+            rows.raisers[k] < b and _sign(rows, tableau, parts.pattern, rows.raisers[k], slot) == 0
+        ):
             k += 1
         for f in range(rows.raisers[k], b):
-            coefficient = sign(rows, tableau, f, slot) if parts.of_row[f] < least else 0
+            coefficient = (
+                _sign(rows, tableau, parts.pattern, f, slot) if parts.of_row[f] < least else 0
+            )
             if coefficient != 0:
                 least = parts.of_row[f]
                 links.anchor[b], links.factor[b] = f, -coefficient

@@ -7,19 +7,30 @@ from typing import Any
 import numpy as np
 
 from labelings.arrangement.decode import general_position
-from labelings.arrangement.decode.bijection import ACCEPTED, PENDING, decode_pending, empty_parts
+from labelings.arrangement.decode.bijection import (
+    ACCEPTED,
+    PENDING,
+    decode_pending,
+    decode_sparse,
+    empty_parts,
+)
 from labelings.arrangement.decode.rays import empty_systems
 from labelings.arrangement.decode.sign_forest import empty_links, settle_unknown, write_labels
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.proposals import Proposals
-from labelings.compiled.bitsets import words_for
+from labelings.compiled.bitsets import to_words, words_for
 from labelings.compiled.lanes import padded
+from labelings.exact.blocks import row_blocks
+from labelings.exact.patterns import empty_pattern
 from labelings.exact.tableau import empty_tableau
 from labelings.parallel import interruptibly, stop_if_asked
 
 # Past this rank, the triangular bound in `rays` is too weak to prove anything.
 _HIGHEST_GENERIC_RANK = 160
 _TRIAL_DRAWS = 32
+# Below these ranks residues are quick anyway, and above them a trial is slow.
+_SPARSE_RANKS = range(10, 500)
+_SPARSE_TRIAL_NANOSECONDS = 1e7
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,19 +71,17 @@ class Decoder:
             input alone, never on the clock.
         tries_generic: Whether subsets first go to `general_position`, which settles those that
             meet no tie.
+        tries_sparse: Whether the rest go to `decode_sparse`, which settles those whose ties come
+            from zero entries.
     """
 
     def __init__(self, geometry: Geometry) -> None:
         self.geometry = geometry
         n, rank = geometry.n, geometry.rank
-        general = general_nanoseconds(geometry)
-        self.nanoseconds, self.tries_generic = general, False
-        if 1 < rank <= _HIGHEST_GENERIC_RANK and n > rank:
-            subsets = Proposals.of(geometry).draw(_TRIAL_DRAWS, np.random.default_rng(0))
-            status, words, flags = self._outputs(_TRIAL_DRAWS)
-            self._decode_generic(subsets, np.ones(_TRIAL_DRAWS, np.int8), status, words, flags)
-            mixed = _generic_nanoseconds(geometry) + general * np.mean(status == PENDING)
-            self.nanoseconds, self.tries_generic = min(mixed, general), mixed < general
+        self.nanoseconds = general_nanoseconds(geometry)
+        self.tries_generic = self.tries_sparse = False
+        if 1 < rank < min(n, _SPARSE_RANKS.stop):
+            self._choose_routes()
         if not self.tries_generic:
             self.__dict__.pop("_panels", None)
             geometry.rows  # noqa: B018 (built once here, not once in each worker)
@@ -97,12 +106,66 @@ class Decoder:
         if self.tries_generic:
             self._decode_generic(subsets, sides, status, words, flags)
         packed = words.view(np.uint8)
+        if self.tries_sparse:
+            self._decode_sparse(subsets, sides, status, packed, flags)
         near_ties = 0 if status.all() else self._decode_any(subsets, sides, status, packed, flags)
         accepted = np.flatnonzero(status == ACCEPTED)
         if len(accepted) < len(subsets):
             packed, flags = np.take(packed, accepted, axis=0), np.take(flags, accepted, axis=0)
         packed = packed[: len(accepted), : (self.geometry.n_given + 7) // 8]
         return Chambers(packed, flags, near_ties), accepted
+
+    def _choose_routes(self) -> None:
+        """Count the trial subsets that each shortcut leaves pending, and take it if it pays."""
+        geometry, tied = self.geometry, 1.0
+        subsets = Proposals.of(geometry).draw(_TRIAL_DRAWS, np.random.default_rng(0))
+        (status, words, flags), sides = self._outputs(_TRIAL_DRAWS), np.ones(_TRIAL_DRAWS, np.int8)
+        if geometry.rank <= _HIGHEST_GENERIC_RANK:
+            self._decode_generic(subsets, sides, status, words, flags)
+            tied = float(np.mean(status == PENDING))
+        if tied > 1 / 4 and geometry.rank in _SPARSE_RANKS and self._is_sparse():
+            sparse = _sparse_nanoseconds(geometry)
+            subsets = subsets[status == PENDING][: 2 + int(_SPARSE_TRIAL_NANOSECONDS / sparse)]
+            status = np.full(len(subsets), PENDING, np.int8)
+            self._decode_sparse(subsets, sides, status, words.view(np.uint8), flags)
+            mixed = sparse + self.nanoseconds * np.mean(status == PENDING)
+            self.nanoseconds, self.tries_sparse = (
+                min(mixed, self.nanoseconds),
+                mixed < self.nanoseconds,
+            )
+        mixed = _generic_nanoseconds(geometry) + self.nanoseconds * tied
+        self.nanoseconds, self.tries_generic = (
+            min(mixed, self.nanoseconds),
+            mixed < self.nanoseconds,
+        )
+
+    def _is_sparse(self) -> bool:
+        """Whether zero tests are dear, and a sample of the rows is mostly zero in some column."""
+        geometry = self.geometry
+        signs = geometry.matrix.signs(geometry.source[:: 1 + geometry.n // 256])
+        return geometry.uses_residues and (signs[:, geometry.kept_columns] == 0).mean(0).max() > 0.5
+
+    @cached_property
+    def _nonzero_columns(self) -> np.ndarray:
+        geometry = self.geometry
+        blocks = row_blocks(geometry.n, geometry.matrix.shape[1])
+        signs = (geometry.matrix.signs(geometry.source[block]) for block in blocks)
+        return np.concatenate([to_words(part[:, geometry.kept_columns] != 0) for part in signs])
+
+    def _decode_sparse(
+        self,
+        subsets: np.ndarray,
+        sides: np.ndarray,
+        status: np.ndarray,
+        packed: np.ndarray,
+        flags: np.ndarray,
+    ) -> None:
+        geometry, rows = self.geometry, self.geometry.sparing_rows()
+        pattern = empty_pattern(self._nonzero_columns, geometry.rank)
+        parts = empty_parts(geometry.n, geometry.rank, pattern)
+        work = rows, empty_tableau(rows), pattern, parts, empty_links(geometry)
+        seconds = np.count_nonzero(status == PENDING) * _sparse_nanoseconds(geometry) / 1e9
+        interruptibly(seconds, decode_sparse, *work, subsets, sides, status, packed, flags)
 
     def _decode_any(
         self,
@@ -157,6 +220,11 @@ class Decoder:
 def _generic_nanoseconds(geometry: Geometry) -> float:
     rank = geometry.rank
     return 100 + 20 * rank + rank**3 / 30 + geometry.n_given * rank / 100
+
+
+def _sparse_nanoseconds(geometry: Geometry) -> float:
+    n, rank, lanes = geometry.n, geometry.rank, padded(geometry.rank) / 8
+    return 50 + 1.5 * rank**2 * (2 + lanes) + n * (2 + lanes) + geometry.n_given
 
 
 def general_nanoseconds(geometry: Geometry) -> float:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelings.arrangement.decode.decoder import Chambers, Decoder
+from labelings.arrangement.decode.sieve import Sieve, sieve_nanoseconds
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.proposals import Proposals
 from labelings.errors import TooLarge
@@ -23,6 +24,8 @@ _PILOT_SECONDS = 1.5
 _HEALTHY_RATE = 1e-3
 _AFFORDABLE_SECONDS, _HOPELESS_SECONDS = 120, 3600
 _CHUNK_SECONDS = 0.01
+_PROBES, _SIEVE_TRIALS = 128, 4096
+_SIEVE_GAIN = 1.5  # a smaller one would not repay the compiling
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,26 +33,34 @@ class UniformSampler:
     """The exact sampler for one arrangement, with the outcome of a pilot run on a fixed seed."""
 
     proposals: Proposals
-    decoder: Decoder
+    decoder: Decoder | Sieve
     trials: int
     hits: int
 
     @classmethod
     def of(cls, geometry: Geometry) -> "UniformSampler":
         if "uniform" not in geometry.memo:
-            proposals, decoder = Proposals.of(geometry), Decoder.of(geometry)
-            rng, trials, hits = np.random.default_rng(0), 0, 0
-            most_trials = max(_PILOT_SECONDS * 1e9 / decoder.nanoseconds, 100)
-            enough = _PILOT_HITS if most_trials > 100 else 1
-            while hits < enough and trials < most_trials:
-                stop_if_asked()
-                amount = min(max(trials, _PILOT_HITS), decoder.batch_size)
-                hits += len(
-                    decoder.decode(proposals.draw(amount, rng), np.ones(amount, np.int8))[0]
-                )
-                trials += amount
-            geometry.memo["uniform"] = cls(proposals, decoder, trials, hits)
+            geometry.memo["uniform"] = cls._piloted(_decoder_for_proposals(geometry))
         return geometry.memo["uniform"]
+
+    @classmethod
+    def _piloted(cls, decoder: Decoder | Sieve) -> "UniformSampler":
+        proposals, rng, trials, hits = (
+            Proposals.of(decoder.geometry),
+            np.random.default_rng(0),
+            0,
+            0,
+        )
+        most_trials = max(_PILOT_SECONDS * 1e9 / decoder.nanoseconds, 100)
+        enough = _PILOT_HITS if most_trials > 100 else 1
+        # A rate that is too low wastes proposals, and the sieve can afford a better one.
+        least_trials = _SIEVE_TRIALS if isinstance(decoder, Sieve) else 0
+        while (hits < enough or trials < least_trials) and trials < most_trials:
+            stop_if_asked()
+            amount = min(max(trials, _PILOT_HITS), decoder.batch_size)
+            hits += len(decoder.decode(proposals.draw(amount, rng), np.ones(amount, np.int8))[0])
+            trials += amount
+        return cls(proposals, decoder, trials, hits)
 
     @property
     def rate(self) -> float:
@@ -81,6 +92,16 @@ class UniformSampler:
             parts.append(self.attempt(amount, rng)[0])
             missing -= len(parts[-1])
         return Chambers.joined(parts, size)
+
+
+def _decoder_for_proposals(geometry: Geometry) -> Decoder | Sieve:
+    decoder = Decoder.of(geometry)
+    most = decoder.nanoseconds / _SIEVE_GAIN
+    if sieve_nanoseconds(geometry, 0.0) >= most:
+        return decoder
+    subsets = Proposals.of(geometry).draw(_PROBES, np.random.default_rng(0))
+    rate = len(decoder.decode(subsets, np.ones(_PROBES, np.int8))[1]) / _PROBES
+    return Sieve(geometry, rate) if sieve_nanoseconds(geometry, rate) < most else decoder
 
 
 class Exact(Sampler[Geometry]):
