@@ -12,7 +12,9 @@ HERE = Path(__file__).resolve().parent
 iris = lb.read(HERE.parent.parent / "examples" / "iris.csv", label="species")
 neuron = lb.Neuron(iris.X[:, :2])
 figure = Figure(figsize=(9, 4.2), layout="constrained")
-for ax, method in zip(figure.subplots(1, 2, sharey=True), ["exact", "gaussian"], strict=True):
+for ax, method in zip(
+    figure.subplots(1, 2, sharey=True), ["exact", "scaled-gaussian"], strict=True
+):
     draws = neuron.sample(100, method=method, rng=0)
     lb.plots.boundaries(draws, y=iris.y, columns=["sepal length, cm", "sepal width, cm"], ax=ax)
     ax.label_outer()

@@ -74,13 +74,15 @@ def fits_in_memory(what: str, size_in_bytes: float, advice: str) -> None:
         )
 
 
-def one_for_each_row(name: str, given: Any, n: int) -> np.ndarray:
+def one_for_each_row(name: str, given: Any, n: int, rows: str = "rows") -> np.ndarray:
     try:
         values = np.asarray(given)
     except ValueError:
         raise InputError(f"{name} must hold {n} values, but is ragged.") from None
     if values.shape != (n,):
-        raise InputError(f"{name} must hold {n} values in a flat list, not shape {values.shape}.")
+        raise InputError(
+            f"{name} must hold a value for each of {n} {rows}, not shape {values.shape}."
+        )
     return values
 
 

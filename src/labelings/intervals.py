@@ -1,10 +1,12 @@
 """Limits for a chance, and the promise of an interval that is built from others."""
 
+from dataclasses import replace
+from decimal import ROUND_CEILING, Context
 from typing import Any, get_args
 
 import numpy as np
 
-from labelings.results import Guarantee, Interval, IntervalKind
+from labelings.results import DISTANCE_RISK, Guarantee, Interval, IntervalKind
 
 _STRONGEST_FIRST = get_args(IntervalKind)
 
@@ -74,13 +76,25 @@ def hits_needed(rtol: float, confidence: float) -> int:
     return hits
 
 
+def with_distance(law: Guarantee, distance: Any) -> Guarantee:
+    """The same promise, with a limit on its distance from uniform that a run has measured."""
+    shown = Context(prec=2, rounding=ROUND_CEILING).create_decimal(float(distance))
+    statement = (
+        f"{law} With {1 - DISTANCE_RISK:.0%} confidence their law is within total variation "
+        f"{float(shown):g} of uniform."
+    )
+    return replace(law, statement=statement, distance=float(distance))
+
+
 def distance_from_uniform(law: Guarantee) -> Interval:
     """A law's total variation from uniform. Where none is stated, 0 is only a heuristic."""
     if law.kind == "exact":
         return exactly(0.0)
     if law.distance is None:
         return Interval(value=0.0, low=0.0, high=0.0, kind="heuristic")
-    return Interval(value=0.0, low=0.0, high=law.distance, kind="statistical", confidence=0.95)
+    return Interval(
+        value=0.0, low=0.0, high=law.distance, kind="statistical", confidence=1 - DISTANCE_RISK
+    )
 
 
 def under_uniform(mean: Interval, law: Guarantee, bounds: tuple[float, float]) -> Interval:

@@ -61,6 +61,8 @@ class Guarantee(Displayed):
         return self.statement
 
 
+DISTANCE_RISK = 0.05  # that a guarantee's `distance` is too small
+
 IntervalKind = Literal["exact", "certified", "statistical", "heuristic"]
 
 

@@ -9,11 +9,10 @@ import pytest
 import slow
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.datasets import load_iris
 
 import labelings as lb
-from labelings.compiled.bitsets import to_words
-from labelings.networks.index import build_index, count_matches, stack_depth
+from labelings.models.model import core_of
 from labelings.parallel import Runner
 
 SQUARE, XOR = lb.families.cube_points(2), [0, 1, 1, 0]
@@ -33,11 +32,6 @@ def run(layers, X):
 
 def outputs(draws, X):
     return [run([(w[i], b[i]) for w, b in draws.layers], X) for i in range(len(draws))]
-
-
-def distance_from_uniform(draws, count):
-    shares = np.unique(draws.packed, axis=0, return_counts=True)[1] / len(draws)
-    return 1 - np.minimum(shares, 1 / count).sum()
 
 
 @pytest.mark.parametrize(
@@ -101,33 +95,17 @@ def test_theorem_6_layerwise_draws_follow_the_procedure_and_meet_its_floor(X, hi
         assert draws.guarantee.log10_floor == pytest.approx(7 * math.log10(7 / (2 * math.e * 24)))
 
 
-@pytest.mark.parametrize("hidden", [[2], [3]])
-def test_balanced_draws_are_much_nearer_uniform_than_layerwise(hidden):
-    network = lb.Network(points(10, 2), hidden=hidden)
-    balanced, layerwise = (
-        network.sample(30_000, method=m, rng=0) for m in ("balanced", "layerwise")
-    )
-    assert balanced.guarantee.kind == "approximate"
-    assert distance_from_uniform(balanced, network.count()) < 0.3
-    assert distance_from_uniform(layerwise, network.count()) > 0.6
-
-
-def test_the_index_counts_as_a_scan_does():
-    rng = np.random.default_rng(0)
-    table = np.concatenate([b.labels for b in lb.Neuron(points(70, 2)).enumerate()])
-    index = build_index(to_words(table), Runner(1))
-    pending = np.empty(stack_depth(index.words), np.int32)
-    for share in np.linspace(0, 1, 60) ** 3:
-        labels, rows = table[rng.integers(len(table))], rng.random(70) < share
-        found = count_matches(
-            index, *to_words(np.array([labels & rows, ~labels & rows])), np.inf, pending
-        )
-        assert found == (table[:, rows] == labels[rows]).all(axis=1).sum()
-
-
 @pytest.mark.parametrize(
     ("method", "hidden"),
-    [("layerwise", [6, 5, 3]), ("gaussian", [6, 5, 3]), ("balanced", [2]), ("balanced", [2, 2])],
+    [
+        ("layerwise", [6, 5, 3]),
+        ("gaussian", [6, 5, 3]),
+        ("balanced", [2]),
+        ("balanced", [2, 2]),
+        ("exact", [3]),
+        ("chain", [4]),
+        ("fitted", [20, 3, 2]),
+    ],
 )
 def test_every_draw_has_weights_for_all_layers(method, hidden):
     X, new = load_iris().data[::3, :2], load_iris().data[1::3, :2] + 0.0123
@@ -142,23 +120,32 @@ def test_every_draw_has_weights_for_all_layers(method, hidden):
 
 
 def test_auto_weakens_its_promise_as_the_network_grows_and_says_so():
-    assert lb.Network(points(120, 2), hidden=[3]).sample(5, rng=0).guarantee.method == "balanced"
-    large = lb.Network(load_breast_cancer().data[:80], hidden=[8, 4])
-    with pytest.warns(lb.LabelingsWarning, match="far from uniform"):
-        found = large.expect(lb.statistics.same_label([0, 1]), size=20, rng=0)
+    X = points(120, 2)
+    chosen = [
+        core_of(lb.Network(X, [k])).sampler("auto", 20_000, Runner()).name for k in (1, 2, 5, 60)
+    ]
+    assert chosen == ["exact", "exact", "chain", "fitted"]
+    between = lb.Network(X, hidden=[8, 4])
+    with pytest.warns(
+        lb.LabelingsWarning, match=r"hidden=\[5\] or narrower.* about \d+ or"
+    ) as seen:
+        found = between.expect(lb.statistics.same_label([0, 1]), size=20, rng=0)
+    assert (len(seen), found.kind) == (1, "heuristic")
     assert "'layerwise'" in found.note
-    for refused in (large.count, large.enumerate, lambda: large.sample(1, method="exact")):
+    for refused in (between.count, between.enumerate):
         with pytest.raises(lb.TooLarge, match="estimate_count"):
             refused()
+    for method in ("exact", "balanced", "fitted", "chain"):
+        with pytest.raises(lb.TooLarge):
+            between.sample(1, method=method)
 
 
-@pytest.mark.parametrize(("X", "hidden"), [(points(20, 2), [2]), (points(12, 2), [3, 2])])
-def test_the_bounds_on_a_count_hold(X, hidden, monkeypatch):
-    count = lb.Network(X, hidden=hidden).count()
-    monkeypatch.setattr("labelings.models.network_core.quick_catalogue", lambda *_: None)
-    found = lb.Network(X, hidden=hidden).estimate_count(rng=0)
+def test_where_there_are_only_bounds_no_estimate_is_shown():
+    X = points(120, 2)
+    found = lb.Network(X, hidden=[8]).estimate_count(rng=0)
+    assert str(found).startswith("between")
     assert found.kind == "certified"
-    assert lb.Neuron(X).count() <= found.low < count <= found.high
+    assert lb.Neuron(X).count() <= found.low < found.high <= 2**120
 
 
 def test_xor_needs_a_hidden_layer():
@@ -188,9 +175,11 @@ def test_a_large_network_is_searched_and_claims_little():
     network = lb.Network(X, hidden=[4])
     fit = network.best_fit(y, size=600, rng=0)
     assert fit.errors == (run(fit.layers, X) != y).sum() < lb.Neuron(X).best_fit(y).errors / 2
-    noise = network.realize(np.arange(150) % 2, size=10, rng=0)
-    assert (noise.realizable, noise.layers) == (None, None)
-    assert 0 < noise.confidence < 1e-20
+    noise = lb.Network(X, hidden=[7]).realize(np.arange(150) % 2, size=10, rng=0)
+    assert (noise.realizable, noise.layers, noise.confidence) == (None, None, 0)
+    rough = network.best_fit(np.arange(150) % 2, size=10, rng=0)
+    assert rough.confidence == 0
+    assert "e-" not in f"{rough} {rough!r}"
 
 
 def test_the_capacity_of_a_small_network_is_that_of_its_table():

@@ -36,9 +36,9 @@ class DrawnLimits:
 
 
 def limits_from_draws(
-    labels: np.ndarray, mirrored: bool, risk: float, seed: Seed, runner: Runner
+    labels: np.ndarray, mirrored: bool, risk: float, distance: float, seed: Seed, runner: Runner
 ) -> DrawnLimits:
-    """Limits that both hold with chance `1 - risk` or more."""
+    """Limits that both hold with chance `1 - risk` or more, for any law within this `distance`."""
     size, n = labels.shape
     share = 0.5 if mirrored else 1.0
 
@@ -59,6 +59,7 @@ def limits_from_draws(
     sample_q = float(4 * sample.high / len(whole))
     q_high = share * n * chernoff_limit(sample_q / (share * n), size, risk / 2, toward=1)
 
+    q_low, q_high = q_low - distance * reach, min(q_high + distance * n, n)
     # One example alone gives q ≥ ½ under any law.
     q_low, q_high = max(q_low, 0.5), max(q_high, q_low, 0.5)
     value, low, high = (math.sqrt(4 * n / x) for x in (min(max(q, q_low), q_high), q_high, q_low))

@@ -10,7 +10,7 @@ from labelings.capacity.from_draws import limits_from_draws
 from labelings.capacity.mixing_result import MixingComplexity, mixing_of_table
 from labelings.checks import one_of, proportion, whole_number
 from labelings.errors import InputError
-from labelings.intervals import joint_promise
+from labelings.intervals import distance_from_uniform, exactly, joint_promise
 from labelings.models.core import Core
 from labelings.models.draws import Draws
 from labelings.models.finite import baseline_of
@@ -70,12 +70,13 @@ def mixing_complexity(
             entries = min(_MOST_DRAWN_ENTRIES, _ENTRIES_PER_SECOND * runner.deadline.allowance)
             wanted = max(min(_MOST_DRAWS, int(entries) // core.n), 200)
             draws = draws_in_time(core, wanted, method, seed.child(0), runner.share(0.4))
-        return _of_draws(core, draws, baseline, risk, seed, runner)
+        return _of_draws(core, draws, method == "auto", baseline, risk, seed, runner)
 
 
 def _of_draws(
     core: Core,
     draws: Draws,
+    of_class: bool,
     baseline: str,
     risk: float,
     seed: Seed,
@@ -89,21 +90,27 @@ def _of_draws(
             "From draws, baseline='density' needs a density known to be ½, as for exact draws of "
             "a neuron or a network. Use baseline='half', or measure FiniteClass(draws) itself."
         )
-    count_risk = risk * _COUNTS_SHARE_OF_RISK if uniform else 0.0
-    count = _count(core, count_risk, seed.child(1), runner) if uniform else None
-    limits = limits_from_draws(draws.labels, mirrored, risk - count_risk, seed.child(2), runner)
+    # `"auto"` asks about the class, so the draws' distance from uniform must be allowed for.
+    distance = distance_from_uniform(law) if of_class or uniform else exactly(0.0)
+    of_class = uniform or (of_class and law.kind not in ("floor", "biased"))
+    count_risk, count = risk * _COUNTS_SHARE_OF_RISK if of_class else 0.0, None
+    with runner.share(0.4).until_deadline():
+        count = _count(core, count_risk, seed.child(1), runner) if of_class else None
+    limits = limits_from_draws(
+        draws.labels, mirrored, risk - count_risk, distance.high, seed.child(2), runner
+    )
     kind: IntervalKind = "statistical" if law.steps is None else "heuristic"
     # Where the count is not estimated, its share of the risk stays here.
-    spent = risk - count_risk if count and count.confidence else risk
+    level = 1 - risk + (count_risk if count and count.confidence else 0.0)
     drawn = Interval(
-        value=limits.value, low=limits.low, high=limits.high, kind=kind, confidence=1 - spent
+        value=limits.value, low=limits.low, high=limits.high, kind=kind, confidence=level
     )
-    subject = "the class itself" if uniform else "the law of these draws, not of the class"
+    subject = "the class itself" if of_class else "the law of these draws, not of the class"
     return MixingComplexity(
         value=limits.value,
         low=limits.low,
         high=limits.high,
-        **joint_promise(drawn, *([count] if count else [])),
+        **joint_promise(drawn, distance, *([count] if count else [])),
         note=f"From {len(draws):,} draws by method {law.method!r}, the figure of {subject}. {law}",
         d_low=_root(count.low * n) / limits.high if count else None,
         d_high=_root(count.high * n) / limits.low if count else None,

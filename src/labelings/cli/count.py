@@ -34,7 +34,7 @@ def count(
 ) -> None:
     """Count the labelings exactly, or estimate their number if that is out of reach."""
     from labelings.checks import proportion
-    from labelings.results import show_number
+    from labelings.results import Bounds, show_number
 
     proportion("--rtol", rtol), proportion("--confidence", confidence)
     if estimate and (force or checkpoint):
@@ -54,11 +54,15 @@ def count(
             if force:
                 raise
             facts = None
-            lines.append("An exact count is out of reach, so this is what is known (see --force).")
         if facts is None:
             found = model.estimate_count(rtol=rtol, confidence=confidence, rng=seed, **running)
+            only_bounds = isinstance(found, Bounds)
+            if not estimate and found.kind != "exact":
+                what = "these are only bounds" if only_bounds else "this is an estimate"
+                lines.append(f"An exact count is out of reach, so {what} (see --force).")
             lines += [f"{noun}: {found}", *filter(None, [found.note])]
             facts = _facts(found.value, found.low, found.high, found.kind, found.confidence)
+            facts |= {"estimate": None, "log10": None} if only_bounds else {}
     if (bounds := loaded.core.classical_bounds()) is not None:
         cover, sauer = facts["cover_bound"], facts["sauer_bound"] = bounds
         if lines[-1].endswith("(exact)"):

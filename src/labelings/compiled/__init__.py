@@ -62,3 +62,19 @@ def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
             return plain(function(*arguments, **named))
 
     return call
+
+
+def routine(function: Callable[..., Any]) -> Any:
+    """A `step` that is too large to copy into each of its callers.
+
+    It is compiled again for each constant that is passed to it, so pass those as `np.int64`.
+    """
+    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def stage(function: Callable[..., Any]) -> Any:
+    """A `step` with one caller, spliced in before compiling.
+
+    Numba compiles each function together with all that it calls, so a long chain of calls is slow.
+    """
+    return njit(inline="always")(function)

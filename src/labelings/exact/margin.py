@@ -58,22 +58,33 @@ def decide(rows: Rows, tableau: Tableau, solver: Solver, signs: np.ndarray, firs
 @kernel
 def search(unit: np.ndarray, solver: Solver, signs: np.ndarray, first: int, noise: float) -> int:
     """The unproved verdict. A row within `noise` of the active rows' span counts as inside it."""
-    rank, count = len(solver.axes), 0
     clear(solver.point, 0)
-    for k in range(rank):
+    for k in range(len(solver.axes)):
         clear(solver.axes, k)
         solver.axes[k, k] = 1.0
     solver.active[0] = -1
+    return resume(unit, solver, signs, first, noise)[0]
+
+
+@step
+def resume(
+    unit: np.ndarray, solver: Solver, signs: np.ndarray, first: int, noise: float
+) -> tuple[int, int]:
+    """Go on from a feasible search, once more rows have signs. Also count the passes over them."""
+    count, most = 0, 100 * len(solver.axes) + 100
+    while solver.active[count] >= 0:
+        count += 1
     e = first if first >= 0 else _most_violated(unit, solver, signs)
-    for _ in range(100 * rank + 100):
+    for passes in range(most):
         if e < 0:
-            return FEASIBLE if np.isfinite(dot(solver.point, 0, solver.point, 0)) else UNDECIDED
+            is_finite = np.isfinite(dot(solver.point, 0, solver.point, 0))
+            return FEASIBLE if is_finite else UNDECIDED, passes
         count = _bring_in(unit, solver, e, float(signs[e]), count, noise)
         if count < 0:
             solver.conflict[0] = e
-            return INFEASIBLE
+            return INFEASIBLE, passes + 1
         e = _most_violated(unit, solver, signs)
-    return UNDECIDED
+    return UNDECIDED, most
 
 
 @step

@@ -200,7 +200,7 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
             >>> lb.families.braid(3).faces([3, 2, 1]).tolist()
             [0, 2]
         """
-        one_for_each_row("point", point, self.dimension)
+        one_for_each_row("point", point, self.dimension, "coordinates")
         geometry = self._core.geometry
         coordinates = RationalMatrix.of([list(point)], "point").fractions(0).tolist()
         values = geometry.matrix.fractions() @ np.array(coordinates + [1] * geometry.affine, object)
@@ -251,7 +251,7 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
 def _offsets_of(offsets: Any, normals: RationalMatrix) -> RationalMatrix:
     if isinstance(offsets, RationalMatrix):
         return offsets
-    one_for_each_row("offsets", offsets, n := normals.shape[0])
+    one_for_each_row("offsets", offsets, n := normals.shape[0], "normals")
     is_list = isinstance(offsets, list | tuple) and n > 0
     column = [[x] for x in offsets] if is_list else np.asarray(offsets)[:, None]
     return matrix_of(column, "offsets", among_formulas=not normals.is_rational)

@@ -9,31 +9,38 @@ import numpy as np
 
 from labelings.arrangement.count.estimates import estimate_chambers
 from labelings.arrangement.count.whitney import count_chambers
-from labelings.arrangement.feasibility import Feasibility, wanted_signs
+from labelings.arrangement.feasibility import wanted_signs
 from labelings.arrangement.geometry import MAX_RANK, Geometry
 from labelings.arrangement.near_ties import warn_of_near_ties
 from labelings.checks import QUICK_WORK, whole_number
+from labelings.compiled.bitsets import to_words
 from labelings.errors import InputError, TooLarge
 from labelings.exact.rationals import RationalMatrix
-from labelings.fitting.search import least_loss, net_pulls
 from labelings.intervals import exactly, joint_promise
 from labelings.models.core import Core, Layer, Target
 from labelings.models.draws import Draws
 from labelings.models.inputs import feature_columns
 from labelings.models.network_results import NetworkDraws, NetworkFit, NetworkRealization
-from labelings.networks.constructions import Staircase, copies_of
-from labelings.networks.fits import cheapest, minimal_conflict
+from labelings.networks.constructions import Staircase
+from labelings.networks.estimates import estimate_labelings
+from labelings.networks.fits import best_network, decide_labels
 from labelings.networks.listing import catalogue_of, quick_catalogue
-from labelings.networks.refitting import Search
-from labelings.networks.samplers.listed import batch_of, carrying, every_labeling
+from labelings.networks.samplers.chain import PinnedChain
+from labelings.networks.samplers.listed import carrying, every_labeling
 from labelings.networks.samplers.table import NETWORK_SAMPLERS
+from labelings.networks.search import FOUND, OPEN
 from labelings.networks.shape import Shape
-from labelings.networks.shattering import shattered_by_slabs
+from labelings.networks.shattering import shattered_by_search, shattered_by_slabs
+from labelings.networks.trials import BUDGET
+from labelings.networks.weights import Carried
+from labelings.networks.workshop import Workshop, can_describe
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval
+from labelings.sampling.ensemble import Mover
+from labelings.sampling.known import Known
 from labelings.sampling.sampler import LISTED, Sampler
 
-_START_ROUNDS = 10
+_USUAL_DRAWS, _NEURON_SEED = 1000, 2**32
 _MOST_LAYERS = 500
 
 
@@ -77,15 +84,23 @@ class NetworkCore(Core):
     def estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
         if (count := self.quick_count(runner)) is not None:
             return exactly(count)
+        if self.hidden[0] > 1:
+            found = estimate_labelings(
+                self.shape, self.count_bounds(), rtol, confidence, seed, runner
+            )
+            if found is not None:
+                return found
         try:
             one = exactly(count_chambers(self.geometry, QUICK_WORK, runner))
         except TooLarge:
-            one = estimate_chambers(self.geometry, rtol, confidence, seed, runner)
+            one = estimate_chambers(
+                self.geometry, rtol, confidence, seed.child(_NEURON_SEED), runner
+            )
         if self.hidden[0] == 1:
             return one
         low = max(one.low, self.fewest_labelings())
         high = max(self.shape.most_labelings(self.n, one.high), low)
-        note = "Only the limits are known."
+        note = "Only these bounds are known, from the count of one first-layer neuron."
         return Bounds(
             value=math.isqrt(low * high), low=low, high=high, note=note, **joint_promise(one)
         )
@@ -104,7 +119,19 @@ class NetworkCore(Core):
     def outside(self, labels: np.ndarray, runner: Runner) -> np.ndarray | None:
         if self.staircase.gives_everything:
             return (labels != labels[:, self.geometry.source[self.geometry.row_of]]).any(axis=1)
-        return super().outside(labels, runner)
+        if (listed := super().outside(labels, runner)) is not None or not can_describe(self.shape):
+            return listed
+        distinct = labels[:, self.geometry.source]
+        words = to_words(distinct == distinct[:, :1])
+        _, verdicts = Workshop(self.shape, np.random.default_rng(0)).describe(words[:1], BUDGET)
+        if verdicts[0] != OPEN:  # or else the others would take long, and likely tell no more
+            _, verdicts = Workshop(self.shape, np.random.default_rng(0)).describe(words, BUDGET)
+        unequal = (labels != distinct[:, self.geometry.row_of]).any(axis=1)
+        return None if (verdicts == OPEN).any() else unequal | (verdicts != FOUND)
+
+    def mover_given(self, known: Known) -> Mover | None:
+        chain = PinnedChain.of(self.shape, known)
+        return None if chain is None else chain.for_draws(_USUAL_DRAWS)
 
     def realize(
         self, labels: np.ndarray, size: int, seed: Seed, runner: Runner
@@ -112,42 +139,23 @@ class NetworkCore(Core):
         signs, conflict = wanted_signs(self.geometry, labels)
         if conflict is not None:
             return NetworkRealization(realizable=False, conflict=conflict)
-        rows = Feasibility(self.geometry).conflict(signs)
-        if rows is None:
-            witness = self._witness(copies_of(signs[None] > 0, self.shape))
-            return NetworkRealization(realizable=True, _witness=witness)
-        if self.hidden[0] > 1:
-            fit = self.best_fit(Target.unweighted(labels), size, seed, runner)
-            if fit.errors == 0:
-                return NetworkRealization(realizable=True, _witness=fit._witness)
-            if (catalogue := quick_catalogue(self.shape, runner)) is None:
-                return NetworkRealization(realizable=None, confidence=fit.confidence)
-            rows = minimal_conflict(catalogue, signs > 0)
-        return NetworkRealization(realizable=False, conflict=np.sort(self.geometry.source[rows]))
+        decision = decide_labels(self.shape, signs > 0, size, seed, runner)
+        if decision.draw is not None:
+            return NetworkRealization(realizable=True, _witness=self._witness(decision.draw))
+        if decision.conflict is None:
+            return NetworkRealization(realizable=None, confidence=0.0)
+        conflict = np.sort(self.geometry.source[decision.conflict])
+        return NetworkRealization(realizable=False, conflict=conflict)
 
     def best_fit(self, target: Target, size: int, seed: Seed, runner: Runner) -> NetworkFit:
-        geometry, shape, labels, costs = self.geometry, self.shape, target.labels, target.costs
-        pulls, bound = net_pulls(geometry, labels, costs)
-
-        def result(draw: Any, bound: int | None, **search: Any) -> NetworkFit:
-            outcome = target.outcome(draw.labels[0], bound)
-            proved = outcome["errors"] == outcome["lower_bound"]
-            return NetworkFit(**outcome, _witness=draw, **({} if proved else search))
-
-        if (activations := self.staircase.activations((pulls > 0)[None])) is not None:
-            return result(self._witness(activations), None)
-        if self.hidden[0] > 1 and (catalogue := quick_catalogue(shape, runner)) is not None:
-            return result(self._witness(cheapest(catalogue, pulls)), None)
-        rounds = None if self.hidden[0] == 1 else _START_ROUNDS
-        fitted, neuron_bound = least_loss(geometry, labels, costs, runner, rounds=rounds)
-        start = self._witness(copies_of(fitted[None, geometry.source], shape))
-        if self.hidden[0] == 1:
-            return result(start, neuron_bound, confidence=0.0)
-        search = Search(shape, labels, costs, runner, start._carried)
-        with runner.until_deadline():
-            search.run(size, bound, seed)
-        best = self.draws_of(carrying(search.best, LISTED))
-        return result(best, bound, confidence=search.confidence, draws=search.draws)
+        search = best_network(self.shape, target.labels, target.costs, size, seed, runner)
+        draw = self._witness(search.best)
+        outcome = target.outcome(draw.labels[0], search.bound)
+        if search.solved:
+            return NetworkFit(**outcome, _witness=draw)
+        return NetworkFit(
+            **outcome, confidence=search.confidence, draws=search.draws, _witness=draw
+        )
 
     def restricted(self, rows: np.ndarray) -> "NetworkCore":
         points = self.geometry.matrix.take(rows).columns(slice(self.n_features))
@@ -170,6 +178,8 @@ class NetworkCore(Core):
         with runner.until_deadline():
             for rows in shattered_by_slabs(self.shape, seed, runner):
                 best = max(best, rows, key=len)
+            for rows in shattered_by_search(self.shape, best, seed.child(0)):
+                best = rows
         return self.geometry.source[best]
 
     def named_bounds(self, vc_dimension: int | None) -> dict[str, int]:
@@ -190,8 +200,8 @@ class NetworkCore(Core):
     def from_arrays(cls, arrays: Any) -> "NetworkCore":
         return cls(RationalMatrix.from_arrays(arrays), checked_widths(arrays["hidden"].tolist()))
 
-    def _witness(self, activations: np.ndarray) -> Any:
-        return self.draws_of(batch_of(self.shape, activations, LISTED))
+    def _witness(self, draw: Carried) -> Any:
+        return self.draws_of(carrying(draw, LISTED))
 
 
 def checked_widths(hidden: Any) -> list[int]:

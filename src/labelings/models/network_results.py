@@ -100,20 +100,18 @@ class _OneNetwork:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NetworkRealization(_OneNetwork, Realization):
-    """If undecided, `confidence` is the least chance that the search had to find any weights."""
+    """`confidence` is 1 if the answer is proved, and 0 if it is undecided."""
 
     confidence: float = 1.0
     _witness: NetworkDraws | None = field(default=None, repr=False)
 
-    def __str__(self) -> str:
-        if self.realizable is not None:
-            return super().__str__()
-        return f"{super().__str__()} It was sure of success only with chance {self.confidence:.2g}."
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NetworkFit(_OneNetwork, Fit):
-    """`confidence` is 1 if proved, or else the least chance that `draws` draws hold a best fit."""
+    """`confidence` is 1 if proved, or else the least chance that `draws` draws hold a best fit.
+
+    A chance below 0.01 is given as 0.
+    """
 
     confidence: float = 1.0
     draws: int = 0
@@ -126,7 +124,5 @@ class NetworkFit(_OneNetwork, Fit):
     def __str__(self) -> str:
         if self.errors == self.lower_bound:
             return super().__str__()
-        return (
-            f"{super().__str__()} The search is a heuristic: its {self.draws:,} draws bought "
-            f"confidence {self.confidence:.2g} that this is the best."
-        )
+        bought = f" Its draws give confidence {self.confidence:.2f} that this is the best."
+        return f"{super().__str__()} The search is a heuristic.{bought if self.confidence else ''}"

@@ -120,7 +120,9 @@ def build_catalogue(shape: Shape, max_work: float | None, runner: Runner) -> Cat
         walk = min(limit / _LISTING_COST, QUICK_WORK)
         half = count_chambers(geometry, walk, runner, method="tree") // 2
     except TooLarge:
-        raise _refusal("One of its first-layer neurons alone has too many labelings") from None
+        half = None
+    if half is None or 2 * half > min(limit / _LISTING_COST, QUICK_WORK):  # symmetry counts more
+        raise _refusal("One of its first-layer neurons alone has too many labelings")
     if len(shape.widths) == 1:
         return _OneNeuron(half_of_the_chambers(geometry, 2 * half, runner), geometry.n)
     # A narrower network that gives every labeling settles the matter, at far less cost.
@@ -144,8 +146,8 @@ def build_catalogue(shape: Shape, max_work: float | None, runner: Runner) -> Cat
 
 def _refusal(cause: str) -> TooLarge:
     return TooLarge(
-        f"This network's labelings cannot be listed or counted. {cause}. Use estimate_count() for "
-        "bounds, or sample with method 'balanced' or 'layerwise'."
+        f"This network's labelings cannot be listed or counted. {cause}. Use estimate_count() or "
+        "sample(), which need no list."
     )
 
 

@@ -21,17 +21,19 @@ from labelings.parallel import Runner, Seed, stop_if_asked
 
 _DRAWS_PER_START = 200
 _NEURON_ROUNDS = 2
+_LEAST_CONFIDENCE = 0.01
 
 
 @dataclass(eq=False)
 class Search:
-    """The best draw so far, and how many layerwise draws were examined."""
+    """The best draw so far, a proved `bound` on any cost, and the layerwise `draws` examined."""
 
     shape: Shape
     labels: np.ndarray
     costs: np.ndarray
     runner: Runner
     best: Carried
+    bound: int
     draws: int = 0
 
     @property
@@ -40,20 +42,28 @@ class Search:
 
     @property
     def confidence(self) -> float:
-        """The chance, at least, that so many draws include a best fit."""
-        return -math.expm1(self.draws * math.log1p(-(10**self.shape.log10_product_of_floors)))
+        """The chance, at least, that so many draws include a best fit; 0 if it is negligible."""
+        chance = -math.expm1(self.draws * math.log1p(-(10**self.shape.log10_product_of_floors)))
+        return chance if chance >= _LEAST_CONFIDENCE else 0.0
 
-    def run(self, size: int, enough: int, seed: Seed) -> None:
-        """Examine `size` draws, and improve the best of every few. Stop early at cost `enough`."""
+    @property
+    def solved(self) -> bool:
+        return self.cost <= self.bound
+
+    def run(self, size: int, seed: Seed) -> None:
+        """Examine `size` draws, and improve the best so far and then the best of every few."""
+        if self.solved or not size:
+            return
+        self._improve(self.best)
         start, start_cost, waiting = self.best, math.inf, 0
         with self.runner.track("Searching", size) as advance:
             for batch in layerwise_draws(self.shape, size, seed, self.runner):
                 for i, cost in enumerate(self._costs_of(batch)):
-                    if self.cost <= enough:
+                    if self.solved:
                         return
                     if cost < start_cost:
                         start, start_cost = {k: v[i : i + 1] for k, v in batch.items()}, cost
-                        self._offer(start)
+                        self.offer(start)
                     self.draws, waiting = self.draws + 1, waiting + 1
                     if waiting == _DRAWS_PER_START or self.draws == size:
                         self._improve(start)
@@ -64,13 +74,15 @@ class Search:
         wrong = self.shape.unpack(draws["activations"][:, -1]) != self.labels
         return (wrong @ self.costs).tolist()
 
-    def _offer(self, draw: Carried) -> None:
+    def offer(self, draw: Carried) -> None:
         if self._costs_of(draw)[0] < self.cost:
             self.best = draw
 
     def _improve(self, draw: Carried) -> None:
         shape = self.shape
-        parameters = find_parameters(shape, [draw["activations"], draw.get("flags"), None])
+        parameters = find_parameters(
+            shape, [draw["activations"], draw.get("flags"), draw.get("parameters")]
+        )
         if np.isnan(parameters).any():
             return
         layers, improved = shape.split(parameters), True
@@ -84,7 +96,7 @@ class Search:
         if not np.isnan(
             find_parameters(shape, [improved_draw["activations"], None, parameters])
         ).any():
-            self._offer(improved_draw)
+            self.offer(improved_draw)
 
     def _refit(self, layers: list[np.ndarray], j: int, k: int) -> bool:
         """Replace neuron `k` of layer `j` if a better one turns up."""

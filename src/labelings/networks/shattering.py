@@ -8,11 +8,15 @@ from labelings.arrangement.count.whitney import count_chambers
 from labelings.arrangement.geometry import Geometry
 from labelings.combinatorics import cover_bound
 from labelings.errors import TooLarge
+from labelings.networks.deciding import gives_every_labeling
 from labelings.networks.shape import Shape
+from labelings.networks.trials import BUDGET
+from labelings.networks.workshop import can_describe
 from labelings.parallel import Runner, Seed
 
 _WORK_PER_COUNT = 1e7
 _MOST_REJECTED = 200
+_MOST_SEARCHED, _SEARCH_WORK = 17, 3e9
 
 
 def shattered_by_slabs(shape: Shape, seed: Seed, runner: Runner) -> Iterator[np.ndarray]:
@@ -38,3 +42,19 @@ def shattered_by_slabs(shape: Shape, seed: Seed, runner: Runner) -> Iterator[np.
             yield (rows := larger)
         else:
             rejected += 1
+
+
+def shattered_by_search(shape: Shape, rows: np.ndarray, seed: Seed) -> Iterator[np.ndarray]:
+    """Ever larger sets that hold `rows`, on which a search finds every labeling."""
+    geometry, rng, work, rejected = shape.geometry, seed.generator(), 0, 0
+    for row in rng.permutation(np.setdiff1d(np.arange(geometry.n), rows)):
+        if len(rows) >= _MOST_SEARCHED or rejected == _MOST_REJECTED or work > _SEARCH_WORK:
+            return
+        larger = np.append(rows, row)
+        part = Shape(Geometry(geometry.matrix.take(geometry.source[larger])), shape.widths)
+        if not can_describe(part):
+            return
+        is_shattered, spent = gives_every_labeling(part, rng, BUDGET)
+        work, rejected = work + spent, rejected + (not is_shattered)
+        if is_shattered:
+            yield (rows := larger)

@@ -63,21 +63,25 @@ class Ensemble:
         self.mover, self.seed, self.runner, self.rounds = mover, seed, runner, 0
         self.states = list(runner.map(_start_one, mover, map(seed.child(0).child, range(CHAINS))))
         self.directions: np.ndarray | None = None
+        # A mover that filters its draws at some cost offers itself without, for the pilot runs.
+        self.probe: Mover = getattr(mover, "unfiltered", mover)
 
     def batches(self, size: int, steps: int | None, seconds: float) -> Iterator[Batch]:
         """`size` draws. Default steps may take about so many modelled seconds on one core."""
         each, mover = math.ceil(size / CHAINS), self.mover
         if mover.warm_up_steps:
-            list(self._run(1, mover.warm_up_steps))
+            list(self._run(self.probe, 1, mover.warm_up_steps))
+        is_short = steps is None and each < PILOT_DRAWS
         if steps is None:
-            each = max(each, PILOT_DRAWS)
-            affordable = int(seconds / (CHAINS * each * mover.step_seconds))
+            affordable = int(seconds / (CHAINS * max(each, PILOT_DRAWS) * mover.step_seconds))
             fewest = 4 * mover.fewest_steps if mover.warm_up_steps else 1
             steps = max(min(self._steps_to_forget(seconds / 4), affordable), fewest)
         traces, drawn = [], 0
+        if is_short:  # too few draws to judge the chains by
+            traces = [self._watch(parts) for parts in self._run(self.probe, PILOT_DRAWS, steps)]
         held: list[Batch] = []
-        for parts in self._run(each, steps):
-            if drawn < _WATCHED_DRAWS * CHAINS:
+        for parts in self._run(mover, each, steps):
+            if drawn < _WATCHED_DRAWS * CHAINS and not is_short:
                 traces.append(self._watch(parts))
             if drawn < size:
                 yield from held
@@ -86,7 +90,7 @@ class Ensemble:
         promise = replace(mover.promise, steps=steps)
         yield replace(held[0], guarantee=self._judged(promise, np.concatenate(traces, 1), size))
 
-    def _run(self, draws: int, steps: int) -> Iterator[list[Batch]]:
+    def _run(self, mover: Mover, draws: int, steps: int) -> Iterator[list[Batch]]:
         """`draws` from each chain, in rounds of bounded time and memory."""
         by_time = _SECONDS_PER_TASK / (steps * self.mover.step_seconds)
         most = math.ceil(min(by_time, max(_LABELS_PER_TASK // max(self.mover.labels, 1), 1)))
@@ -94,7 +98,7 @@ class Ensemble:
             self.rounds += 1
             amount, seed = min(most, draws - done), self.seed.child(self.rounds)
             tasks = [(state, amount, steps, seed.child(k)) for k, state in enumerate(self.states)]
-            results = list(self.runner.map(_run_one, self.mover, tasks))
+            results = list(self.runner.map(_run_one, mover, tasks))
             self.states = [state for state, _ in results]
             yield [batch for _, batch in results]
 
@@ -113,7 +117,7 @@ class Ensemble:
         with self.runner.track("Tuning the chains, steps") as advance:
             while CHAINS * PILOT_DRAWS * steps * self.mover.step_seconds <= seconds:
                 traces = []
-                for parts in self._run(PILOT_DRAWS, steps):
+                for parts in self._run(self.probe, PILOT_DRAWS, steps):
                     traces.append(self._watch(parts))
                     advance(CHAINS * len(parts[0]) * steps)
                 ess, _ = diagnose(np.concatenate(traces, axis=1))

@@ -1,0 +1,351 @@
+"""Corners: one canonical weight vector for each set of demands on a first-layer neuron.
+
+Scale a neuron `u` so that row 0 has the value 1. Its coordinates `u_1 … u_{r−1}` are its values on
+the *axes*, the other rows that raise the rank. A *demand* gives a row `e` a sign, with the margin
+`ε^e`, and each `u_i` is at least `−M_i`, for symbols `ε ≪ 1 ≪ M_1 ≪ M_2 ≪ …`. The *corner* of some
+demands is the lexicographically least `u` that meets them, and that `u` is its *key*. More demands
+never lower the key.
+
+A corner is named by its *set*, the rows whose demands are tight. With row 0 and the earliest axes
+that raise the rank, they are a basis, and `u` has one term for each slot:
+
+    −M_i for axis i,    1 for row 0,    ±ε^e for a row e of the set.
+
+Numbering these terms −i, 0 and e sorts them from greatest to least. A row takes its sign from the
+first term in which it has a coefficient. That sign is *sure* unless the term is below the row's own
+margin, for then the row meets a demand for neither sign.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from labelings.arrangement.geometry import Geometry
+from labelings.compiled import routine, stage, step
+from labelings.compiled.bitsets import WORD, bit_of, lowest_bit, set_bit, to_words, words_for
+from labelings.compiled.lanes import above, aligned_zeros, filler, fma, loader, padded
+from labelings.networks.bases import (
+    TOLERANCE,
+    Bases,
+    coefficient_sign,
+    copy_basis,
+    cross_sign,
+    empty_bases,
+    exchange,
+    settle_sign,
+)
+from labelings.networks.referee import WORK, Referee
+
+EMPTY = 0  # the corner of no demands
+TERM, SIGN, ORDER, _AXIS_SLOT = range(4)
+PLUS, SURE = range(2)
+_NO_SLOT: Any = np.int64(-1)
+_HALF_WORD = WORD // 2
+_load_half, _fill_half = loader(_HALF_WORD), filler(np.float64, _HALF_WORD)
+
+
+class Corners(NamedTuple):
+    """Room for many corners. `slots[c, ORDER]` lists the slots of corner `c` by their terms."""
+
+    bases: Bases
+    slots: (
+        np.ndarray
+    )  # [corner, TERM and so on, slot]; `_AXIS_SLOT` says which slot holds each axis
+    signs: np.ndarray  # [corner, PLUS or SURE, word], as `label_rows` leaves them
+    axes: np.ndarray  # row 0, then the axes
+    axis_of: np.ndarray  # each row's place among those, or -1
+    columns: np.ndarray  # the rows transposed, so that lanes run across them
+    everything: np.ndarray  # the set of all rows
+    unsigned: np.ndarray  # room for a set of rows
+
+
+def empty_corners(geometry: Geometry, count: int, referee: Referee) -> Corners:
+    """`EMPTY` still needs `label_rows`."""
+    n, rank, bases = geometry.n, geometry.rank, empty_bases(geometry, count, referee)
+    if "corner columns" not in geometry.memo:
+        columns = aligned_zeros((rank, padded(n, WORD)))
+        columns[:, :n] = bases.entries[:n, :rank].T
+        geometry.memo["corner columns"] = columns
+    places, axis_of = np.arange(rank), np.full(n, -1)
+    axis_of[geometry.raisers] = places
+    slots = np.zeros((count, 4, rank), np.int64)
+    slots[EMPTY] = -places, np.where(places, -1, 1), places[::-1], places
+    signs, everything = np.zeros((count, 2, words_for(n)), np.uint64), to_words(np.ones(n, bool))
+    shared = geometry.raisers, axis_of, geometry.memo["corner columns"]
+    return Corners(bases, slots, signs, *shared, everything, everything.copy())
+
+
+@routine
+def copy_corner(corners: Corners, source: int, target: int) -> None:
+    """All but the `signs`."""
+    copy_basis(corners.bases, source, target)
+    for field in range(4):
+        for slot in range(len(corners.axes)):
+            corners.slots[target, field, slot] = corners.slots[source, field, slot]
+
+
+@routine
+def build(corners: Corners, c: int, members: np.ndarray) -> bool:
+    """The corner of a set, which ends at a -1. False if it is dependent together with row 0."""
+    copy_corner(corners, np.int64(EMPTY), c)
+    for k in range(len(members)):
+        if members[k] < 0:
+            break
+        if not add_member(corners, c, np.int64(members[k])):
+            return False
+    orient(corners, c)
+    return True
+
+
+@routine
+def add_member(corners: Corners, c: int, e: int) -> bool:
+    """Row `e` replaces the last axis that it can. The corner then needs `orient`."""
+    slot, place = _NO_SLOT, 0
+    while slot < 0 and corners.slots[c, TERM, corners.slots[c, ORDER, place]] < 0:
+        if _row_sign(corners, c, e, corners.slots[c, ORDER, place]) != 0:
+            slot = corners.slots[c, ORDER, place]
+        place += 1
+    if slot >= 0:
+        _enter(corners, c, e, slot, e, np.int64(1))
+    return slot >= 0
+
+
+@stage
+def drop_member(corners: Corners, c: int, slot: int) -> None:
+    """The earliest axis that can replaces a member. The corner then needs `orient`."""
+    i, _ = _first_entry(corners, c, slot)
+    _enter(corners, c, corners.axes[i], slot, -i, np.int64(-1))
+
+
+@stage
+def orient(corners: Corners, c: int) -> None:
+    """Give each member the sign whose margin raises the key."""
+    for slot in range(len(corners.axes)):
+        if corners.slots[c, TERM, slot] > 0:
+            corners.slots[c, SIGN, slot] = _first_entry(corners, c, slot)[1]
+
+
+@routine
+def _first_entry(corners: Corners, c: int, slot: int) -> tuple[int, int]:
+    """The first coordinate in which a slot's dual is not zero, and its sign there."""
+    i, sign = 0, 0
+    while sign == 0 and i + 1 < len(corners.axes):
+        i += 1
+        sign = _entry_sign(corners, c, i, slot)
+    return i, sign
+
+
+@step
+def _entry_sign(corners: Corners, c: int, i: int, slot: int) -> int:
+    if corners.slots[c, _AXIS_SLOT, i] >= 0:
+        return 1 if corners.slots[c, _AXIS_SLOT, i] == slot else 0
+    return _row_sign(corners, c, corners.axes[i], slot)
+
+
+@step
+def _row_sign(corners: Corners, c: int, e: int, slot: int) -> int:
+    """The sign of row `e`'s coefficient in a slot."""
+    return (
+        0 if e < _first_involved(corners, c, slot) else coefficient_sign(corners.bases, c, e, slot)
+    )
+
+
+@step
+def _first_involved(corners: Corners, c: int, slot: int) -> int:
+    """The rows before an axis lie in the span of the earlier axes, and so of the other slots."""
+    return corners.axes[max(-corners.slots[c, TERM, slot], 0)]
+
+
+@routine
+def _enter(corners: Corners, c: int, e: int, slot: int, term: int, sign: int) -> None:
+    slots, leaving = corners.slots, corners.axis_of[corners.bases.holder[c, slot]]
+    if leaving >= 0:
+        slots[c, _AXIS_SLOT, leaving] = -1
+    if corners.axis_of[e] >= 0:
+        slots[c, _AXIS_SLOT, corners.axis_of[e]] = slot
+    exchange(corners.bases, c, e, slot)
+    slots[c, TERM, slot], slots[c, SIGN, slot] = term, sign
+    place, last = 0, len(corners.axes) - 1
+    while slots[c, ORDER, place] != slot:
+        place += 1
+    while place < last and slots[c, TERM, slots[c, ORDER, place + 1]] < term:
+        slots[c, ORDER, place] = slots[c, ORDER, place + 1]
+        place += 1
+    while place > 0 and slots[c, TERM, slots[c, ORDER, place - 1]] > term:
+        slots[c, ORDER, place] = slots[c, ORDER, place - 1]
+        place -= 1
+    slots[c, ORDER, place] = slot
+
+
+@stage
+def demand(corners: Corners, c: int, e: int, sign: int) -> bool:
+    """One step of the dual simplex method, toward a demand that is not met. False if none can.
+
+    Among the slots whose loosening would help, that which raises the key least gives way.
+    """
+    best = _NO_SLOT
+    for slot in range(len(corners.axes)):
+        pull = sign * _facing(corners, c, slot) * _row_sign(corners, c, e, slot)
+        if pull > 0 and (best < 0 or _rises_less(corners, c, slot, best, e, sign)):
+            best = slot
+    corners.bases.desk[WORK] += 8 * len(corners.axes)
+    if best >= 0:
+        _enter(corners, c, e, best, e, sign)
+    return best >= 0
+
+
+@step
+def _facing(corners: Corners, c: int, slot: int) -> int:
+    """The sign with which a dual raises the key; 0 for row 0's, which cannot move."""
+    term = corners.slots[c, TERM, slot]
+    return corners.slots[c, SIGN, slot] if term > 0 else 1 if term < 0 else 0
+
+
+@stage
+def _rises_less(corners: Corners, c: int, slot: int, other: int, e: int, sign: int) -> bool:
+    """Compare two duals lexicographically, each over its pull on row `e`."""
+    facing, other_facing = _facing(corners, c, slot), _facing(corners, c, other)
+    for i in range(1, len(corners.axes)):
+        own = facing * _entry_sign(corners, c, i, slot)
+        gap = own - other_facing * _entry_sign(corners, c, i, other)
+        if gap == 0 and own != 0 and corners.axes[i] != e:
+            gap = cross_sign(corners.bases, c, slot, c, other, corners.axes[i], e, np.int64(1))
+            gap *= sign * facing * other_facing
+        if gap != 0:
+            return gap < 0
+    return False
+
+
+@step
+def same_set(corners: Corners, c: int, other: int) -> bool:
+    for place in range(len(corners.axes) - 1, -1, -1):
+        if _term_at(corners, c, place) != _term_at(corners, other, place):
+            return False
+    return True
+
+
+@step
+def _term_at(corners: Corners, c: int, place: int) -> int:
+    """Past the last place, a term below all others."""
+    if place == len(corners.axes):
+        return len(corners.axis_of)
+    return corners.slots[c, TERM, corners.slots[c, ORDER, place]]
+
+
+@routine
+def compare_keys(corners: Corners, c: int, other: int) -> int:
+    """-1, 0 or 1, by the first coordinate that differs and within it by the greatest term."""
+    corners.bases.desk[WORK] += 25
+    rank = len(corners.axes)
+    for i in range(1, 0 if same_set(corners, c, other) else rank):
+        place = other_place = 0
+        while place < rank or other_place < rank:
+            term, other_term = _term_at(corners, c, place), _term_at(corners, other, other_place)
+            slot = corners.slots[c, ORDER, place] if term <= other_term else -1
+            other_slot = corners.slots[other, ORDER, other_place] if other_term <= term else -1
+            gap = _compare_terms(corners, c, slot, other, other_slot, i)
+            if gap != 0:
+                return 1 if gap > 0 else -1
+            place, other_place = place + (slot >= 0), other_place + (other_slot >= 0)
+    return 0
+
+
+@stage
+def _compare_terms(corners: Corners, c: int, slot: int, other: int, other_slot: int, i: int) -> int:
+    """One term of coordinate `i` in two corners. A slot of -1 says that a corner lacks the term."""
+    own = others = 0
+    if slot >= 0:
+        own = corners.slots[c, SIGN, slot] * _entry_sign(corners, c, i, slot)
+    if other_slot >= 0:
+        others = corners.slots[other, SIGN, other_slot] * _entry_sign(corners, other, i, other_slot)
+    if own != others or own == 0 or corners.axes[i] == corners.bases.holder[c, slot]:
+        return own - others
+    sign, row = corners.slots[c, SIGN, slot], corners.bases.holder[c, slot]
+    flip = sign * corners.slots[other, SIGN, other_slot]
+    return sign * cross_sign(corners.bases, c, slot, other, other_slot, corners.axes[i], row, flip)
+
+
+@routine
+def sure_sign(corners: Corners, c: int, e: int) -> int:
+    """Row `e`'s sign, or 0 if it is unsure."""
+    for place in range(len(corners.axes)):
+        slot = corners.slots[c, ORDER, place]
+        if corners.slots[c, TERM, slot] > e:
+            break
+        corners.bases.desk[WORK] += 4 + len(corners.axes) // 4
+        sign = _row_sign(corners, c, e, slot)
+        if sign != 0:
+            return sign * corners.slots[c, SIGN, slot]
+    return 0
+
+
+@step
+def labelled_sign(corners: Corners, c: int, e: int) -> int:
+    """The same, after `label_rows`."""
+    return bit_of(corners.signs[c, SURE], e) * (2 * bit_of(corners.signs[c, PLUS], e) - 1)
+
+
+@routine
+def label_rows(corners: Corners, c: int) -> None:
+    """Fill `signs`. An unsure row gets the sign that it has, so `PLUS` is a neuron's labeling."""
+    signs, unsigned = corners.signs[c], corners.unsigned
+    for w in range(len(unsigned)):
+        signs[PLUS, w] = uint64(0)
+        signs[SURE, w] = unsigned[w] = corners.everything[w]
+    for slot in range(len(corners.axes)):
+        set_bit(unsigned, corners.bases.holder[c, slot], False)
+        set_bit(signs[PLUS], corners.bases.holder[c, slot], corners.slots[c, SIGN, slot] > 0)
+    for place in range(len(corners.axes)):
+        slot, left = corners.slots[c, ORDER, place], uint64(0)
+        for w in range(len(unsigned)):
+            if unsigned[w]:
+                positive, negative = _signs_in_word(corners, c, slot, w)
+                signs[PLUS, w] |= positive if corners.slots[c, SIGN, slot] > 0 else negative
+                earlier = _rows_below(corners.slots[c, TERM, slot] - w * WORD)
+                signs[SURE, w] &= ~((positive | negative) & earlier)
+                unsigned[w] &= ~(positive | negative)
+                left |= unsigned[w]
+        if not left:
+            break
+
+
+@stage
+def _signs_in_word(corners: Corners, c: int, slot: int, w: int) -> tuple[Any, Any]:
+    """The unsigned rows of one word whose coefficient in `slot` is positive, and negative."""
+    bases = corners.bases
+    rows = corners.unsigned[w] & ~_rows_below(_first_involved(corners, c, slot) - w * WORD)
+    tolerance, positive, negative = bases.bounds[c, TOLERANCE, slot], uint64(0), uint64(0)
+    for start in range(0, WORD, _HALF_WORD):
+        if rows >> uint64(start):
+            values = _fill_half(0.0)
+            for j in range(len(corners.axes)):
+                entries = _load_half(corners.columns, (j, w * WORD + start))
+                values = fma(entries, bases.duals[c, slot, j], values)
+            positive |= uint64(above(values, tolerance)) << uint64(start)
+            negative |= uint64(above(-tolerance, values)) << uint64(start)
+    bases.desk[WORK] += 8 + 2 * len(corners.axes)
+    doubts = uint64(0) if bases.error == 0.0 else rows & ~(positive | negative)
+    while doubts:
+        bit = uint64(1) << uint64(lowest_bit(doubts))
+        sign = settle_sign(bases, c, w * WORD + lowest_bit(doubts), slot)
+        positive |= bit if sign > 0 else uint64(0)
+        negative |= bit if sign < 0 else uint64(0)
+        doubts ^= bit
+    return positive & rows, negative & rows
+
+
+@step
+def _rows_below(count: int) -> Any:
+    return ~uint64(0) if count >= WORD else (uint64(1) << uint64(max(count, 0))) - uint64(1)
+
+
+@routine
+def write_set(corners: Corners, c: int, members: np.ndarray) -> None:
+    """The members in rising order, then -1s."""
+    size = 0
+    for place in range(len(members)):
+        members[place] = -1
+        if _term_at(corners, c, place) > 0:
+            members[size] = _term_at(corners, c, place)
+            size += 1

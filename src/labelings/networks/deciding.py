@@ -1,0 +1,120 @@
+"""Whether a network gives some labels, by the search for a description; and bounds from that."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelings.compiled.bitsets import from_words, to_words
+from labelings.networks.search import FOUND, OPEN
+from labelings.networks.shape import Shape
+from labelings.networks.weights import Carried
+from labelings.networks.workshop import Workshop, can_describe
+from labelings.sampling.sampler import LISTED
+
+_NARROWER = (4, 3, 2)
+_SHRINKING_FACTOR, _LEAST_SHRINKING_WORK = 4, 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """A draw that gives the labels, or distinct rows whose labels conflict, or neither."""
+
+    draw: Carried | None = None
+    conflict: np.ndarray | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.draw is None and self.conflict is None
+
+
+class Decider:
+    """The search on a network or, if that has none, on a narrower one, which can only say yes."""
+
+    def __init__(self, shape: Shape, searched: Shape, rng: np.random.Generator) -> None:
+        self.shape, self.is_whole, self.shop = shape, searched is shape, Workshop(searched, rng)
+
+    @classmethod
+    def of(cls, shape: Shape, rng: np.random.Generator) -> "Decider | None":
+        narrower = (Shape(shape.geometry, (k, 1)) for k in _NARROWER if k <= shape.widths[0])
+        searched = shape if can_describe(shape) else next(filter(can_describe, narrower), None)
+        return None if searched is None else cls(shape, searched, rng)
+
+    def decide(self, labels: np.ndarray, cared: np.ndarray, budget: float) -> Decision:
+        """About the `cared` ones among the distinct rows."""
+        shop, branched, is_open = self.shop, np.zeros(len(labels), bool), False
+        # The search gives row 0 the label 1, so it is the labels or their negative that it meets.
+        for negated in [not labels[0]] if cared[0] else [False, True]:
+            found, (verdict,) = shop.describe(
+                to_words(labels ^ negated)[None], budget, to_words(cared)
+            )
+            if verdict == FOUND:
+                found.tables[:] ^= shop.tails.everything * negated
+                return Decision(draw=self._widened(shop.batch(found, LISTED).carried))
+            branched, is_open = (
+                branched | from_words(shop.path.branched, shop.n),
+                is_open or verdict == OPEN,
+            )
+        branched[0] = cared[0]
+        return Decision(conflict=None if is_open or not self.is_whole else np.flatnonzero(branched))
+
+    def smaller_conflicts(
+        self, labels: np.ndarray, conflict: np.ndarray, work: float
+    ) -> Iterator[np.ndarray]:
+        """Ever fewer rows that conflict, by searches like one that took so much `work`."""
+        cared = np.isin(np.arange(len(labels)), conflict)
+        for row in conflict[::-1]:
+            if cared[row]:
+                cared[row] = False
+                budget = max(_SHRINKING_FACTOR * work, _LEAST_SHRINKING_WORK)
+                if (smaller := self.decide(labels, cared, budget).conflict) is None:
+                    cared[row] = True
+                else:
+                    cared = np.isin(np.arange(len(labels)), smaller)
+                    yield smaller
+
+    def packed_conflicts(
+        self, pulls: np.ndarray, budget: float
+    ) -> Iterator[tuple[int, Carried | None]]:
+        """Charge conflicts to their rows while there are any, which raises a bound on the cost.
+
+        Yields each charge, and at last perhaps a draw that gets the other rows right.
+        """
+        labels, unspent = pulls > 0, np.abs(pulls)
+        while True:
+            before = self.shop.work
+            decision = self.decide(labels, unspent > 0, budget)
+            if decision.conflict is None:
+                yield 0, decision.draw
+                return
+            work = self.shop.work - before
+            *_, conflict = (
+                decision.conflict,
+                *self.smaller_conflicts(labels, decision.conflict, work),
+            )
+            charge = unspent[conflict].min()
+            unspent[conflict] -= charge
+            yield int(charge), None
+
+    def _widened(self, carried: Carried) -> Carried:
+        """Further neurons repeat those of the narrower network."""
+        if self.is_whole:
+            return carried
+        first, width = np.arange(self.shape.widths[0]) % self.shop.width, self.shop.width
+        neurons = np.append(first, np.full(sum(self.shape.widths[1:]), width))
+        return {
+            "activations": carried["activations"][:, neurons],
+            "flags": carried["flags"][:, first],
+        }
+
+
+def gives_every_labeling(shape: Shape, rng: np.random.Generator, budget: float) -> tuple[bool, int]:
+    """Whether that is proved, by a search for each with this budget, and the work done."""
+    shop, n = Workshop(shape, rng), shape.geometry.n
+    numbers, start = 2 * rng.permutation(2 ** (n - 1)).astype(np.uint64) + np.uint64(1), 0
+    while start < len(numbers):
+        some = numbers[start : 2 * start + 8, None].copy()
+        if (shop.describe(some, budget)[1] != FOUND).any():
+            return False, shop.work
+        start += len(some)
+    return True, shop.work

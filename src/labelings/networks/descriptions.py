@@ -1,0 +1,188 @@
+"""Descriptions: a tail, and a corner for each first-layer neuron, that force a labeling.
+
+A labeling has very many. Sort the corners of each by falling key. The *least* description has the
+lexicographically least keys, and with those the least table, so each labeling has exactly one.
+
+A description is *pinned* if each neuron decides the output at each row of its own set. A least one
+is, for otherwise that demand could go and the key would fall. This test reads a few rows, and
+removes nearly all the other descriptions; `search` removes the rest.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from labelings.compiled import kernel, routine, stage, step
+from labelings.compiled.lanes import bit_count
+from labelings.compiled.references import by_reference
+from labelings.networks.corners import (
+    ORDER,
+    PLUS,
+    SURE,
+    Corners,
+    build,
+    compare_keys,
+    label_rows,
+    sure_sign,
+    write_set,
+)
+from labelings.networks.referee import WORK, halted
+from labelings.networks.tails import Tables, as_kept, with_input_negated, with_inputs_in_order
+
+
+class Descriptions(NamedTuple):
+    tables: np.ndarray
+    sets: np.ndarray  # [description, neuron, member], each ending in -1s
+    labels: np.ndarray  # [description, word], as the kept one of the table and its negative gives
+
+    def take(self, which: Any) -> "Descriptions":
+        return Descriptions(*(np.ascontiguousarray(array[which]) for array in self))
+
+
+class Outputs(NamedTuple):
+    """What some labelled corners allow, and room to sort them."""
+
+    at: np.ndarray  # each neuron's corner
+    cells: np.ndarray  # [code, word]: the rows where the sure signs allow that code
+    possible: np.ndarray  # [output, word]: the rows where the tail may then give that output
+    order: np.ndarray
+
+
+@routine
+def fill_cells(corners: Corners, outputs: Outputs) -> None:
+    cells = outputs.cells
+    for w in range(cells.shape[1]):
+        cells[0, w] = corners.everything[w]
+        for j in range(len(outputs.at)):
+            plus, unsure = (
+                corners.signs[outputs.at[j], PLUS, w],
+                ~corners.signs[outputs.at[j], SURE, w],
+            )
+            for code in range((1 << j) - 1, -1, -1):
+                cells[2 * code + 1, w] = cells[code, w] & (plus | unsure)
+                cells[2 * code, w] = cells[code, w] & (~plus | unsure)
+    corners.bases.desk[WORK] += 2 * cells.size
+
+
+@routine
+def unforced_rows(outputs: Outputs, table: int) -> int:
+    """Fill `possible` from the cells, and count the rows where both outputs are."""
+    count = 0
+    for w in range(outputs.cells.shape[1]):
+        outputs.possible[0, w] = outputs.possible[1, w] = uint64(0)
+        for code in range(len(outputs.cells)):
+            outputs.possible[table >> code & 1, w] |= outputs.cells[code, w]
+        count += int(bit_count(outputs.possible[0, w] & outputs.possible[1, w]))
+    return count
+
+
+@step
+def decisive_codes(tables: Tables, table: int, j: int) -> int:
+    """The codes at which neuron `j` decides the output."""
+    return table ^ with_input_negated(tables, table, j)
+
+
+@stage
+def record_if_least_table(
+    corners: Corners, tables: Tables, outputs: Outputs, table: int, out: Descriptions, place: int
+) -> bool:
+    """Write a description with its corners sorted, unless a lesser table would serve with them.
+
+    `possible` must be that of `table`. The written table keeps its sign.
+    """
+    at, order, kept = outputs.at, outputs.order, as_kept(tables, table)
+    for j in range(len(at)):
+        i = j
+        while i > 0 and compare_keys(corners, at[order[i - 1]], at[j]) < 0:
+            order[i] = order[i - 1]
+            i -= 1
+        order[i] = j
+    used = 0
+    for code in range(len(outputs.cells)):
+        for w in range(outputs.cells.shape[1]):
+            used |= (1 if outputs.cells[code, w] else 0) << code
+    used, own = with_inputs_in_order(tables, used, order), with_inputs_in_order(tables, kept, order)
+    least = 0
+    while (tables.tables[least] ^ own) & used:
+        least += 1
+    corners.bases.desk[WORK] += 50 + least // 2 + 3 * len(at) * len(outputs.cells)
+    out.tables[place] = own ^ kept ^ table
+    for i in range(len(at)):
+        write_set(corners, at[order[i]], out.sets[place, i])
+    for w in range(outputs.cells.shape[1]):
+        out.labels[place, w] = outputs.possible[1 if kept == table else 0, w]
+    return tables.tables[least] == own
+
+
+@kernel
+def keep_pinned(
+    corners: Corners,
+    tables: Tables,
+    outputs: Outputs,
+    codes: np.ndarray,
+    proposed: Descriptions,
+    passed: np.ndarray,
+) -> None:
+    """Mark the proposals that are pinned descriptions with the least table, and sort those."""
+    corners, tables, outputs = by_reference(corners), by_reference(tables), by_reference(outputs)
+    for i in range(len(passed)):
+        corners.bases.desk[WORK] += 40 * len(outputs.at)
+        table = proposed.tables[i]
+        if halted(corners.bases.desk):
+            return
+        if _build_if_pinned(corners, tables, outputs.at, codes, table, proposed.sets[i]):
+            for j in range(len(outputs.at)):
+                label_rows(corners, outputs.at[j])
+            fill_cells(corners, outputs)
+            if unforced_rows(outputs, table) == 0:
+                passed[i] = record_if_least_table(corners, tables, outputs, table, proposed, i)
+
+
+@stage
+def _build_if_pinned(
+    corners: Corners,
+    tables: Tables,
+    at: np.ndarray,
+    codes: np.ndarray,
+    table: int,
+    sets: np.ndarray,
+) -> bool:
+    """`codes` holds, for each member, the codes still possible there at which its neuron decides.
+
+    Each corner narrows those of the other neurons, so most proposals fail before the last is built.
+    """
+    for j in range(len(at)):
+        decisive = decisive_codes(tables, table, j)
+        if decisive == 0 and sets[j, 0] >= 0:
+            return False
+        for k in range(sets.shape[1]):
+            codes[j, k] = decisive
+    for j in range(len(at)):
+        if not build(corners, at[j], sets[j]):
+            return False
+        for other in range(len(at)):
+            for k in range(sets.shape[1] if other != j else 0):
+                if sets[other, k] < 0:
+                    break
+                codes[other, k] &= tables.halves[
+                    j, sure_sign(corners, at[j], np.int64(sets[other, k])) + 1
+                ]
+                if codes[other, k] == 0:
+                    return False
+    return True
+
+
+@kernel
+def label_sets(corners: Corners, sets: np.ndarray, labels: np.ndarray, flags: np.ndarray) -> None:
+    """For each set, its corner's labeling, and its basis in the order of the terms."""
+    corners, c = by_reference(corners), len(corners.slots) - 1
+    for i in range(len(sets)):
+        if halted(corners.bases.desk):
+            return
+        build(corners, c, sets[i])
+        label_rows(corners, c)
+        for w in range(labels.shape[1]):
+            labels[i, w] = corners.signs[c, PLUS, w]
+        for place in range(flags.shape[1]):
+            flags[i, place] = corners.bases.holder[c, corners.slots[c, ORDER, place]]

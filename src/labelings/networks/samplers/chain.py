@@ -1,0 +1,196 @@
+"""A Markov chain on pinned descriptions, for where independent proposals are too seldom pinned.
+
+Its limit gives a labeling a chance in proportion to its pinned descriptions. A search on a budget
+then passes over most of those that are not least.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from labelings.errors import TooLarge
+from labelings.networks.descriptions import Descriptions
+from labelings.networks.search import FOUND, OPEN
+from labelings.networks.shape import Shape
+from labelings.networks.trials import BUDGET
+from labelings.networks.wandering import DEPENDENT, Costs
+from labelings.networks.workshop import NO_COSTS, Workshop, can_describe, joined
+from labelings.parallel import Runner, Seed, stop_if_asked
+from labelings.results import Guarantee
+from labelings.sampling.ensemble import Ensemble
+from labelings.sampling.known import Known
+from labelings.sampling.sampler import Batch, Sampler
+
+# Work is in modelled nanoseconds.
+_COOLING_STAGES, _SWEEPS_PER_STAGE, _STAGE_WORK = 12, 12, 3e7
+_PILOT_VISITS, _FEWEST_VISITS, _PILOT_WORK = 256, 8, 5e8
+_STUCK_WORK = 2e10
+_SEARCH_WORK, _LEAST_BUDGET = 4e10, 1e6  # for all the draws together, and for one
+_STEP_SECONDS = 40  # for the default steps
+_START_TRIES = 200
+
+
+def coldness(shape: Shape) -> float:
+    """The chain's β. With more members, each must be less apt to come loose."""
+    return max(3.0, 1 + math.log(shape.widths[0] * (shape.geometry.rank - 1)))
+
+
+@dataclass(frozen=True, eq=False)
+class PinnedChain:
+    """The `Mover`. One of its steps is a visit, and its state is one description.
+
+    Attributes:
+        budget: For the search on each draw, or 0 for none.
+        visit_work: What a visit took in a pilot on a fixed seed.
+        search_work: The same for all the searches behind one draw, at the full budget.
+        kept_rate: The share of the visits that the search kept.
+    """
+
+    shape: Shape
+    costs: Costs = NO_COSTS
+    budget: float = 0.0
+    visit_work: float = math.inf
+    search_work: float = math.inf
+    kept_rate: float = 1.0
+    has_choice, fewest_steps, warm_up_steps = True, 1, 32
+
+    @classmethod
+    def of(cls, shape: Shape, known: Known | None = None) -> "PinnedChain | None":
+        """None where there is no chain, or its pilot made too few visits."""
+        if known is not None:
+            return _piloted(cls(shape, _costs_of(shape, known))) if can_describe(shape) else None
+        if "chain" not in shape.memo:
+            shape.memo["chain"] = _piloted(cls(shape)) if can_describe(shape) else None
+        return shape.memo["chain"]
+
+    def for_draws(self, size: int) -> "PinnedChain":
+        """With as much of the search as so many draws can afford, unless it decides nothing."""
+        if self.search_work == math.inf:
+            return self
+        allowed = max(_SEARCH_WORK / max(size, 1), _LEAST_BUDGET)
+        return replace(
+            self, budget=BUDGET if self.search_work <= allowed else allowed * self.kept_rate
+        )
+
+    @property
+    def unfiltered(self) -> "PinnedChain":
+        return replace(self, budget=0.0)
+
+    @property
+    def promise(self) -> Guarantee:
+        search = "and a search on a budget then" if self.budget else "with no search that"
+        return Guarantee(
+            kind="approximate",
+            method="chain",
+            statement=f"The draws come from a Markov chain on pinned descriptions, {search} passes "
+            "over a labeling's further descriptions",
+            log10_growth_bound=self.shape.log10_growth_bound,
+        )
+
+    @property
+    def labels(self) -> int:
+        return self.shape.n * sum(self.shape.widths)
+
+    @property
+    def step_seconds(self) -> float:
+        return self.visit_work / 1e9
+
+    def signs(self, packed: np.ndarray) -> np.ndarray:
+        signs = self.shape.geometry.unpack(packed)
+        return signs if len(self.costs.rows) else signs * signs[:, :1]
+
+    def start(self, rng: np.random.Generator) -> Descriptions:
+        """An independent proposal, cooled from where the penalty hardly matters."""
+        shop = Workshop(self.shape, rng)
+        state = _independent_proposal(shop)
+        for beta in np.linspace(0.5, coldness(self.shape), _COOLING_STAGES):
+            shop.wander(state, beta, self.costs, sweeps=_SWEEPS_PER_STAGE, work=_STAGE_WORK)
+        return state
+
+    def run(
+        self, state: Descriptions, draws: int, steps: int, rng: np.random.Generator
+    ) -> tuple[Descriptions, Batch]:
+        shop, state, parts = Workshop(self.shape, rng), state.take([0]), []
+        while draws:
+            work = _STUCK_WORK + 100 * steps * self.visit_work
+            _, found = shop.wander(
+                state,
+                coldness(self.shape),
+                self.costs,
+                work=work,
+                records=draws,
+                visits_apart=steps,
+            )
+            if not len(found.tables):
+                raise TooLarge("The chain has stopped finding pinned descriptions.")
+            if self.budget:
+                found = found.take(shop.seek_lesser(found, self.budget) != FOUND)
+            parts.append(found)
+            draws -= len(found.tables)
+        found = joined(parts)
+        found = found if len(self.costs.rows) else shop.with_random_signs(found)
+        return state, shop.batch(found, self.promise)
+
+
+def _costs_of(shape: Shape, known: Known) -> Costs:
+    errors = np.zeros((shape.geometry.n, 2), np.int64)
+    np.add.at(errors, shape.geometry.row_of, np.column_stack([known.signs > 0, known.signs < 0]))
+    rows = np.flatnonzero(errors.any(axis=1))
+    return Costs(rows, errors[rows], known.max_errors)
+
+
+def _independent_proposal(shop: Workshop) -> Descriptions:
+    """Or, where such sets are too rare, empty ones."""
+    for _ in range(_START_TRIES):
+        stop_if_asked()
+        if shop.wander(state := shop.propose(1), 1.0, sweeps=0)[0][0] != DEPENDENT:
+            return state
+    state.sets[:] = -1
+    return state
+
+
+def _piloted(chain: PinnedChain) -> PinnedChain | None:
+    rng = np.random.default_rng(0)
+    state, shop = chain.start(rng), Workshop(chain.shape, rng)
+    _, found = shop.wander(
+        state, coldness(chain.shape), chain.costs, work=_PILOT_WORK, records=_PILOT_VISITS
+    )
+    if (visits := len(found.tables)) < _FEWEST_VISITS:
+        return None
+    chain, shop, verdicts = (
+        replace(chain, visit_work=shop.work / visits),
+        Workshop(chain.shape, rng),
+        [],
+    )
+    for i in rng.permutation(visits):
+        if shop.work < _PILOT_WORK:
+            verdicts.append(shop.seek_lesser(found.take([i]), BUDGET)[0])
+    if verdicts.count(OPEN) == len(verdicts):
+        return chain
+    kept = max(len(verdicts) - verdicts.count(FOUND), 1)
+    return replace(chain, search_work=shop.work / kept, kept_rate=kept / len(verdicts))
+
+
+class Chain(Sampler[Shape]):
+    name, kind, summary = "chain", "approximate", "a Markov chain on pinned descriptions"
+    takes_steps = True
+
+    def seconds(self, size: int, runner: Runner) -> float:
+        if (chain := PinnedChain.of(self.subject)) is None:
+            return math.inf
+        searching = min(chain.search_work, chain.for_draws(size).budget / chain.kept_rate)
+        return size * (4 * self.subject.geometry.rank * chain.visit_work + searching) / 1e9
+
+    def suits(self, size: int, runner: Runner) -> bool:
+        return PinnedChain.of(self.subject) is not None
+
+    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+        if (chain := PinnedChain.of(self.subject)) is None:
+            raise TooLarge(
+                "'chain' needs a first layer of 5 neurons or fewer, later layers that can be "
+                "listed, and few enough features to find pinned descriptions. Use 'auto'."
+            )
+        seconds = max(_STEP_SECONDS, 4 * self.seconds(size, runner) if size > 1000 else 0)
+        return Ensemble(chain.for_draws(size), seed, runner).batches(size, steps, seconds)

@@ -1,0 +1,226 @@
+"""A Markov chain on a tail and one set for each first-layer neuron.
+
+A state's *penalty* counts the members at which their neuron does not decide the output, the rows
+whose output is not forced, and any errors on known labels beyond those allowed. Its weight is
+`exp(−β · penalty)`, times `m!` for each set that occurs `m` times. So the states of penalty 0 are
+uniform among the pinned descriptions, and the others keep the chain connected.
+
+- To move a neuron, see its set as `r − 1` places, some empty, and empty a uniform one. Each of a
+  few Metropolis steps then offers a uniform row for it, or with one chance for each empty place
+  none. Some offers also negate the neuron's input to the tail.
+- To move the tail, offer one that differs at one code, its negative, or a uniform one.
+
+Each offer is as likely as its reverse. A *visit* is a sweep of such moves that ends at penalty 0
+with the least table. Every so many visits the state is recorded, which keeps the limit uniform.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from labelings.compiled import kernel, routine, stage, step
+from labelings.compiled.bitsets import bit_of
+from labelings.compiled.random import random_below, random_unit
+from labelings.compiled.references import by_reference
+from labelings.networks.corners import (
+    ORDER,
+    TERM,
+    Corners,
+    add_member,
+    build,
+    copy_corner,
+    drop_member,
+    label_rows,
+    labelled_sign,
+    orient,
+    same_set,
+    sure_sign,
+    write_set,
+)
+from labelings.networks.descriptions import (
+    Descriptions,
+    Outputs,
+    decisive_codes,
+    fill_cells,
+    record_if_least_table,
+    unforced_rows,
+)
+from labelings.networks.referee import WORK, halted
+from labelings.networks.tails import Tables, is_tail, with_input_negated
+
+DEPENDENT = -1  # the penalty of a state that is none
+SPARE_CORNERS = 2
+_OFFERS = 8
+_NO_CORNER = np.int64(-1)
+
+
+class Costs(NamedTuple):
+    """Known labels: `errors[k, label]` is the cost of that label on row `rows[k]`."""
+
+    rows: np.ndarray
+    errors: np.ndarray
+    allowed: int
+
+
+class Walker(NamedTuple):
+    corners: Corners
+    tables: Tables
+    outputs: Outputs
+    costs: Costs
+    spare: np.ndarray  # the corners of an emptied set and of an offer
+    state: np.ndarray  # of the random numbers
+    beta: float
+
+
+@kernel
+def wander(
+    walker: Walker,
+    states: Descriptions,
+    penalties: np.ndarray,
+    sweeps: int,
+    most_work: int,
+    visits_apart: int,
+    out: Descriptions,
+) -> int:
+    """Move each state for so many sweeps, or until `out` is full. Return how many were recorded."""
+    walker = by_reference(walker)
+    corners, outputs, desk = walker.corners, walker.outputs, walker.corners.bases.desk
+    width, recorded, visits, end = len(outputs.at), 0, 0, desk[WORK] + most_work
+    for i in range(len(penalties)):
+        table, penalty = states.tables[i], _load(walker, states.tables[i], states.sets[i])
+        for _ in range(0 if penalty == DEPENDENT else sweeps):
+            if desk[WORK] >= end or halted(desk) or 0 < len(out.tables) == recorded:
+                break
+            for turn in range(width * (len(corners.axes) - 1)):
+                table, penalty = _move_neuron(walker, turn % width, table, penalty)
+            fill_cells(corners, outputs)
+            for _ in range(len(outputs.cells)):
+                table, penalty = _move_tail(walker, table, penalty)
+            if penalty == 0 and len(out.tables):
+                unforced_rows(outputs, table)
+                if record_if_least_table(corners, walker.tables, outputs, table, out, recorded):
+                    visits += 1
+                    recorded += visits % visits_apart == 0
+        states.tables[i], penalties[i] = table, penalty
+        for j in range(0 if penalty == DEPENDENT else width):
+            write_set(corners, outputs.at[j], states.sets[i, j])
+    return recorded
+
+
+@stage
+def _load(walker: Walker, table: int, sets: np.ndarray) -> int:
+    corners, at = walker.corners, walker.outputs.at
+    for j in range(len(at)):
+        if not build(corners, at[j], sets[j]):
+            return DEPENDENT
+        label_rows(corners, at[j])
+    fill_cells(corners, walker.outputs)
+    return _loose_members(walker, table, _NO_CORNER, math.inf) + _row_penalty(walker, table)
+
+
+@stage
+def _move_neuron(walker: Walker, j: int, table: int, penalty: int) -> tuple[int, int]:
+    corners, at, state = walker.corners, walker.outputs.at, walker.state
+    rank, rows, emptied = len(corners.axes), len(corners.axis_of) - 1, walker.spare[0]
+    copy_corner(corners, at[j], emptied)
+    slot = corners.slots[emptied, ORDER, rank - 1 - random_below(state, rank - 1)]
+    if corners.slots[emptied, TERM, slot] > 0:
+        drop_member(corners, emptied, slot)
+    empty_places = 0
+    while corners.slots[emptied, TERM, corners.slots[emptied, ORDER, empty_places]] < 0:
+        empty_places += 1
+    for _ in range(_OFFERS):
+        e, offer, present = 1 + random_below(state, rows + empty_places), walker.spare[1], at[j]
+        offered = table if random_below(state, 4) else with_input_negated(walker.tables, table, j)
+        ceiling = _ceiling(walker, penalty)
+        # Most offers fail on the new member alone, whatever copies of the set may add.
+        hopeless = ceiling + math.log(len(at)) / walker.beta < 1
+        if e <= rows and hopeless and _is_loose(walker, offered, j, e, _NO_CORNER):
+            continue
+        copy_corner(corners, emptied, offer)
+        if e <= rows and not add_member(corners, offer, e):
+            continue
+        ceiling += (
+            math.log(_copies(corners, at, j, offer) / _copies(corners, at, j, present))
+            / walker.beta
+        )
+        orient(corners, offer)
+        at[j] = offer
+        new = _loose_members(walker, offered, offer, ceiling)
+        if new <= ceiling:
+            label_rows(corners, offer)
+            fill_cells(corners, walker.outputs)
+            new += _row_penalty(walker, offered)
+        if new <= ceiling:
+            table, penalty, walker.spare[1] = offered, new, present
+        else:
+            at[j] = present
+    return table, penalty
+
+
+@stage
+def _move_tail(walker: Walker, table: int, penalty: int) -> tuple[int, int]:
+    """The cells must be those of the present corners."""
+    tables, state, kind = walker.tables, walker.state, random_below(walker.state, 8)
+    offered = table ^ 1 << random_below(state, len(walker.outputs.cells))
+    if kind < 2:
+        offered = tables.tables[random_below(state, len(tables.tables))] if kind else table
+        offered ^= tables.halves[0, 1] * random_below(state, 2)
+    ceiling = _ceiling(walker, penalty)
+    new = _loose_members(walker, offered, _NO_CORNER, ceiling)
+    if new > ceiling or not is_tail(tables, offered):
+        return table, penalty
+    new += _row_penalty(walker, offered)
+    return (offered, new) if new <= ceiling else (table, penalty)
+
+
+@step
+def _ceiling(walker: Walker, penalty: int) -> float:
+    """Metropolis's rule, as the greatest penalty that the next offer may have."""
+    walker.corners.bases.desk[WORK] += 30
+    return penalty - math.log(1.0 - random_unit(walker.state)) / walker.beta
+
+
+@routine
+def _copies(corners: Corners, at: np.ndarray, j: int, c: int) -> int:
+    """How often the set of corner `c` would occur if neuron `j` had it."""
+    copies = 1
+    for other in range(len(at)):
+        copies += other != j and same_set(corners, at[other], c)
+    return copies
+
+
+@routine
+def _loose_members(walker: Walker, table: int, unlabelled: int, ceiling: float) -> int:
+    """The members at which their neuron does not decide. Counting stops past `ceiling`."""
+    corners, at, loose = walker.corners, walker.outputs.at, 0
+    for j in range(len(at)):
+        for slot in range(len(corners.axes)):
+            e = corners.slots[at[j], TERM, slot]
+            if e > 0 and _is_loose(walker, table, j, e, unlabelled):
+                loose += 1
+                if loose > ceiling:
+                    return loose
+    return loose
+
+
+@routine
+def _is_loose(walker: Walker, table: int, j: int, e: int, unlabelled: int) -> bool:
+    corners, at, codes = walker.corners, walker.outputs.at, decisive_codes(walker.tables, table, j)
+    for other in range(len(at)):
+        if other != j:
+            c = at[other]
+            sign = sure_sign(corners, c, e) if c == unlabelled else labelled_sign(corners, c, e)
+            codes &= walker.tables.halves[other, sign + 1]
+    corners.bases.desk[WORK] += 2 * len(at)
+    return codes == 0
+
+
+@routine
+def _row_penalty(walker: Walker, table: int) -> int:
+    unforced, costs, errors = unforced_rows(walker.outputs, table), walker.costs, 0
+    for k in range(len(costs.rows)):
+        errors += costs.errors[k, bit_of(walker.outputs.possible[1], costs.rows[k])]
+    walker.corners.bases.desk[WORK] += walker.outputs.cells.size + len(costs.rows)
+    return unforced + max(errors - costs.allowed, 0)

@@ -1,0 +1,177 @@
+"""One thread's room for the kernels on descriptions, and the Python side of each."""
+
+import math
+import random
+from typing import Any
+
+import numpy as np
+
+from labelings.arrangement.proposals import Proposals
+from labelings.compiled.bitsets import from_words, words_for
+from labelings.compiled.lanes import padded
+from labelings.compiled.random import random_state
+from labelings.networks.corners import empty_corners
+from labelings.networks.descriptions import Descriptions, Outputs, keep_pinned, label_sets
+from labelings.networks.referee import WORK, Referee
+from labelings.networks.samplers.listed import batch_of
+from labelings.networks.search import UNLIMITED, empty_path, search_each
+from labelings.networks.shape import Shape
+from labelings.networks.tails import Tails, tails_of
+from labelings.networks.wandering import SPARE_CORNERS, Costs, Walker, wander
+from labelings.results import Guarantee
+from labelings.sampling.sampler import Batch
+
+NO_COSTS = Costs(np.empty(0, np.int64), np.empty((0, 2), np.int64), 0)
+_HIGHEST_RANK = 100
+_ROWS_PER_WEIGHT = 64  # a path that branches on more is given up as open
+_PATH_BYTES = 2**28
+_WORD_BITS = 62
+
+
+def can_describe(shape: Shape) -> bool:
+    """Whether the kernels on descriptions apply to this network."""
+    return 1 < shape.geometry.rank <= _HIGHEST_RANK and tails_of(shape.widths) is not None
+
+
+def proposal_count(shape: Shape) -> int:
+    """The pairs of a tail, of either sign, and a multiset of sets."""
+    width, sets = shape.widths[0], Proposals.of(shape.geometry).total
+    return 2 * len(_tails(shape).tables.tables) * math.comb(sets + width - 1, width)
+
+
+def _tails(shape: Shape) -> Tails:
+    tails = tails_of(shape.widths)
+    assert tails is not None
+    return tails
+
+
+class Workshop:
+    """For a network that `can_describe`. All its random choices come from `rng`."""
+
+    def __init__(self, shape: Shape, rng: np.random.Generator) -> None:
+        self.shape, self.rng, self.state = shape, rng, random_state(rng)
+        geometry, width = shape.geometry, shape.widths[0]
+        self.n, self.rank, self.width, self.words = (
+            geometry.n,
+            geometry.rank,
+            width,
+            words_for(geometry.n),
+        )
+        self.tails, self.referee = _tails(shape), Referee(geometry)
+        node_bytes = width * (8 * (self.rank + 7) * padded(self.rank) + 16 * self.words)
+        depth = min(self.n, _ROWS_PER_WEIGHT * width * self.rank, _PATH_BYTES // node_bytes) + 2
+        first = 1 + width + SPARE_CORNERS
+        self.corners = empty_corners(geometry, first + depth * width, self.referee)
+        own = np.arange(1, 1 + width)
+        self.path = empty_path(self.tails.tables, self.n, depth, own, first)
+        rows = np.zeros((2**width + 2, self.words), np.uint64)
+        self.outputs = Outputs(own.copy(), rows[2:], rows[:2], np.zeros(width, np.int64))
+        self.spare = np.arange(1 + width, first)
+
+    @property
+    def work(self) -> int:
+        """The modelled nanoseconds so far."""
+        return int(self.referee.desk[WORK])
+
+    def room(self, count: int) -> Descriptions:
+        sets = np.full((count, self.width, self.rank), -1, np.int32)
+        return Descriptions(
+            np.zeros(count, np.int64), sets, np.zeros((count, self.words), np.uint64)
+        )
+
+    def propose(self, count: int) -> Descriptions:
+        """Uniform kept tails, each with a uniform multiset of sets, by Pólya's urn."""
+        family, rng, proposed = Proposals.of(self.shape.geometry), self.rng, self.room(count)
+        proposed.tables[:] = rng.choice(self.tails.tables.tables, count)
+        proposed.sets[:] = family.draw(count * self.width, rng).reshape(proposed.sets.shape)
+        for j in range(1, self.width):
+            copies = np.flatnonzero(self._coins(j, family.total + j, count))
+            proposed.sets[copies, j] = proposed.sets[copies, rng.integers(j, size=len(copies))]
+        return proposed
+
+    def pinned(self, proposed: Descriptions) -> np.ndarray:
+        """Which are pinned descriptions with the least table. Those are sorted, in place."""
+        passed, codes = (
+            np.zeros(len(proposed.tables), bool),
+            np.zeros((self.width, self.rank), np.int64),
+        )
+        with self.referee.attending():
+            keep_pinned(self.corners, self.tails.tables, self.outputs, codes, proposed, passed)
+        return np.flatnonzero(passed)
+
+    def seek_lesser(self, rivals: Descriptions, budget: float) -> np.ndarray:
+        """For each, the verdict of a search for a description with lesser keys."""
+        classes = self.tails.tables.class_of[self.tails.number_of(rivals.tables)]
+        return self._search(rivals, self.corners.everything, classes, budget)
+
+    def describe(
+        self, labels: np.ndarray, budget: float, cared: np.ndarray | None = None
+    ) -> tuple[Descriptions, np.ndarray]:
+        """For labelings, as words, in which row 0 is 1: a description of each, and the verdicts."""
+        found = self.room(len(labels))
+        found.labels[:] = labels
+        cared = self.corners.everything if cared is None else cared
+        return found, self._search(found, cared, np.empty(0, np.int64), budget)
+
+    def wander(
+        self,
+        states: Descriptions,
+        beta: float,
+        costs: Costs = NO_COSTS,
+        *,
+        sweeps: int = UNLIMITED,
+        work: float = UNLIMITED,
+        records: int = 0,
+        visits_apart: int = 1,
+    ) -> tuple[np.ndarray, Descriptions]:
+        """Move the states in place. Return their penalties, and what was recorded."""
+        walker = Walker(
+            self.corners, self.tails.tables, self.outputs, costs, self.spare, self.state, beta
+        )
+        penalties, out = np.zeros(len(states.tables), np.int64), self.room(records)
+        with self.referee.attending():
+            count = wander(
+                walker, states, penalties, sweeps, int(min(work, UNLIMITED)), visits_apart, out
+            )
+        # The search takes its rivals' corners by number, and the chain has moved them about.
+        self.outputs.at[:], self.spare[:] = (
+            self.path.rivals,
+            np.arange(SPARE_CORNERS) + 1 + self.width,
+        )
+        return penalties, out.take(slice(count))
+
+    def with_random_signs(self, found: Descriptions) -> Descriptions:
+        flips = self.tails.everything * self.rng.integers(2, size=len(found.tables))
+        return found._replace(tables=found.tables ^ flips)
+
+    def batch(self, found: Descriptions, guarantee: Guarantee) -> Batch:
+        count, sets = len(found.tables), found.sets.reshape(-1, self.rank)
+        labels, flags = np.empty((len(sets), self.words), np.uint64), np.empty_like(sets)
+        with self.referee.attending():
+            label_sets(self.corners, sets, labels, flags)
+        first = from_words(labels, self.n).reshape(count, self.width, self.n)
+        batch = batch_of(self.shape, self.tails.activations(first, found.tables), guarantee)
+        batch.carried["flags"] = flags.reshape(found.sets.shape)
+        return batch
+
+    def _search(self, given: Descriptions, cared: Any, classes: Any, budget: float) -> np.ndarray:
+        verdicts, budget = np.zeros(len(given.tables), np.int64), int(min(budget, UNLIMITED))
+        with self.referee.attending():
+            tables = self.tails.tables
+            search_each(
+                self.corners, tables, self.path, given, cared, classes, budget, self.state, verdicts
+            )
+        return verdicts
+
+    def _coins(self, heads: int, sides: int, count: int) -> np.ndarray:
+        """Each True with exactly the chance `heads / sides`, for integers of any size."""
+        threshold, rest = divmod(heads << _WORD_BITS, sides)
+        words = self.rng.integers(2**_WORD_BITS, size=count)
+        coins = words < threshold
+        for i in np.flatnonzero(words == threshold):
+            coins[i] = random.Random(self.rng.bytes(16)).randrange(sides) < rest
+        return coins
+
+
+def joined(parts: list[Descriptions]) -> Descriptions:
+    return Descriptions(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
