@@ -18,6 +18,9 @@ JOBS = """
 import warnings
 import numpy as np
 import labelings as lb
+from labelings.models.model import core_of
+from labelings.networks.workshop import Workshop
+from labelings.sampling.sampler import EXACT
 
 warnings.simplefilter("ignore", lb.LabelingsWarning)
 warnings.simplefilter("error", RuntimeWarning)
@@ -36,6 +39,13 @@ for method in "chain", "lazy-walk", "walk":
     print(lb.Neuron(tied[:4, :2]).sample(2, method=method, steps=1, rng=0, **one).packed.tolist())
 network = lb.Network(tied[:7, :2], [2])
 print(network.count(**one), network.sample(3, method="exact", rng=0, **one).packed.tolist())
+for X in tied[:6, :2], floats:
+    shop = Workshop(core_of(lb.Network(X, [2])).shape, np.random.default_rng(0))
+    found = shop.propose(60)
+    found = found.take(shop.pinned(found))
+    verdicts = shop.seek_lesser(found, np.inf)
+    _, visited = shop.wander(found.take([0]), 3.0, records=1)
+    print(verdicts.tolist(), shop.batch(visited, EXACT).packed.tolist())
 """
 
 

@@ -153,6 +153,14 @@ def test_long_work_shows_progress_unless_told_not_to(monkeypatch, capsys):
         assert ("Drawing: 100%" in capsys.readouterr().err) == shown
 
 
+def test_a_network_with_only_bounds_shows_no_estimate(run):
+    np.save("plane.npy", np.random.default_rng(0).integers(-999, 999, (120, 2)))
+    printed = run("count plane.npy --hidden 8")
+    assert "these are only bounds" in printed
+    assert "Labelings: between" in printed
+    assert json.loads(run("count plane.npy --hidden 8 --json"))["estimate"] is None
+
+
 def test_the_version(run):
     assert run("--version") == f"labelings {lb.__version__}\n"
 

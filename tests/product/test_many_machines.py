@@ -29,6 +29,15 @@ JOBS = {
     ),
     "estimate": lambda **where: lb.families.cube(9).estimate_count(rng=0, **where).value,
     "residues": lambda **where: lb.Neuron(IRIS * 1.1e20 // 1).sample(20_000, rng=0, **where).packed,
+    **{
+        method: lambda method=method, width=width, **where: (
+            lb.Network(IRIS, [width]).sample(24, method=method, rng=0, **where).packed
+        )
+        for method, width in (("exact", 2), ("balanced", 2), ("chain", 2), ("fitted", 24))
+    },
+    "network estimate": lambda **where: (
+        lb.Network(IRIS, [2]).estimate_count(rtol=0.2, rng=0, **where).value
+    ),
     "network": lambda **where: (
         lb.Network(IRIS, [3]).sample(300, method="layerwise", rng=0, **where).packed
     ),

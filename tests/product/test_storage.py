@@ -88,6 +88,17 @@ def test_each_kind_of_format_1_opens_whole(name, tmp_path):
     assert np.array_equal(lb.load(tmp_path / "again.npz").labels, draws.labels)
 
 
+@pytest.mark.parametrize("name", ["scaled-gaussian", "exact", "balanced", "chain", "fitted"])
+def test_format_2_opens_whole(name):
+    draws = lb.load(STORED / f"{name}-2.npz")
+    with np.load(STORED / f"{name}-2.npz") as file:
+        assert file["format_version"] == 2
+        assert draws.guarantee == lb.Guarantee(**json.loads(str(file["guarantee"])))
+        assert np.array_equal(draws.packed, file["packed"])
+    assert draws.guarantee.method == name
+    assert np.array_equal(draws.predict(X), draws.labels)
+
+
 def test_format_1_keeps_column_names_and_central_arrangements():
     with pytest.raises(lb.InputError, match="Column 0 of X is 'b'"):
         lb.load(STORED / "frame-1.npz").predict(pd.DataFrame(X, columns=["b", "a"]))
