@@ -42,6 +42,7 @@ def valid_arguments():
         "type_e:k": 6,
         "type_h:k": 3,
         "X": X,
+        "type_e:k": 6,
         "normals": np.add(X, 1),
         "name": "exact",
         **dict.fromkeys(["examples", "hypotheses", "rows"], (0, 1)),

@@ -120,9 +120,7 @@ def build_catalogue(shape: Shape, max_work: float | None, runner: Runner) -> Cat
         walk = min(limit / _LISTING_COST, QUICK_WORK)
         half = count_chambers(geometry, walk, runner, method="tree") // 2
     except TooLarge:
-        half = None
-    if half is None or 2 * half > min(limit / _LISTING_COST, QUICK_WORK):  # symmetry counts more
-        raise _refusal("One of its first-layer neurons alone has too many labelings")
+        raise _refusal("One of its first-layer neurons alone has too many labelings") from None
     if len(shape.widths) == 1:
         return _OneNeuron(half_of_the_chambers(geometry, 2 * half, runner), geometry.n)
     # A narrower network that gives every labeling settles the matter, at far less cost.
