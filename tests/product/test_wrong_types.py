@@ -39,7 +39,6 @@ def valid_arguments():
     return {
         **dict.fromkeys(["bits", "k", "features", "points", "steps"], 2),
         **dict.fromkeys(["faces:y", "given:y"], (1,) * 5),
-        "type_e:k": 6,
         "type_h:k": 3,
         "X": X,
         "type_e:k": 6,
