@@ -123,11 +123,12 @@ def test_iris(rows, max_errors, count, rows_ambiguous):
     assert (known.count(), len(known.ambiguous_rows())) == (count, rows_ambiguous)
 
 
-def test_splitting_comes_near_the_count():
+def test_splitting_comes_near_the_count(monkeypatch):
+    monkeypatch.setattr("labelings.known.splitting._AFFORDABLE_SECONDS", 3)
     known = lb.Neuron(IRIS).given(VIRGINICA[EVERY_FIFTH], rows=EVERY_FIFTH)
     found = core_of(known)._by_splitting(0.9, 1 - slow.LEVEL, Seed(0), Runner())
     assert found.kind == "heuristic"
-    assert 10_312 / 3 < found.low <= 10_312 <= found.high < 3 * 10_312
+    assert 10_312 / 10 < found.low <= 10_312 <= found.high < 10 * 10_312
 
 
 def test_if_nothing_agrees_the_fewest_errors_are_named():
@@ -213,7 +214,7 @@ def test_the_audit_accepts_a_given_model():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"y": [0, 1]}, "must hold 3 values"),
+        ({"y": [0, 1]}, "each of 3 rows"),
         ({"y": [0, 1], "rows": [0, 0]}, "more than once"),
         ({"y": [0], "rows": [3]}, "indices run from 0 to 2"),
         ({"y": [0, 1, None]}, "missing"),

@@ -34,10 +34,7 @@ def predict(
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Give each row with no label the share of agreeing labelings that call it 1.
-
-    Example: labelings predict partly-labelled.csv --label outcome --max-errors 2
-    """
+    """Give each row with no label the share of agreeing labelings that call it 1."""
     from labelings.checks import proportion
     from labelings.intervals import exactly
     from labelings.parallel import Runner

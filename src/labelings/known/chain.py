@@ -75,7 +75,8 @@ class CornerChain:
     promise = Guarantee(
         kind="asymptotic",
         method="chain",
-        statement="The draws come from a Markov chain that is uniform in the limit",
+        statement="The draws come from a Markov chain that in the limit is uniform over the "
+        "labelings that agree with the known labels",
     )
     has_choice = True
 

@@ -233,10 +233,14 @@ class GivenCore(Core):
     ) -> Interval | None:
         if self.mover is None:
             return None
-        level, ladder = 1 - (1 - confidence) / 3, _Ladder(self.base, self.conditions.strictest)
+        ladder, factors = _Ladder(self.base, self.conditions.strictest), 2
+        factors += len(self.conditions.binding) > 1
+        count = self.base.known_count(
+            rtol / 4, 1 - (1 - confidence) / factors, seed.child(1), runner
+        )
+        level = 1 - (1 - confidence) / (factors - (count.confidence is None))
         if (share := share_by_splitting(ladder, 0.7 * rtol, level, seed.child(0), runner)) is None:
             return None
-        count = self.base.known_count(0.25 * rtol, level, seed.child(1), runner)
         if len(self.conditions.binding) > 1:
             one = GivenCore(self.base, Conditions((ladder.known,)))
             draws = one.sample(_WITNESSES, Chain.name, seed.child(2), runner)
