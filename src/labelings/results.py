@@ -109,6 +109,10 @@ class Bounds(Interval):
         return f"between {low} and {high} ({self.kind}{level})"
 
 
+def plural(number: int, noun: str, nouns: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
+
+
 def show_number(x: Any, *, digits: int = 40) -> str:
     """Write a number for people: an integer in full up to `digits` digits, else four figures."""
     if np.ndim(x):

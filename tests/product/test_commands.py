@@ -37,6 +37,28 @@ def run(tmp_path, monkeypatch, capsys):
     return call
 
 
+def test_one_of_a_thing_is_singular(run, tmp_path):
+    (tmp_path / "one.csv").write_text("x,y\n1,1\n")
+    points = run("sample one.csv --label y --given --size 1")
+    for phrase in ("on 1 row (", "Read 1 row;", "labels of 1 row,", "Drew 1 labeling by"):
+        assert phrase in points
+    planes = run("sample one.csv --input hyperplanes --size 1")
+    assert "1 hyperplane in" in planes
+    assert "Drew 1 region by" in planes
+    assert "1 hypothesis on 2 examples" in run("count one.csv --input class")
+    assert str(lb.Neuron([[1]]).sample(1)).startswith("1 labeling of 1 row.")
+    assert str(lb.Arrangement([[1]]).sample(2)).startswith("2 regions of 1 hyperplane.")
+
+
+def test_a_count_of_none_says_what_to_do(run):
+    assert "Raise --max-errors" in run("count line.csv --label y --given")
+    assert "Raise --max-errors" not in run("count line.csv --label y --given --max-errors 1")
+
+
+def test_the_summary_names_the_column_of_offsets(run):
+    assert "with offsets in 'y'" in run("count line.csv --label y --input hyperplanes")
+
+
 def test_the_main_job(command):
     done = command("sample", "examples/iris.csv", "--label", "species", "--size", 100_000)
     assert done.returncode == 0

@@ -63,6 +63,8 @@ def count(
             lines += [f"{noun}: {found}", *filter(None, [found.note])]
             facts = _facts(found.value, found.low, found.high, found.kind, found.confidence)
             facts |= {"estimate": None, "log10": None} if only_bounds else {}
+    if known.given and facts["count"] == 0:
+        lines.append("None agrees. Raise --max-errors to the errors that labelings fit finds.")
     if (bounds := loaded.core.classical_bounds()) is not None:
         cover, sauer = facts["cover_bound"], facts["sauer_bound"] = bounds
         if lines[-1].endswith("(exact)"):

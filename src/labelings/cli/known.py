@@ -29,6 +29,8 @@ class KnownLabels:
     positive: Positive = None
 
     def load(self, architecture: Architecture, source: Source) -> Loaded:
+        from labelings.results import plural
+
         if not self.given:
             if self.max_errors is not None or self.positive:
                 raise InputError("--max-errors and --positive need --given.")
@@ -39,6 +41,6 @@ class KnownLabels:
         rows, most = loaded.labelled_rows(), self.max_errors or 0
         labels = loaded.labels(self.positive, rows)
         model = loaded.model.given(labels, rows=rows, max_errors=most)
-        line = f"Given the labels of {len(labels):,} rows, of which {most:,} may be wrong"
+        line = f"Given the labels of {plural(len(labels), 'row')}, of which {most:,} may be wrong"
         facts = {**loaded.facts, "known_rows": len(labels), "max_errors": most}
         return replace(loaded, model=model, lines=[*loaded.lines, line], facts=facts)

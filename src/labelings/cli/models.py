@@ -84,6 +84,7 @@ class Architecture:
     def load(self, source: Source, *, partly_labelled: bool = False) -> Loaded:
         from labelings.checks import one_of
         from labelings.files.reading.table import layout_of
+        from labelings.results import plural
 
         one_of("--input", self.kind, ("points", "class", "hyperplanes"))
         if self.kind != "points" and (self.hidden is not None or self.no_bias):
@@ -100,7 +101,7 @@ class Architecture:
         role = {"points": "Features", "class": "Examples", "hyperplanes": "Coordinates"}[self.kind]
         lines = [description, f"{role}: {', '.join(names[:_NAMES_SHOWN])}{more}"]
         first = f"; {top} is {'names' if header else 'data'}" if top else ""
-        lines.append(f"Read {len(table.X):,} row{'s' * (len(table.X) != 1)}{first}.")
+        lines.append(f"Read {plural(len(table.X), 'row')}{first}.")
         facts = {"input": self.kind, "rows": len(table.X), "columns": names, "label": table.label}
         has_bias = not self.no_bias if self.kind == "points" else None
         return Loaded(model, table, lines, {**facts, "hidden": widths, "has_bias": has_bias})
@@ -116,23 +117,28 @@ class Architecture:
     def _build(self, table: "Table", widths: list[int] | None) -> tuple[Any, str]:
         import labelings as lb
         from labelings.files.reading.features import as_numbers
+        from labelings.results import plural
 
         n, d = table.X.shape
         if self.kind == "class":
-            return lb.FiniteClass(table.X), f"A class of {n:,} hypotheses on {d:,} examples"
+            hypotheses = plural(n, "hypothesis", "hypotheses")
+            return lb.FiniteClass(table.X), f"A class of {hypotheses} on {plural(d, 'example')}"
         if self.kind == "hyperplanes":
-            offsets = "through the origin" if table.y is None else f"with offsets {table.label}"
+            offsets = (
+                "through the origin" if table.y is None else f"with offsets in {table.label!r}"
+            )
             y = table.y
             if y is not None and y.dtype.kind == "U":  # a label such as 1/3 was kept as text
                 y = as_numbers(str(table.label), y)
             planes = lb.Arrangement(table.X, y)
-            return planes, f"{n:,} hyperplanes in dimension {d}, {offsets}"
+            return planes, f"{plural(n, 'hyperplane')} in dimension {d}, {offsets}"
+        rows = plural(n, "row")
         if widths is not None:
             shape = "-".join(map(str, [d, *widths, 1]))
-            return lb.Network(table.X, hidden=widths), f"A {shape} network on {n:,} rows"
+            return lb.Network(table.X, hidden=widths), f"A {shape} network on {rows}"
         neuron = lb.Neuron(table.X, bias=not self.no_bias)
         bias = "without" if self.no_bias else "with"
-        return neuron, f"A neuron {bias} bias, on {n:,} rows (rank {neuron.rank})"
+        return neuron, f"A neuron {bias} bias, on {rows} (rank {neuron.rank})"
 
 
 def _is_number(text: str, number: float) -> bool:

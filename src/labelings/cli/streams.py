@@ -61,6 +61,7 @@ def sample(
 ) -> None:
     """Draw labelings at random, exactly uniformly where possible."""
     from labelings.parallel import Runner, Seed
+    from labelings.results import plural
 
     _check_output(output, source, weights and output is None)
     loaded = known.load(architecture, source)
@@ -72,8 +73,8 @@ def sample(
         )
         _write(tally, loaded, output, weights)
     law = tally.guarantee
-    kind = "regions" if architecture.kind == "hyperplanes" else "labelings"
-    lines = [*loaded.lines, f"Drew {size:,} {kind} by method {law.method}, with seed {seed}."]
+    drawn = plural(size, "region" if architecture.kind == "hyperplanes" else "labeling")
+    lines = [*loaded.lines, f"Drew {drawn} by method {law.method}, with seed {seed}."]
     lines += [f"Guarantee ({law.kind}): {law}", *tally.preview]
     lines.append(f"Wrote {output}." if output else "To keep them, add --output FILE.csv or .npz.")
     facts = {"size": size, "method": law.method, "guarantee": dataclasses.asdict(law), "seed": seed}

@@ -9,6 +9,7 @@ import numpy as np
 
 from labelings.models.chambers import ChamberDraws
 from labelings.models.fits import Fit, Realization
+from labelings.results import plural
 
 
 class Regions(ChamberDraws):
@@ -33,7 +34,8 @@ class Regions(ChamberDraws):
         return np.packbits(self._core.cone_labels(self.labels), axis=1)
 
     def __str__(self) -> str:
-        return f"{len(self):,} regions of {self._core.n:,} hyperplanes. {self.guarantee}"
+        regions, planes = plural(len(self), "region"), plural(self._core.n, "hyperplane")
+        return f"{regions} of {planes}. {self.guarantee}"
 
 
 class _OneRegion:

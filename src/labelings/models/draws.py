@@ -12,7 +12,7 @@ from labelings.checks import file_path, fits_in_memory
 from labelings.errors import InputError
 from labelings.files.atomic import PathLike
 from labelings.models.saving import save
-from labelings.results import Displayed, Guarantee
+from labelings.results import Displayed, Guarantee, plural
 
 
 class _NoSuchDraw(InputError, IndexError):
@@ -103,7 +103,7 @@ class Draws(Displayed):
         return self._take([int(i)])
 
     def __str__(self) -> str:
-        return f"{len(self):,} labelings of {self._core.n:,} rows. {self.guarantee}"
+        return f"{plural(len(self), 'labeling')} of {plural(self._core.n, 'row')}. {self.guarantee}"
 
     def __repr__(self) -> str:
         return (

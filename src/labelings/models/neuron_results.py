@@ -12,7 +12,7 @@ from labelings.exact.signs import nonnegative
 from labelings.models.chambers import ChamberDraws
 from labelings.models.fits import Fit, Realization
 from labelings.models.inputs import new_points
-from labelings.results import Displayed, Guarantee
+from labelings.results import Displayed, Guarantee, plural
 
 
 class NeuronDraws(ChamberDraws):
@@ -109,4 +109,4 @@ class Gates(Displayed):
 
     def __str__(self) -> str:
         held = f"all but {len(self.unsafe):,}" if len(self.unsafe) else "all"
-        return f"{len(self.bias):,} gates; float32 holds {held}. {self.guarantee}"
+        return f"{plural(len(self.bias), 'gate')}; float32 holds {held}. {self.guarantee}"

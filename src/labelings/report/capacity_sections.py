@@ -13,10 +13,9 @@ from labelings.report.phrases import (
     how_sure,
     missing,
     note,
-    plural,
     section,
 )
-from labelings.results import Interval
+from labelings.results import Interval, plural
 
 _EPSILON, _DELTA = 0.1, 0.05
 

@@ -19,11 +19,11 @@ from labelings.report.phrases import (
     missing,
     name,
     note,
-    plural,
     promise,
     section,
 )
 from labelings.report.subject import Subject
+from labelings.results import plural
 
 _LINES_SHOWN = 50
 

@@ -5,8 +5,9 @@ from typing import Any
 from labelings.report.budget import OutOfReach
 from labelings.report.findings import ClassFit, Findings
 from labelings.report.markup import Html, table, tag
-from labelings.report.phrases import badge, missing, name, names, plural, section
+from labelings.report.phrases import badge, missing, name, names, section
 from labelings.report.subject import Subject
+from labelings.results import plural
 
 _ROWS_SHOWN = 60
 

@@ -11,10 +11,6 @@ from labelings.results import Guarantee, Interval
 _LONGEST_NAME = 80
 
 
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def name(value: Any) -> Html:
     """A name from the user's file, isolated so that its writing direction stays its own."""
     return tag("bdi", printable(value, _LONGEST_NAME))
