@@ -143,7 +143,7 @@ def step():
 
 def methods():
     """Effective draws a second and the distance from uniform, on small and on larger data."""
-    names = ("exact", "chain", "lazy-walk", "walk", "recursive", "gaussian")
+    names = ("exact", "chain", "lazy-walk", "walk", "recursive", "scaled-gaussian", "gaussian")
     for data, X, size, steps in (
         ("4-bit cube", lb.families.cube_points(4), 100_000, {"lazy-walk": 300, "walk": 100}),
         ("200 × 5", normal(200, 5), 1000, {"lazy-walk": 30_000, "walk": 2000}),
