@@ -197,3 +197,24 @@ def test_several_labels_can_be_positive():
     assert not neuron.realize(y, positive={"a", "c"}).realizable
     with pytest.raises(lb.InputError, match="'d' is not among"):
         neuron.realize(y, positive=("a", "d"))
+
+
+def test_distinct_draws_from_a_chain_keep_its_diagnostics(monkeypatch):
+    monkeypatch.setattr("labelings.sampling.ensemble._LABELS_PER_TASK", 1)  # many small batches
+    neuron = lb.Neuron(np.random.default_rng(0).integers(-99, 99, (20, 2)))
+    options = {"method": "chain", "steps": 50, "rng": 0, "workers": 1}
+    law = neuron.sample(160, distinct=True, **options).guarantee
+    assert law.steps == 50
+    assert 0 < law.ess <= 160
+    assert f"R-hat {law.r_hat:.3f}" in str(law)
+
+
+def test_shells_do_not_go_on_to_count_once_the_time_is_up():
+    X = np.random.default_rng(0).integers(-99, 99, (200, 6))
+    late, timely = (
+        lb.shell_decomposition(lb.Neuron(X), X[:, 0] > 0, size=16, time_limit=limit, rng=0)
+        for limit in (0, None)
+    )
+    assert late.tallies.tolist() == timely.tallies.tolist()
+    assert late.sizes is None
+    assert timely.sizes.kind == "statistical"

@@ -25,7 +25,7 @@ class Shells(Interval):
     Attributes:
         counts: The hypotheses with each number of errors. From draws these are `sizes.value`.
         sizes: The same with limits. Both are None if the draws are far from uniform, or if the
-            model's count has no estimate.
+            model's count has no estimate within the time limit.
         tallies: The draws with each number of errors, or None if the class was listed.
     """
 
@@ -104,9 +104,10 @@ def shell_decomposition(
 
         sizes, level = None, (1 + confidence) / 2
         if law.kind not in ("floor", "biased"):
-            count = core.known_count(0.1, level, seed.child(1), runner)
-            if not isinstance(count, Bounds):
-                sizes = _times(shares_at(confidence if count.kind == "exact" else level), count)
+            with runner.until_deadline():
+                count = core.known_count(0.1, level, seed.child(1), runner)
+                if not isinstance(count, Bounds):
+                    sizes = _times(shares_at(confidence if count.kind == "exact" else level), count)
         note = f"From {len(draws):,} draws by method {law.method!r}. {law}"
         shares = replace(shares_at(confidence), note=note)
         return Shells(**vars(shares), counts=sizes and sizes.value, sizes=sizes, tallies=tallies)

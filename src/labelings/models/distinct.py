@@ -8,6 +8,7 @@ from typing import Any
 from labelings.bool_tables import row_keys
 from labelings.errors import TooLarge
 from labelings.parallel import Seed
+from labelings.results import Guarantee
 
 # While one of N equally likely labelings is unseen, 40 N draws all miss it with chance e⁻⁴⁰.
 _PATIENCE = 40
@@ -17,7 +18,11 @@ _LEAST_PATIENCE = 20_000
 def without_repeats(
     draw: Callable[[int, Seed], Iterator[Any]], size: int, seed: Seed
 ) -> Iterator[Any]:
-    """The first `size` distinct labelings among repeated calls of `draw(amount, seed)`."""
+    """The first `size` distinct labelings among repeated calls of `draw(amount, seed)`.
+
+    Only a call's last batch has its diagnostics and distance, and only the first call is sure to
+    be read to its end. So its guarantee speaks for the later ones.
+    """
     seen: set[bytes] = set()
     drawn = 0
     for attempt in count():
@@ -29,7 +34,9 @@ def without_repeats(
                     seen.add(key)
                     fresh.append(i)
             drawn += len(batch)
-            yield _marked_distinct(batch._take(fresh))
+            if attempt == 0:
+                law = batch.guarantee
+            yield _marked_distinct(batch._take(fresh), law)
             if len(seen) == size:
                 return
             if drawn > _LEAST_PATIENCE + 2 * _PATIENCE * len(seen):
@@ -40,8 +47,7 @@ def without_repeats(
                 )
 
 
-def _marked_distinct(batch: Any) -> Any:
-    guarantee = batch.guarantee
+def _marked_distinct(batch: Any, guarantee: Guarantee) -> Any:
     if guarantee.kind == "exact":
         statement = "The draws are an exactly uniform sample without replacement."
     else:
