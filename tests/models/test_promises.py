@@ -218,3 +218,13 @@ def test_shells_do_not_go_on_to_count_once_the_time_is_up():
     assert late.tallies.tolist() == timely.tallies.tolist()
     assert late.sizes is None
     assert timely.sizes.kind == "statistical"
+
+
+def test_an_unproved_fit_with_known_labels_claims_no_confidence():
+    X = np.random.default_rng(0).integers(-99, 99, (60, 3))
+    known = lb.Network(X, [6]).given([1, 1], rows=[0, 1])
+    fit = known.best_fit(np.arange(60) % 2, size=0, time_limit=0, rng=0)
+    assert fit.lower_bound < fit.errors
+    assert fit.confidence == 0
+    assert "confidence" not in str(fit)
+    assert known.best_fit(np.ones(60, bool), rng=0).confidence == 1

@@ -1,8 +1,8 @@
 """The results of `realize` and `best_fit`, and the costs that a fit minimises."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,6 +45,10 @@ class Fit(Displayed):
     errors: int | float
     lower_bound: int | float
     labels: np.ndarray
+
+    def _with_outcome(self, outcome: dict[str, Any]) -> Self:
+        """The same weights as the answer to another problem, with no claim from this one."""
+        return replace(self, **outcome)
 
     def __str__(self) -> str:
         if self.lower_bound == self.errors:

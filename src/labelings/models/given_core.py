@@ -347,7 +347,7 @@ class GivenCore(Core):
         fit = self.base.best_fit(Target.unweighted(best), max(size, _STARTS), seed, untimed)
         if fit.errors:
             raise TooLarge("The search did not find weights for the best labeling. Raise size.")
-        return replace(fit, **target.outcome(best, bound))
+        return fit._with_outcome(target.outcome(best, bound))
 
     # What the measures ask.
 

@@ -1,9 +1,9 @@
 """What a network's verbs return."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -120,6 +120,10 @@ class NetworkFit(_OneNetwork, Fit):
     def predict(self, X: Any) -> np.ndarray:
         """The labels that the weights give new points."""
         return self._witness.predict(X)[0]
+
+    def _with_outcome(self, outcome: dict[str, Any]) -> Self:
+        is_proved = outcome["errors"] == outcome["lower_bound"]
+        return replace(self, **outcome, confidence=float(is_proved), draws=0)
 
     def __str__(self) -> str:
         if self.errors == self.lower_bound:
