@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import labelings as lb
 from labelings.cli import app
 from labelings.errors import InputError, TooLarge, warn
+from labelings.models.given_core import GivenCore
 from labelings.models.neuron import NeuronCore
 from labelings.report import page, survey
 from labelings.report.budget import Budget, OutOfReach
@@ -152,6 +153,22 @@ def test_other_shapes_of_input(text, options, count, absent, tmp_path, no_figure
     assert facts["count"]["value"] == count
     assert html.sections == [name for name in SECTIONS if name not in absent]
     assert "out of reach" not in html.source
+
+
+def test_each_curve_of_the_balance_has_its_own_colour(report):
+    (svg,) = (svg for svg in report[1].figures if "How evenly" in "".join(svg.itertext()))
+    styles = "\n".join(element.get("style", "") for element in svg.iter())
+    assert len(set(re.findall(r"stroke: (#\w+); stroke-width: 1.5", styles))) == 3
+
+
+def test_near_best_fits_out_of_reach_name_no_python_option(tmp_path, monkeypatch, no_figures):
+    def refuse(*args, **options):
+        raise TooLarge("Pass max_work=None.")
+
+    monkeypatch.setattr(GivenCore, "count", refuse)
+    text = run(tmp_path, SQUARE, "--label", "y")[1].text["near-best"]
+    assert "more work than the report allows" in text
+    assert "max_work" not in text
 
 
 def test_one_seed_gives_one_page(tmp_path, no_figures):

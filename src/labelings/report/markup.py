@@ -17,7 +17,7 @@ _EMPTY_TAGS = ("img", "link", "meta")
 _INCHES = 4.5
 _PIXELS_PER_INCH = 104
 _FIGURE_STYLE = {
-    "axes.prop_cycle": "cycler(color=['#1f6fb2', '#d9661f'])",
+    "axes.prop_cycle": "cycler(color=['#1f6fb2', '#d9661f', '#6b6b6b'])",
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 11,

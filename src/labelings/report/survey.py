@@ -16,7 +16,7 @@ from labelings.capacity.mixing import mixing_complexity
 from labelings.capacity.rademacher import rademacher_complexity
 from labelings.capacity.vc import vc_dimension
 from labelings.checks import distinct_labels
-from labelings.errors import PrecisionError
+from labelings.errors import PrecisionError, TooLarge
 from labelings.exact.rationals import RationalMatrix
 from labelings.intervals import exactly
 from labelings.models.core import Core
@@ -192,8 +192,13 @@ class _Steps:
                 if found and (allowed.passed or most >= len(own.target)):
                     break
                 known = self.model.given(own.target, max_errors=most)
-                count = known.count(**options, workers=self.workers)
-                rows = known.ambiguous_rows(**options, workers=self.workers).tolist()
+                try:
+                    count = known.count(**options, workers=self.workers)
+                    rows = known.ambiguous_rows(**options, workers=self.workers).tolist()
+                except TooLarge as error:  # its advice is for callers in Python
+                    raise TooLarge(
+                        "Listing them takes more work than the report allows."
+                    ) from error
                 found.append(NearBest(max_errors=most, count=count, ambiguous=rows))
             return found
 
