@@ -225,3 +225,9 @@ def test_the_audit_accepts_a_given_model():
 def test_bad_input(options, message):
     with pytest.raises(lb.InputError, match=message):
         lb.Neuron([[0], [1], [2]]).given(**options)
+
+
+@pytest.mark.parametrize("y", [[0, 1], [0, np.nan, 1]])
+def test_partial_labels_point_to_rows(y):
+    with pytest.raises(lb.InputError, match="their rows="):
+        lb.Neuron([[0], [1], [2]]).given(y)

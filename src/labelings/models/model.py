@@ -8,7 +8,9 @@ import numpy as np
 from labelings.arrangement.count.whitney import MAX_WORK
 from labelings.checks import (
     binary_labels,
+    distinct_labels,
     file_path,
+    one_for_each_row,
     proportion,
     row_subset,
     true_or_false,
@@ -263,6 +265,10 @@ class Model(Generic[D, R, F]):
             (3, [1, 2])
         """
         rows, signs = row_subset("rows", rows, self.n_examples), np.zeros(self.n_examples, np.int8)
+        try:
+            distinct_labels(one_for_each_row("y", y, len(rows)).tolist())
+        except InputError as error:
+            raise InputError(f"{error} Pass just the known labels, and their rows=.") from None
         signs[rows] = np.where(binary_labels(y, len(rows), positive), 1, -1)
         known = Known(signs, min(whole_number("max_errors", max_errors), len(rows)))
         return Given(self, given_core(self._core, known))
