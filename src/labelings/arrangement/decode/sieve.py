@@ -16,6 +16,7 @@ from labelings.arrangement.decode.decoder import Chambers
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import kernel, step
 from labelings.compiled.lanes import (
+    above,
     aligned_zeros,
     equal,
     filler,
@@ -43,6 +44,7 @@ class _Lanes(NamedTuple):
     duals: np.ndarray  # [j, column, subset]
     products: np.ndarray  # of the entering member with each dual
     defect: np.ndarray  # of one row: positive if the members are dependent
+    places: np.ndarray  # of the entering members
 
 
 class Sieve:
@@ -62,14 +64,15 @@ class Sieve:
         self._columns = aligned_zeros((rank, padded(n, _ROWS)))
         self._columns[:, :n] = geometry.columns[0, :, :n]
         # A zero row comes first, to stand for a member of -1.
-        self._rows = np.vstack([np.zeros(rank), self._columns.T[:n]]).copy(order="C")
+        self._rows = np.pad(self._columns[:, :n], ((0, 0), (1, 0)))
 
     def decode(self, subsets: np.ndarray, sides: np.ndarray) -> tuple[Chambers, np.ndarray]:
         """The chambers of the subsets that are NBC, each times its side, and which those are."""
         stop_if_asked()
         rank, is_nbc = self.geometry.rank, np.empty(len(subsets), bool)
         shapes = (rank,), (rank,), (rank, rank), (rank,), (1,)
-        lanes = _Lanes(*(aligned_zeros((*shape, _SUBSETS)) for shape in shapes))
+        members, entering, duals, products, defect = (aligned_zeros((*s, _SUBSETS)) for s in shapes)
+        lanes = _Lanes(members, entering, duals, products, defect, np.zeros(_SUBSETS, np.uint32))
         _sift(self._rows, self._columns, lanes, subsets, is_nbc)
         accepted = np.flatnonzero(is_nbc)
         chambers = decode_in_order(self.geometry, subsets[accepted])
@@ -139,9 +142,10 @@ def _eliminate(rows: np.ndarray, lanes: _Lanes) -> None:
 def _multiply_by_member(rows: np.ndarray, lanes: _Lanes, k: int) -> None:
     rank = len(lanes.duals)
     for lane in range(_SUBSETS):
-        place = np.uint32(np.int32(lanes.members[k, lane]) + 1)
-        for i in range(rank):
-            lanes.entering[i, lane] = rows[place, i]
+        lanes.places[lane] = lanes.members[k, lane] + 1.0
+    for i in range(rank):
+        for lane in range(_SUBSETS):
+            lanes.entering[i, lane] = rows[i, lanes.places[lane]]
     for j in range(k, rank):
         value = fill(0.0)
         for i in range(rank):
@@ -153,7 +157,10 @@ def _multiply_by_member(rows: np.ndarray, lanes: _Lanes, k: int) -> None:
 def _swap_in_pivot(lanes: _Lanes, k: int) -> Any:
     """Bring to place `k` a dual whose product is not zero, if there is one. Return that product."""
     duals, pivot = lanes.duals, load(lanes.products, (k, 0))
+    members = above(load(lanes.members, (k, 0)), -1.0)
     for j in range(k + 1, len(duals)):
+        if not equal(pivot, 0.0) & members:
+            break
         swaps, other = where_above(0.5, magnitude(pivot), 1.0), load(lanes.products, (j, 0))
         pivot = fma(swaps, other, pivot)
         store(lanes.products, (j, 0), other - swaps * other)
