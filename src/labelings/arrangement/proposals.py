@@ -15,7 +15,7 @@ import numpy as np
 from labelings.arrangement.geometry import Geometry
 from labelings.combinatorics import binomials
 from labelings.compiled import kernel
-from labelings.compiled.random import random_below, random_state
+from labelings.compiled.random import random_below, random_state, random_word
 
 _BLIND_STEPS = 4  # of a search, taken with no branch to mispredict
 
@@ -54,14 +54,15 @@ class Proposals:
 
     def draw(self, amount: int, rng: np.random.Generator) -> np.ndarray:
         """`amount` subsets, each a row of `rank` entries with -1 after the members."""
-        words = rng.integers(2**self.word_bits, size=(amount, len(self.caps)))
+        words, state = np.empty((amount, len(self.caps)), np.int64), random_state(rng)
+        _fill_words(state, self.word_bits, words.reshape(-1))
         sizes = np.empty_like(words)
         start = 0
         while (tied := _block_sizes(words, *self._thresholds, start, sizes)) >= 0:
             sizes[tied] = self._exact_sizes(words[tied], random.Random(rng.bytes(16)))
             start = tied + 1
         subsets = np.full((amount, self.rank), -1, np.int32)
-        _choose_members(sizes, self.edges, random_state(rng), np.zeros(self.n, bool), subsets)
+        _choose_members(sizes, self.edges, state, np.zeros(self.n, bool), subsets)
         return subsets
 
     def _ways_by_size(self, b: int, used: int) -> list[int]:
@@ -93,6 +94,12 @@ class Proposals:
                 sum(uniform < s for s in accumulate(self._ways_by_size(b, sum(sizes)))) - 1
             )
         return sizes
+
+
+@kernel
+def _fill_words(state: np.ndarray, bits: int, words: np.ndarray) -> None:
+    for k in range(len(words)):
+        words[k] = random_word(state) >> np.uint64(64 - bits)
 
 
 @kernel
