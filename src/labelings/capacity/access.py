@@ -13,6 +13,7 @@ _MOST_LISTED = 2**17
 _MOST_LISTED_ENTRIES = 2**24
 _FEWEST_DRAWS, _USEFUL_DRAWS = 16, 200
 _MOST_CHAIN_DRAWS = 2000
+_MOST_SECONDS = 600  # modelled, for when there is no time limit
 
 
 def listed(core: Core, runner: Runner) -> np.ndarray | None:
@@ -42,6 +43,8 @@ def draws_in_time(core: Core, wanted: int, method: str, seed: Seed, runner: Runn
         affordable = runner.deadline.allowance / sampler.seconds(1, runner)
         size = int(min(wanted, _MOST_CHAIN_DRAWS, max(affordable, _USEFUL_DRAWS)))
         return core.sample(size, sampler.name, seed.child(0), runner)
+    if (seconds := sampler.seconds(wanted, runner)) > _MOST_SECONDS:
+        wanted = min(wanted, max(int(wanted * _MOST_SECONDS / seconds), _USEFUL_DRAWS))
     core.sample(1, sampler.name, seed.child(1), runner.quiet())  # compiles and sets up
     size, trial = wanted, _FEWEST_DRAWS
     while math.isfinite(runner.deadline.left) and trial < wanted:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from labelings.arrangement.geometry import MAX_RANK, Geometry
 from labelings.arrangement.near_ties import warn_of_near_ties
 from labelings.checks import QUICK_WORK, whole_number
 from labelings.compiled.bitsets import to_words
-from labelings.errors import InputError, TooLarge
+from labelings.errors import InputError, TooLarge, warn
 from labelings.exact.rationals import RationalMatrix
 from labelings.intervals import exactly, joint_promise
 from labelings.models.core import Core, Layer, Target
@@ -104,6 +105,13 @@ class NetworkCore(Core):
         return Bounds(
             value=math.isqrt(low * high), low=low, high=high, note=note, **joint_promise(one)
         )
+
+    def best_estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        found = self.estimate(rtol, confidence, seed, runner)
+        reach = max(found.value - found.low, found.high - found.value)
+        if not isinstance(found, Bounds) and reach > Fraction(rtol) * found.value:
+            warn(f"An estimate within ±{rtol:.2%} is out of reach here, so this one is wider.")
+        return found
 
     def listing(self, max_work: float | None, runner: Runner) -> Iterator[Draws]:
         warn_of_near_ties(self.geometry)

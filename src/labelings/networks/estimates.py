@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from labelings.errors import warn
 from labelings.intervals import chance_at_last_hit, hits_needed, joint_promise, least_chance
 from labelings.networks.descriptions import Descriptions
 from labelings.networks.samplers.chain import PinnedChain, coldness
@@ -57,9 +56,6 @@ def estimate_labelings(
     limits: dict[str, Any] = {
         name: min(max(x, bounds.low), bounds.high) for name, x in ends.items()
     }
-    value, low, high = limits.values()
-    if not isinstance(found, Bounds) and max(value - low, high - value) > Fraction(rtol) * value:
-        warn(f"An estimate within ±{rtol:.2%} is out of reach here, so this one is wider.")
     return type(found)(**limits, note=found.note, **joint_promise(found, bounds))
 
 
