@@ -48,19 +48,29 @@ MODELS["affine, given"] = with_known("affine", [1, 0], [2, 3], 0)
 MODELS["network, given"] = with_known("network", [0, 1, 0], [0, 1, 2], 0)
 MODELS["finite, given"] = with_known("finite", [1], [1], 0)
 models = pytest.mark.parametrize("name", MODELS)
+# Asking this model for its samplers would run its chain, and so compile while tests are collected.
+METHODS = {"network, given": ["exact", "chain"]}
 samplers = pytest.mark.parametrize(
     ("name", "sampler"),
     [
-        pytest.param(name, sampler, id=f"{name}-{sampler.name}")
+        (name, method)
         for name, (make, _) in MODELS.items()
-        for sampler in core_of(make()).samplers
+        for method in METHODS.get(name) or [own.name for own in core_of(make()).samplers]
     ],
+    indirect=["sampler"],
 )
 pytestmark = pytest.mark.filterwarnings("ignore:The chains of method")
 
 
 def make(name):
     return MODELS[name][0]()
+
+
+@pytest.fixture
+def sampler(name, request):
+    offered = {own.name: own for own in core_of(make(name)).samplers}
+    assert list(offered) == METHODS.get(name, list(offered))
+    return offered[request.param]
 
 
 @cache

@@ -242,14 +242,15 @@ def _forced(
     corners: Corners, tables: Tables, path: Path, kind: int, depth: int, label: int, w: int
 ) -> Any:
     """The rows of one word at which the sure signs meet an implicant of `label`."""
-    forced = uint64(0)
+    # Read these first: Numba 0.60 fails to vectorise a loop that reads a field in a branch.
+    at, signs, forced = path.at, corners.signs, uint64(0)
     for k in range(tables.counts[kind, label]):
         meets = ~uint64(0)
         for j in range(len(path.rivals)):
             if tables.implicants[kind, label, k, 0] >> j & 1:
-                c, is_plus = path.at[depth, j], tables.implicants[kind, label, k, 1] >> j & 1
-                plus = corners.signs[c, PLUS, w]
-                meets &= corners.signs[c, SURE, w] & (plus if is_plus else ~plus)
+                c, is_plus = at[depth, j], tables.implicants[kind, label, k, 1] >> j & 1
+                plus = signs[c, PLUS, w]
+                meets &= signs[c, SURE, w] & (plus if is_plus else ~plus)
         forced |= meets
     return forced
 

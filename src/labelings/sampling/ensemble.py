@@ -76,19 +76,32 @@ class Ensemble:
             affordable = int(seconds / (CHAINS * max(each, PILOT_DRAWS) * mover.step_seconds))
             fewest = 4 * mover.fewest_steps if mover.warm_up_steps else 1
             steps = max(min(self._steps_to_forget(seconds / 4), affordable), fewest)
-        traces, drawn = [], 0
-        if is_short:  # too few draws to judge the chains by
-            traces = [self._watch(parts) for parts in self._run(self.probe, PILOT_DRAWS, steps)]
+        # With too few draws to judge the chains by, further ones are watched between them.
+        between, drawn = round(PILOT_DRAWS / each) if is_short else 0, 0
+        traces: list[np.ndarray] = []
         held: list[Batch] = []
-        for parts in self._run(mover, each, steps):
+        rounds = (
+            self._spaced(each, between, steps, traces)
+            if is_short
+            else self._run(mover, each, steps)
+        )
+        for parts in rounds:
             if drawn < _WATCHED_DRAWS * CHAINS and not is_short:
                 traces.append(self._watch(parts))
             if drawn < size:
                 yield from held
                 held = [Batch.joined(parts, size - drawn)]
             drawn += CHAINS * len(parts[0])
-        promise = replace(mover.promise, steps=steps)
-        yield replace(held[0], guarantee=self._judged(promise, np.concatenate(traces, 1), size))
+        promise = replace(mover.promise, steps=steps * (between + 1))
+        judged = self._judged(promise, np.concatenate(traces, 1), size, max(between, 1))
+        yield replace(held[0], guarantee=judged)
+
+    def _spaced(
+        self, draws: int, between: int, steps: int, traces: list[np.ndarray]
+    ) -> Iterator[list[Batch]]:
+        for _ in range(draws):
+            traces.extend(map(self._watch, self._run(self.probe, between, steps)))
+            yield from self._run(self.mover, 1, steps)
 
     def _run(self, mover: Mover, draws: int, steps: int) -> Iterator[list[Batch]]:
         """`draws` from each chain, in rounds of bounded time and memory."""
@@ -126,9 +139,12 @@ class Ensemble:
                 steps *= 2 if ess > 0.1 * CHAINS * PILOT_DRAWS else 4
         return 4 * steps
 
-    def _judged(self, promise: Guarantee, traces: np.ndarray, size: int) -> Guarantee:
+    def _judged(self, promise: Guarantee, traces: np.ndarray, size: int, spacing: int) -> Guarantee:
+        """The draws are at least `spacing` times as far apart as the traces' entries."""
         ess, r_hat = diagnose(traces) if self.mover.has_choice else (CHAINS * traces.shape[1], 1.0)
-        ess *= size / (CHAINS * traces.shape[1])
+        # Correlations fall with the lag, so every t-th has at most 1/t of their sum.
+        correlations = CHAINS * traces.shape[1] / ess - 1
+        ess = size / (1 + correlations / spacing)
         found = f"effective sample size {ess:,.0f} of {size:,}, R-hat {r_hat:.3f}"
         if math.isnan(ess):
             found = "too few or too alike to check"
