@@ -29,7 +29,7 @@ warnings.simplefilter("ignore", lb.LabelingsWarning)  # each interval's width is
 for width in WIDTHS:
     network = lb.Network(X, [width])
     count = network.estimate_count(rtol=0.2, rng=0)
-    mixing = lb.mixing_complexity(network, time_limit=20, rng=0)
+    mixing = lb.mixing_complexity(network, size=3000, time_limit=None, rng=0)
     print(width, count, mixing, mixing.note, sep="\n  ", flush=True)
     if not str(count).startswith("between"):
         mark(left, width, count, math.log10)
@@ -39,7 +39,7 @@ for width in WIDTHS:
 distinct = len({tuple(row) for row in X.tolist()})
 left.axhline(distinct * math.log10(2), color="0.5", linestyle=":", label="every labeling")
 right.axhline(math.sqrt(8 * len(X)), color="0.5", linestyle=":", label="a random class")
-for ax, name in ((left, "log₁₀ of the count"), (right, "mixing complexity")):
+for ax, name in ((left, "log₁₀ of the count"), (right, "mixing complexity, from 3,000 draws")):
     ax.set(xscale="log", xlabel="neurons in the hidden layer", ylabel=name, ylim=(0, None))
     ax.set_xticks([1, 2, 3, 4, 5, 10, 20], [1, 2, 3, 4, 5, 10, 20])
     ax.minorticks_off()
