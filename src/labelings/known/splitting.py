@@ -8,7 +8,7 @@ keeps. Independent runs give the interval, which cannot see a bias that they all
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Ladder(Protocol):
     @property
     def bottom(self) -> int: ...
 
-    def mover_at(self, level: int) -> Any: ...
+    def mover_at(self, level: int) -> Mover | None: ...
 
     def levels_of(self, batch: Batch) -> np.ndarray:
         """The least level that admits each of a mover's draws."""
@@ -41,7 +41,7 @@ class Ladder(Protocol):
 @dataclass(frozen=True)
 class _Run:
     log_share: float  # NaN if the chains never reached the bottom
-    seconds: float
+    seconds: float  # infinite if a level has no chain, so that more effort is not tried
 
 
 def share_by_splitting(
@@ -60,7 +60,7 @@ def share_by_splitting(
             seconds = sum(run.seconds for run in runs)
             spent, attempt = spent + seconds, attempt + 1
             wanted = 16 if math.isnan(margin) else 1.5 * (margin / math.log1p(rtol)) ** 2
-            growth = min(max(wanted, 2), 64, (_AFFORDABLE_SECONDS - spent) / seconds)
+            growth = min(max(wanted, 2), 64, max(_AFFORDABLE_SECONDS - spent, 0) / seconds)
             if wanted <= 1.5 or growth < 2:
                 break
             effort *= growth
@@ -86,13 +86,16 @@ def _exp(x: float) -> Fraction:
 
 def _split(ladder: Ladder, task: tuple[float, Seed]) -> _Run:
     effort, rng, level = task[0], task[1].generator(), ladder.top
-    mover: Mover = ladder.mover_at(level)
+    if (mover := ladder.mover_at(level)) is None:
+        return _Run(math.nan, math.inf)
     steps = math.ceil(mover.fewest_steps / 2 * effort**0.3)
     records, warm_up = math.ceil(_RECORDS * effort**0.7), max(mover.warm_up_steps, 1)
     states = [mover.run(mover.start(rng), 1, warm_up, rng)[0] for _ in range(_STARTS)]
     log_share, seconds = 0.0, _STARTS * warm_up * mover.step_seconds
     while level > ladder.bottom:
-        mover, seen = ladder.mover_at(level), []
+        if (mover := ladder.mover_at(level)) is None:
+            return _Run(math.nan, math.inf)
+        seen: list[np.ndarray] = []
         states = [states[k % len(states)] for k in rng.permutation(max(_CHAINS, len(states)))]
         for _ in range(_PATIENCE):
             moved = [mover.run(state, records, steps, rng) for state in states]

@@ -7,10 +7,12 @@ within the open share of uniform, and the run measures that share.
 from collections.abc import Iterator
 from dataclasses import replace
 
-from labelings.errors import TooLarge
+from labelings.errors import TooLarge, warn
 from labelings.intervals import greatest_chance, with_distance
-from labelings.networks.samplers.exact import is_affordable, is_hopeless
-from labelings.networks.samplers.fitted import Fits
+from labelings.networks.listing import WIDEST
+from labelings.networks.samplers.chain import Chain
+from labelings.networks.samplers.exact import Exact, is_affordable, is_hopeless
+from labelings.networks.samplers.fitted import Fits, Fitted
 from labelings.networks.shape import Shape
 from labelings.networks.trials import BUDGET, LEAST, Trials
 from labelings.parallel import Runner, Seed
@@ -43,11 +45,8 @@ class Balanced(Sampler[Shape]):
 
     def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
         if is_hopeless(self.seconds(size, runner), size):
-            raise TooLarge(
-                "'balanced' needs a first layer of 5 neurons or fewer, later layers that can be "
-                f"listed, and pinned proposals that are common enough for {size:,} draws. Use "
-                "method 'auto'."
-            )
+            yield from self._substitute(size, runner).batches(size, None, seed, runner)
+            return
         promise = replace(_BALANCED, log10_growth_bound=self.subject.log10_growth_bound)
         drawn = left_open = 0
         for batch, own in self._trials().draws(size, promise, seed, runner):
@@ -56,6 +55,19 @@ class Balanced(Sampler[Shape]):
                 distance = greatest_chance(left_open, size, DISTANCE_RISK)
                 batch = replace(batch, guarantee=with_distance(promise, distance))
             yield batch
+
+    def _substitute(self, size: int, runner: Runner) -> Sampler[Shape]:
+        """The method serves every narrow network, also where its own trials are out of reach."""
+        if self.subject.widths[0] <= WIDEST:
+            for sampler in (method(self.subject) for method in (Exact, Fitted, Chain)):
+                if sampler.suits(size, runner):
+                    if sampler.kind != "exact":
+                        warn(f"'balanced' is out of reach, so these draws use {sampler.name!r}.")
+                    return sampler
+        raise TooLarge(
+            f"'balanced' needs a first layer of {WIDEST} neurons or fewer, later layers that can "
+            "be listed, and few enough features to find pinned descriptions. Use method 'auto'."
+        )
 
     def _trials(self) -> Trials:
         return Trials.of(self.subject, LEAST, self.budget)

@@ -13,11 +13,11 @@ import numpy as np
 from labelings.errors import TooLarge
 from labelings.intervals import least_chance, with_distance
 from labelings.networks.decision_lists import HASTY, decision_list, fit_exactly
+from labelings.networks.samplers.chain import PinnedChain
 from labelings.networks.samplers.exact import is_hopeless
 from labelings.networks.samplers.listed import block_size, carrying
 from labelings.networks.shape import Shape
 from labelings.networks.trials import may_be_common
-from labelings.networks.workshop import can_describe
 from labelings.parallel import Runner, Seed, seeded_chunks
 from labelings.results import DISTANCE_RISK, Guarantee
 from labelings.sampling.sampler import Batch, Sampler
@@ -27,7 +27,7 @@ _FITTED = Guarantee(
     method="fitted",
     statement="The draws are independent coin flips that the network was fitted to.",
 )
-_PILOT_TRIES, _PILOT_WORK = 32, 1e9
+_PILOT_TRIES, _PILOT_LISTS, _PILOT_WORK = 32, 5, 1e9
 _TASK_WORK = 5e7
 _NEARLY_ALL, _USEFUL_SHARE = 0.9, 0.25
 _AFFORDABLE_SECONDS, _CHEAP_DRAW_SECONDS = 600, 0.2
@@ -65,10 +65,13 @@ class Fits:
 def width_that_fits(shape: Shape) -> int:
     """About the least first layer that is fitted to nearly all coin flips; at worst `n − 1`."""
     geometry, rng = shape.geometry, np.random.default_rng(0)
-    pulls = rng.choice([-1, 1], geometry.n)
-    found = decision_list(geometry, pulls, geometry.n, HASTY, rng, _PILOT_WORK)
-    fits = np.array_equal(found.labels, pulls > 0)
-    return min(math.ceil(1.15 * len(found.points)) + 1 if fits else geometry.n, geometry.n - 1)
+    widths, work = [], 0.0
+    while len(widths) < _PILOT_LISTS and work < _PILOT_WORK:
+        pulls = rng.choice([-1, 1], geometry.n)
+        found = decision_list(geometry, pulls, geometry.n, HASTY, rng, _PILOT_WORK)
+        widths.append(len(found.points) if np.array_equal(found.labels, pulls > 0) else geometry.n)
+        work += found.work
+    return min(math.ceil(1.15 * np.median(widths)) + 1, geometry.n - 1)
 
 
 def _try_one(shape: Shape, rng: np.random.Generator) -> tuple[Batch | None, float]:
@@ -96,7 +99,7 @@ class Fitted(Sampler[Shape]):
         """Where there is a chain it is better than a poor share, and `"layerwise"` is far worse."""
         fits = Fits.of(self.subject)
         is_useful = fits.nearly_all or (
-            fits.share >= _USEFUL_SHARE and not can_describe(self.subject)
+            fits.share >= _USEFUL_SHARE and PinnedChain.of(self.subject) is None
         )
         return is_useful and self.seconds(size, runner) <= max(
             _AFFORDABLE_SECONDS, size * _CHEAP_DRAW_SECONDS
