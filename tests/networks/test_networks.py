@@ -199,7 +199,8 @@ def test_the_capacity_of_a_large_network_names_its_law():
     vc = lb.vc_dimension(network, **options)
     assert 4 <= vc.low == len(vc.examples) < vc.high <= 60
     rademacher = lb.rademacher_complexity(network, **options)
-    assert 0 < rademacher.low < rademacher.high <= 1
+    assert 0 < rademacher.value < rademacher.high <= 1
+    assert "not proved" in rademacher.note
 
 
 @pytest.mark.parametrize("hidden", [[], 3, [0], [2.5], [[2]]])

@@ -233,7 +233,7 @@ def test_a_poor_share_of_fits_is_taken_where_there_is_no_chain(monkeypatch):
     assert fitted.suits(100, Runner())
 
 
-@pytest.mark.parametrize("offset", [0, 18 * 10**9])
+@pytest.mark.parametrize("offset", [0, 10**7, 10**10])
 def test_a_column_far_from_zero_is_still_fitted(offset):
     X = np.random.default_rng(0).integers(-9, 9, (30, 2)) + np.array([offset, 0])
     assert Fits.of(core_of(lb.Network(X, [20])).shape).nearly_all

@@ -86,13 +86,14 @@ def decision_list(
     """`pulls` says what each distinct row gains by the label 1. Rows left over take their best."""
     rows, labels, left = geometry.rows, pulls > 0, np.flatnonzero(pulls)
     unit, error, solvers = rows.unit, product_error(rows), (empty_solver(rows), empty_solver(rows))
+    noise = max(_NOISE, 4 * error)  # or rounding would seem to part tied rows
     points: list[np.ndarray] = []
     outputs, taken, work = [], [], 0.0
     while (
         len(points) < width and labels[left].any() and not labels[left].all() and work < most_work
     ):
         stop_if_asked()
-        point, label, spent = _best_unit(unit[left], labels[left], solvers, patience, rng)
+        point, label, spent = _best_unit(unit[left], labels[left], solvers, patience, noise, rng)
         # A small random turn keeps the margins, and moves the other rows off the plane.
         turn = rng.standard_normal(len(point)) * (np.arange(len(point)) < geometry.rank)
         point, work = point + _JITTER * turn / np.linalg.norm(turn), work + spent + unit.size
@@ -129,6 +130,7 @@ def _best_unit(
     labels: np.ndarray,
     solvers: tuple[Solver, Solver],
     patience: int,
+    noise: float,
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, bool, float]:
     """The point that takes more rows, of one for each label; that label; and the work."""
@@ -137,9 +139,9 @@ def _best_unit(
     for label in (False, True):
         signs, values = np.where(labels == label, 0, -1).astype(np.int8), np.zeros(n)
         values[rng.choice(np.flatnonzero(labels == label))] = np.inf
-        search(unit, solvers[0], signs, -1, _NOISE)
+        search(unit, solvers[0], signs, -1, noise)
         seconds = min(n, 8 * (patience + width)) * width * pass_work / 4e9
-        passes += interruptibly(seconds, _take_rows, unit, *solvers, signs, values, patience)
+        passes += interruptibly(seconds, _take_rows, unit, *solvers, signs, values, patience, noise)
         found.append((int((signs > 0).sum()), label, solvers[0].point[0].copy()))
     _, label, point = max(found, key=lambda each: each[0])
     return point, label, passes * pass_work + _WORK_PER_UNIT
@@ -153,6 +155,7 @@ def _take_rows(
     signs: np.ndarray,
     values: np.ndarray,
     patience: int,
+    noise: float,
 ) -> int:
     """Give +1 to each row of sign 0 that stays feasible, that of greatest value first.
 
@@ -170,7 +173,7 @@ def _take_rows(
         if dot(unit, e, solver.point, 0) >= 1.0:
             continue
         _copy(solver, saved)
-        verdict, spent = resume(unit, solver, signs, e, _NOISE)
+        verdict, spent = resume(unit, solver, signs, e, noise)
         passes, failures = passes + spent + 1, 0 if verdict == FEASIBLE else failures + 1
         if verdict != FEASIBLE:
             signs[e], values[e] = 0, -np.inf
