@@ -5,7 +5,7 @@ Its draws, fits and realizations are those of the model that it came from, weigh
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,11 +24,11 @@ from labelings.models.core import Core, Layer, Target
 from labelings.models.draws import Draws
 from labelings.models.finite_core import FiniteCore
 from labelings.models.fits import Fit, Realization
+from labelings.models.given_adapters import ErrorLadder, WholePool
 from labelings.models.given_samplers import AFFORDABLE_SECONDS, ApproximateChain, Chain, Exact
 from labelings.parallel import Runner, Seed
 from labelings.results import Interval, show_number
 from labelings.sampling.ensemble import Mover
-from labelings.sampling.known import Known
 from labelings.sampling.sampler import LISTED, Batch, Sampler
 
 STEPS_PER_SECOND = 1e8
@@ -52,31 +52,6 @@ class Route(NamedTuple):
     pool: Pool
     lists: bool  # or else rejects
     seconds: float
-
-
-class WholePool(Pool):
-    """All of a model's labelings."""
-
-    is_final = False
-
-    def __init__(self, base: Core, conditions: Conditions, work: float, runner: Runner) -> None:
-        self.base, self.conditions = base, conditions
-        self.sampler = next((s(base.subject) for s in base.samplers if s.kind == "exact"), None)
-        self.trial_seconds = (30 + base.bits_per_draw) / 1e9
-        count = base.quick_count(runner, min(work, 1e30))
-        self.list_seconds = math.inf if count is None else min(count, 10**99) * self.trial_seconds
-
-    def listing(self, most_seconds: float, runner: Runner) -> Iterator[Batch]:
-        batches = (Batch(d.packed, LISTED, d._carried) for d in self.base.listing(None, runner))
-        admitted = (batch.take(self.conditions.admits(batch.packed)) for batch in batches)
-        return filter(len, admitted)
-
-    def sift(self, batch: Batch) -> tuple[Batch, np.ndarray]:
-        places = np.flatnonzero(self.conditions.admits(self.base.draws_of(batch).packed))
-        return batch.take(places), places
-
-    def size(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
-        return self.base.known_count(rtol, confidence, seed, runner)
 
 
 class GivenCore(Core):
@@ -233,7 +208,7 @@ class GivenCore(Core):
     ) -> Interval | None:
         if self.mover is None:
             return None
-        ladder, factors = _Ladder(self.base, self.conditions.strictest), 2
+        ladder, factors = ErrorLadder(self.base, self.conditions.strictest), 2
         factors += len(self.conditions.binding) > 1
         count = self.base.known_count(
             rtol / 4, 1 - (1 - confidence) / factors, seed.child(1), runner
@@ -425,28 +400,6 @@ class GivenCore(Core):
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return self.base.to_arrays()
-
-
-@dataclass(frozen=True, eq=False)
-class _Ladder:
-    """One condition, with each number of errors from its own up."""
-
-    base: Core
-    known: Known
-
-    @property
-    def top(self) -> int:
-        return int(np.count_nonzero(self.known.signs))
-
-    @property
-    def bottom(self) -> int:
-        return self.known.max_errors
-
-    def mover_at(self, level: int) -> Mover | None:
-        return self.base.mover_given(Known(self.known.signs, level))
-
-    def levels_of(self, batch: Batch) -> np.ndarray:
-        return self.known.errors(self.base.draws_of(batch).packed)
 
 
 def _cheapest(target: Target, best: np.ndarray, blocks: Iterator[Draws]) -> np.ndarray:

@@ -1,0 +1,63 @@
+"""Any core, as the pool and the ladder that the methods for known labels run on."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelings.known.pools import Pool
+from labelings.models.conditions import Conditions
+from labelings.models.core import Core
+from labelings.parallel import Runner, Seed
+from labelings.results import Interval
+from labelings.sampling.ensemble import Mover
+from labelings.sampling.known import Known
+from labelings.sampling.sampler import LISTED, Batch
+
+
+class WholePool(Pool):
+    """All of a model's labelings."""
+
+    is_final = False
+
+    def __init__(self, base: Core, conditions: Conditions, work: float, runner: Runner) -> None:
+        self.base, self.conditions = base, conditions
+        self.sampler = next((s(base.subject) for s in base.samplers if s.kind == "exact"), None)
+        self.trial_seconds = (30 + base.bits_per_draw) / 1e9
+        count = base.quick_count(runner, min(work, 1e30))
+        self.list_seconds = math.inf if count is None else min(count, 10**99) * self.trial_seconds
+
+    def listing(self, most_seconds: float, runner: Runner) -> Iterator[Batch]:
+        batches = (Batch(d.packed, LISTED, d._carried) for d in self.base.listing(None, runner))
+        admitted = (batch.take(self.conditions.admits(batch.packed)) for batch in batches)
+        return filter(len, admitted)
+
+    def sift(self, batch: Batch) -> tuple[Batch, np.ndarray]:
+        places = np.flatnonzero(self.conditions.admits(self.base.draws_of(batch).packed))
+        return batch.take(places), places
+
+    def size(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        return self.base.known_count(rtol, confidence, seed, runner)
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorLadder:
+    """One condition, with each number of errors from its own up."""
+
+    base: Core
+    known: Known
+
+    @property
+    def top(self) -> int:
+        return int(np.count_nonzero(self.known.signs))
+
+    @property
+    def bottom(self) -> int:
+        return self.known.max_errors
+
+    def mover_at(self, level: int) -> Mover | None:
+        return self.base.mover_given(Known(self.known.signs, level))
+
+    def levels_of(self, batch: Batch) -> np.ndarray:
+        return self.known.errors(self.base.draws_of(batch).packed)
