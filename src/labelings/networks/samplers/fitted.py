@@ -65,7 +65,8 @@ class Fits:
 def width_that_fits(shape: Shape) -> int:
     """About the least first layer that is fitted to nearly all coin flips; at worst `n − 1`."""
     geometry, rng = shape.geometry, np.random.default_rng(0)
-    widths, work = [], 0.0
+    widths: list[int] = []
+    work = 0.0
     while len(widths) < _PILOT_LISTS and work < _PILOT_WORK:
         pulls = rng.choice([-1, 1], geometry.n)
         found = decision_list(geometry, pulls, geometry.n, HASTY, rng, _PILOT_WORK)
