@@ -71,7 +71,7 @@ def test_known_cases():
     assert str(found).startswith("Quasi-complete separation of rows [0 3]")
     assert neuron.separation([1, 0, 1, 1]).kind == "overlap"
     assert neuron.separation([0, 1, 1, 1]).kind == "complete"
-    with pytest.raises(lb.InputError, match="must hold 4 values"):
+    with pytest.raises(lb.InputError, match="each of 4 rows"):
         neuron.separation([0, 1])
 
 

@@ -180,7 +180,7 @@ def test_a_network_with_only_bounds_shows_no_estimate(run):
     printed = run("count plane.npy --hidden 8")
     assert "these are only bounds" in printed
     assert "Labelings: between" in printed
-    assert json.loads(run("count plane.npy --hidden 8 --json"))["estimate"] is None
+    assert run("count plane.npy --hidden 8 --json")["estimate"] is None
 
 
 def test_the_version(run):

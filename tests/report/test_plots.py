@@ -175,7 +175,7 @@ def test_without_matplotlib_the_error_names_the_extra(draws, monkeypatch):
         (lambda d: plots.raster(d, rows=[N]), "from 0 to 10"),
         (lambda d: plots.raster(d, rows=[-1]), "from 0 to 10"),
         (lambda d: plots.agreement(d, rows=[0.5]), "from 0 to 10"),
-        (lambda d: plots.agreement(d, y=[0, 1]), "hold 11 values"),
+        (lambda d: plots.agreement(d, y=[0, 1]), "each of 11 rows"),
         (lambda d: plots.boundaries(d, columns="xy"), "two names"),
         (lambda d: plots.boundaries(lb.Neuron(np.eye(3)).sample(1, rng=0)), "two features"),
         (lambda d: plots.bounds(NEURON, 0), "count must be"),
