@@ -31,7 +31,8 @@ def prepare():
 
 def limits():
     """The target is the limit, a second, and a tenth."""
-    for n, d, hidden in ((2000, 20, [64, 64]), (2000, 20, [256, 256]), (3000, 1000, None)):
+    layers = [64, 64], [256, 256], [8, 256, 256]  # the first two fit any labels at once
+    for n, d, hidden in [*((2000, 20, hidden) for hidden in layers), (3000, 1000, None)]:
         X, y = noise(n, d)
         model = lb.Network(X, hidden) if hidden else lb.Neuron(X)
         fit, seconds = timed(model.best_fit, y, time_limit=LIMIT)
@@ -44,7 +45,7 @@ def limits():
 
 
 JOBS = {
-    "wide layers, fit": ((2000, 20), "lb.Network(X, [256, 256]).best_fit(y, progress=True)"),
+    "wide layers, fit": ((2000, 20), "lb.Network(X, [8, 256, 256]).best_fit(y, progress=True)"),
     "wide layers, draws": ((2000, 20), "lb.Network(X, [256, 256]).sample(1000, progress=True)"),
     "long searches": ((150, 4), "lb.Network(X, [4]).sample(50, method='exact', progress=True)"),
     "chain": ((500, 20), "lb.Network(X, [3]).sample(5000, method='chain', progress=True)"),
