@@ -209,6 +209,19 @@ def test_matlab(path, form):
     assert read(path, sheet="train").X.tolist() == X
 
 
+@pytest.mark.parametrize("dtype", [object, str], ids=["cell array", "char matrix"])
+def test_matlab_labels_of_text(path, dtype):
+    others = {
+        "names": np.array(["a", "b", "c"], object),
+        "folds": np.array([np.arange(2), np.arange(3)], object),
+    }
+    species = np.array(["setosa", "é"], dtype)
+    scipy.io.savemat(path, {"meas": X, "species": species} | others, appendmat=False)
+    table = read(path, label="species")
+    assert (table.X.tolist(), table.y.tolist()) == (X, ["setosa", "é"])
+    assert read(path, sheet="meas").X.tolist() == X
+
+
 def test_xls():
     # An empty sheet, then ROWS below a title.
     table = read(Path(__file__).with_name("table.xls.gz"), label="y")

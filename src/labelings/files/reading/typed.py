@@ -98,7 +98,7 @@ def read_stata(data: bytes) -> Grid:
 
 
 def read_matlab(data: bytes, key: Key | None) -> Grid:
-    """One matrix, with the vectors of its height beside it; or the variable that is named."""
+    """One matrix, with the vectors of numbers or text of its height; or the variable named."""
     from scipy.io import loadmat, whosmat
     from scipy.sparse import issparse
 
@@ -116,11 +116,20 @@ def read_matlab(data: bytes, key: Key | None) -> Grid:
         raise InputError(f"Choose one of the variables {listed(names)} with sheet= (--sheet).")
     height = heights.pop()
     check_shape(height, sum(math.prod(shapes[name]) // height for name in names))
-    arrays, columns = loadmat(io.BytesIO(data), variable_names=names), {}
+    texts = [
+        name
+        for name, shape, kind in found
+        if key is None and kind in ("cell", "char") and 1 < height == max(shape) == math.prod(shape)
+    ]
+    arrays, columns = loadmat(io.BytesIO(data), variable_names=names + texts), {}
     for name in sorted(names, key=vectors.__contains__):
         array = arrays[name].toarray() if issparse(arrays[name]) else arrays[name]
         for j, values in enumerate(array.reshape(height, -1).T):
             columns[name if name in vectors else str(j)] = _numbers_or_text(values)
+    for name in texts:
+        cells = [np.ravel(cell) for cell in arrays[name].flat]
+        if all(cell.size <= 1 and cell.dtype.kind in "Ubiuf" for cell in cells):
+            columns[name] = _as_text([cell[0] if cell.size else None for cell in cells])
     return Grid(list(columns), height, list(columns.values()).__getitem__)
 
 
