@@ -3,12 +3,13 @@
 import itertools
 import threading
 import time
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 
 import pytest
 
 from labelings.errors import TooLarge
 from labelings.parallel import OutOfTime, Runner, interruptibly, stop_if_asked
+from labelings.parallel.stopping import result_of
 
 
 def endless(stopped, _=None):
@@ -57,6 +58,17 @@ def test_a_call_that_cannot_stop_is_left_behind():
         interruptibly(10, release.wait)
     release.set()
     assert interruptibly(10, max, 1, 2) == 2
+
+
+def test_a_result_is_asked_for_only_once_it_is_there():
+    class Fragile(Future):
+        def result(self):
+            assert self.done()
+            return super().result()
+
+    future = Fragile()
+    threading.Timer(0.3, future.set_result, [7]).start()
+    assert result_of(future) == 7
 
 
 def test_lack_of_memory_is_too_large():

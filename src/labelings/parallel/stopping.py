@@ -8,7 +8,7 @@ single call that can last long goes through `interruptibly`.
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -92,10 +92,13 @@ def interruptibly(seconds: float, function: Callable[..., Result], *arguments: A
 
 def result_of(future: Any) -> Any:
     """Wait for a future, unless asked to stop."""
+    # Dask's `result(timeout=)` can lose a result that arrives just as the time runs out.
+    woken = threading.Event()
+    future.add_done_callback(lambda _: woken.set())
     while not future.done():
         stop_if_asked()
-        with suppress(TimeoutError):
-            return future.result(timeout=_SHORT_SECONDS)
+        woken.wait(_SHORT_SECONDS)
+        woken.clear()  # Dask also calls back for a task that it has lost and will run again.
     return future.result()
 
 
