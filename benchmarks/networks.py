@@ -172,9 +172,11 @@ def reach():
                 sampler, took = timed(
                     core_of(lb.Network(X, [width])).sampler, "auto", 1000, Runner()
                 )
-            chosen.setdefault(sampler.name, []).append(width)
+            is_partial = sampler.name == "fitted" and sampler.excuse()
+            method = "fitted, with a warning" if is_partial else sampler.name
+            chosen.setdefault(method, []).append(width)
             seconds += took
-            if sampler.name == "fitted":
+            if method == "fitted":
                 break
         yield name, chosen, seconds, None
 

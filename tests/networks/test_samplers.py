@@ -231,6 +231,8 @@ def test_a_poor_share_of_fits_is_taken_where_there_is_no_chain(monkeypatch):
     assert not fitted.suits(100, Runner())
     monkeypatch.setattr(PinnedChain, "of", lambda shape: None)
     assert fitted.suits(100, Runner())
+    with pytest.warns(lb.LabelingsWarning, match="only some coin flips"):
+        lb.Network(points(30, 2), [9]).sample(2, rng=0)
 
 
 @pytest.mark.parametrize("offset", [0, 10**7, 10**10])

@@ -106,6 +106,16 @@ class Fitted(Sampler[Shape]):
             _AFFORDABLE_SECONDS, size * _CHEAP_DRAW_SECONDS
         )
 
+    def excuse(self) -> str | None:
+        if Fits.of(self.subject).nearly_all:
+            return None
+        wider = max(width_that_fits(self.subject), self.subject.widths[0] + 1)
+        return (
+            "No stronger method is in reach, so these draws use 'fitted'. This network is fitted "
+            "to only some coin flips, so read the guarantee's distance, which may be large. It "
+            f"fits nearly all with a first layer of about {wider:,}."
+        )
+
     def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
         shape = self.subject
         if is_hopeless(self.seconds(size, runner), size) and not self.suits(size, runner):
