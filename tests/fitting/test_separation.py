@@ -114,3 +114,12 @@ def test_the_command_names_rows_and_columns(command, tmp_path):
     assert (facts["kind"], facts["separated_rows"]) == ("quasi-complete", [4])
     assert (facts["diverging_columns"], facts["weights"]) == (["rare"], [0, 1])
     assert "rare" in command("separation", path, "--label", "y").stdout
+
+
+def test_the_command_names_a_one_hot_level(command, tmp_path):
+    path = tmp_path / "trial.csv"
+    path.write_text("site,y\neast,0\neast,1\nnorth,0\nnorth,1\nwest,1\nwest,1\n")
+    printed = command("separation", path, "--label", "y", "--one-hot").stdout
+    assert printed.endswith("Columns that are 0 on all other rows: site=west\n")
+    path.write_text("cm,mm,y\n1,10,0\n2,20,0\n2,20,1\n3,30,1\n")
+    assert "mixes of others" in command("separation", path, "--label", "y").stdout

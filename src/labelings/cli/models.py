@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from labelings.files import Table
     from labelings.models.core import Core
 
+NoBias = Annotated[bool, Option("--no-bias", help="The neuron has no bias.")]
 _NAMES_SHOWN = 12
 
 
@@ -79,7 +80,7 @@ class Architecture:
     hidden: Annotated[
         str | None, Option(metavar="3,2", help="The widths of the hidden layers of a network.")
     ] = None
-    no_bias: Annotated[bool, Option("--no-bias", help="The neuron has no bias.")] = False
+    no_bias: NoBias = False
 
     def load(self, source: Source, *, partly_labelled: bool = False) -> Loaded:
         from labelings.checks import one_of

@@ -62,7 +62,8 @@ class Separation(Displayed):
     def __str__(self) -> str:
         if self.kind == "overlap":
             return "Overlap: no row is separated, so a logistic regression has a finite best fit."
-        rows = "every row" if self.kind == "complete" else f"rows {show_number(self.rows)}"
+        some = f"rows {show_number(self.rows)}, counted from 0"
+        rows = "every row" if self.kind == "complete" else some
         return f"{self.kind.capitalize()} separation of {rows}, so a logistic regression diverges."
 
 
