@@ -37,6 +37,12 @@ def test_other_text_is_refused(tmp_path, cells):
         read(tmp_path, f"a,b\n1,2\n{cells}\n3,4\n")
 
 
+@pytest.mark.parametrize("cell", ["sqrt5", "(1+√5)/2", "Sqrt[5]"])
+def test_a_root_in_another_notation_is_told_ours(tmp_path, cell):
+    with pytest.raises(lb.InputError, match=r"as in sqrt\(5\)"):
+        read(tmp_path, f"a,b\n1,2\n{cell},1\n3,4\n")
+
+
 def test_rows_with_gaps_are_dropped_beside_formulas(tmp_path):
     with pytest.warns(lb.LabelingsWarning, match="Dropped 1"):
         table = read(tmp_path, "a,b\nsqrt(2),1\n,2\n3,4\n", missing="drop")

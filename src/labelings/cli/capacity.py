@@ -70,7 +70,8 @@ def capacity(
         ("", mixing.note),
         ("Random class", yardstick),
         *([("", yardstick.note)] if mixing.draws is not None else []),
-        *((title, text) for _, title, _, text in consequences),
+        *((title, text) for _, title, _, text in consequences if text),
+        *([("", "Numbered results are Moshkovitz and Tishby's.")] if consequences else []),
         ("VC dimension", vc),
         ("Sample size", bounds),
         ("Growth", growth),
@@ -112,7 +113,8 @@ def _consequences(loaded: Loaded, mixing: "MixingComplexity") -> list[tuple[str,
         found.append(
             ("memory_exponents", "Theorem 8", dataclasses.asdict(exponents), str(exponents))
         )
-        found.append(("vc_bound", "Corollary 11", bound, f"The VC dimension is at least {bound}."))
+        sentence = f"The VC dimension is at least {bound}." if bound else ""
+        found.append(("vc_bound", "Corollary 11", bound, sentence))
     return found
 
 

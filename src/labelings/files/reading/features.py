@@ -149,6 +149,10 @@ def _about_text(column: Column, parsed: Parsed, mark: str | None, one_hot: bool 
         f"If the column is the label, use {spelled('label', column.key)}. If it holds categories, "
         f"{how}. To leave it out, use {spelled('drop', column.key)}."
     )
+    if "sqrt" in cell.lower() or "√" in cell:
+        return (
+            f"{quoted(cell)} is not a number. If it is a root, write it as in sqrt(5). {remedies}"
+        )
     if is_text and numerals.has_unit(cell):
         return f"{quoted(cell)} is text. If it is a number with a unit, remove the unit. {remedies}"
     if not is_text and numerals.is_numeral(bare := cell.strip("()").removesuffix("-")):
