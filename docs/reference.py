@@ -8,7 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 import labelings as lb
+from labelings.models.model import Given, Model
 from labelings.results import Displayed
+from labelings.studies.uniformity import Finding
 
 MODULES = [lb, lb.statistics, lb.families, lb.graphs, lb.learners, lb.plots, lb.estimators]
 INTRODUCTION = """# API reference
@@ -16,6 +18,9 @@ INTRODUCTION = """# API reference
 `python docs/reference.py` writes this page from the docstrings, so edit those. The tests run every
 example from the repository's root, after `import labelings as lb` and `import numpy as np`.
 For the command's verbs and flags, see `labelings --help`."""
+VERBS = """## Every model
+
+`Neuron`, `Network`, `Arrangement`, `FiniteClass` and the result of `given` all have these."""
 RESULTS = """## Results
 
 The calls above return these. Their members are public, and their class names are not."""
@@ -77,6 +82,7 @@ def page():
     exported = {m: {name: getattr(m, name) for name in m.__all__} for m in MODULES}
     blocks = [INTRODUCTION, "| Module | Names |\n|---|---|"]
     described, names = {}, {}
+    blocks += [VERBS, *members("Model", Model, described)]
     for module, things in exported.items():
         prefix = f"{module.__name__}.".replace("labelings", "lb")
         links = ", ".join(link(prefix + name, name) for name in things)
@@ -89,7 +95,8 @@ def page():
             blocks += [prose(thing), *(members(name, thing, described) if is_class else [])]
     blocks.append(RESULTS)
     results = sorted(
-        result_types() - set(names), key=lambda kind: (len(kind.__mro__), kind.__name__)
+        {Given, Finding, *result_types()} - set(names),
+        key=lambda kind: (len(kind.__mro__), kind.__name__),
     )
     names |= {kind: kind.__name__ for kind in results}
     for kind in results:

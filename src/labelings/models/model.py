@@ -277,9 +277,9 @@ class Model(Generic[D, R, F]):
 class Given(Model[D, R, F]):
     """The labelings of a model that agree with known labels. `Model.given` makes one.
 
-    It has every verb of a model. Its methods of drawing are `"exact"`, from a list or by rejection,
-    and `"chain"`. If no labeling agrees, the count is 0, and a verb that needs one raises
-    `InputError` with what is known of the fewest errors.
+    It has the verbs that all models share. Its methods of drawing are `"exact"`, from a list or by
+    rejection, and `"chain"`. If no labeling agrees, the count is 0, and a verb that needs one
+    raises `InputError` with what is known of the fewest errors.
     """
 
     _core: GivenCore
