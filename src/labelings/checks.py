@@ -1,10 +1,12 @@
 """Checks of the options that many functions share."""
 
+import math
 import os
 from collections.abc import Hashable, Sequence
+from fractions import Fraction
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,21 +22,61 @@ def whole_number(name: str, value: Any, *, least: int = 0) -> int:
     return int(value)
 
 
+def amount(name: str, value: Any, *, least: int = 0) -> int:
+    """A whole number of things to do or hold, from which floats forecast time and memory."""
+    if whole_number(name, value, least=least) > 10**200:
+        raise TooLarge(f"{name} is over 10^200, far more than any machine can do or hold.")
+    return int(value)
+
+
 def true_or_false(name: str, value: Any) -> bool:
     if not isinstance(value, Integral | np.bool_) or value not in (True, False):
         raise InputError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
 
 
+def nearest_float(x: Fraction | int) -> float:
+    try:
+        return float(x)
+    except OverflowError:
+        return math.inf if x > 0 else -math.inf
+
+
+def real_or_nan(value: Any) -> float:
+    """An option as a float. What is not a real number is NaN, and so lies in no range."""
+    return nearest_float(cast(Fraction, value)) if isinstance(value, Real) else math.nan
+
+
 def proportion(name: str, value: Any) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) < 1:
+    if not 0 < real_or_nan(value) < 1:
         raise InputError(f"{name} must lie strictly between 0 and 1, not {value!r}.")
     return float(value)
 
 
+def faithful_array(value: Any) -> np.ndarray:
+    """As `np.asarray`, but of objects if one type for a whole list would change an entry."""
+    array = np.asarray(value)
+    if not isinstance(value, list | tuple) or array.ndim > 2 or array.dtype.kind not in "fU":
+        return array
+    rows = value if array.ndim == 2 else [value]
+    if array.dtype.kind == "U":
+        is_changed = (array == "nan").any()  # NaN among text
+    else:
+        is_changed = (abs(array) >= np.float64(2**53)).any() or _mixes_precisions(rows)
+    return np.array(list(map(list, rows)), object).reshape(array.shape) if is_changed else array
+
+
+def _mixes_precisions(rows: Sequence[Any]) -> bool:
+    """Whether a short float stands among other numbers. Widened, it prints as another decimal."""
+    types: set[type] = set()
+    for row in rows:
+        types.update([row.dtype.type] if isinstance(row, np.ndarray) else map(type, row))
+    return len(types) > 1 and not types.isdisjoint((np.float16, np.float32))
+
+
 def as_array(name: str, value: Any) -> np.ndarray:
     try:
-        return np.asarray(value)
+        return faithful_array(value)
     except ValueError:
         raise InputError(f"{name} is ragged: its entries differ in length.") from None
 
@@ -43,15 +85,15 @@ def seconds(name: str, value: Any) -> float:
     """A time limit, where None means no limit."""
     if value is None:
         return float("inf")
-    if not isinstance(value, Real) or not float(value) >= 0:
+    if not real_or_nan(value) >= 0:
         raise InputError(f"{name} must be a number of seconds, 0 or more, or None, not {value!r}.")
-    return float(value)
+    return nearest_float(value)
 
 
 def work_limit(value: Any) -> float | None:
-    if value is not None and not (isinstance(value, Real) and float(value) >= 0):
+    if value is not None and not real_or_nan(value) >= 0:
         raise InputError(f"max_work must be a number, 0 or more, or None, not {value!r}.")
-    return None if value is None else float(value)
+    return None if value is None else nearest_float(value)
 
 
 def one_of(name: str, value: Any, choices: Sequence[str]) -> None:
@@ -76,7 +118,7 @@ def fits_in_memory(what: str, size_in_bytes: float, advice: str) -> None:
 
 def one_for_each_row(name: str, given: Any, n: int, rows: str = "rows") -> np.ndarray:
     try:
-        values = np.asarray(given)
+        values = faithful_array(given)
     except ValueError:
         raise InputError(f"{name} must hold {n} values, but is ragged.") from None
     if values.shape != (n,):
@@ -149,4 +191,5 @@ def distinct_labels(items: list[Any]) -> list[Any]:
 
 def is_missing(value: Any) -> bool:
     # NaN differs from itself, and pandas' NA does not even give a bool when compared.
-    return value is None or (value == value) is not True
+    is_itself = value == value
+    return value is None or not (isinstance(is_itself, bool | np.bool_) and is_itself)

@@ -156,6 +156,18 @@ def test_predictions_on_a_boundary_are_exact():
     assert fit.predict(points).tolist() == [False, True, True]
 
 
+def test_a_model_predicts_on_any_of_its_own_rows():
+    X = [["sqrt(2)"], ["1/2"], ["(1+3)/2"]]
+    draws = lb.Neuron(X).sample(30, rng=0)
+    assert np.array_equal(np.hstack([draws.predict([row]) for row in X]), draws.labels)
+
+
+def test_whole_powers_are_exact():
+    golden = lb.Arrangement([["(1+sqrt(5))/2"]]).normals[0, 0]
+    assert (golden**0, golden**-1, golden**10) == (1, golden - 1, 55 * golden + 34)
+    assert golden**0.5 == pytest.approx(1.272019649514069)
+
+
 def test_what_needs_rational_data_says_so():
     cells = [["sqrt(2)"], [1]]
     for refused in (

@@ -12,13 +12,14 @@ import numpy as np
 from labelings.arrangement.decode.decoder import general_nanoseconds
 from labelings.arrangement.feasibility import Feasibility, program_seconds
 from labelings.arrangement.geometry import Geometry
+from labelings.checks import nearest_float
 from labelings.compiled import kernel, step
 from labelings.compiled.lanes import aligned_zeros
 from labelings.compiled.vectors import add_multiple, dot
 from labelings.errors import InputError
 from labelings.exact.blocks import row_blocks
 from labelings.exact.margin import FEASIBLE, Solver, empty_solver, search
-from labelings.exact.rationals import RationalMatrix, nearest_float
+from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import nonnegative, surely_give
 from labelings.exact.tableau import invert
 from labelings.parallel import Runner, interruptibly, stop_if_asked

@@ -8,7 +8,7 @@ import numpy as np
 from labelings.capacity.access import draws_in_time, listed
 from labelings.capacity.from_draws import limits_from_draws
 from labelings.capacity.mixing_result import MixingComplexity, mixing_of_table
-from labelings.checks import one_of, proportion, whole_number
+from labelings.checks import amount, one_of, proportion
 from labelings.errors import InputError
 from labelings.intervals import distance_from_uniform, exactly, joint_promise
 from labelings.models.core import Core
@@ -63,7 +63,7 @@ def mixing_complexity(
     runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)
     with runner.track("Measuring the mixing complexity"):
         if size is not None:
-            draws = core.sample(whole_number("size", size, least=2), method, seed.child(0), runner)
+            draws = core.sample(amount("size", size, least=2), method, seed.child(0), runner)
         elif method == "auto" and (table := listed(core, runner.share(0.3))) is not None:
             return mixing_of_table(table, baseline_of(table, baseline), seed, runner)
         else:

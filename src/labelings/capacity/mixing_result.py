@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from labelings.capacity.bracket import Bracketing
-from labelings.checks import proportion, whole_number
+from labelings.checks import amount, proportion
 from labelings.errors import InputError
 from labelings.families.finite import random_class
 from labelings.intervals import exactly, joint_promise
@@ -105,12 +105,12 @@ class MixingComplexity(Interval):
 
     def exceptional_bound(self, size: int, *, epsilon: float = 0.25) -> float:
         """Claim 10's `2d² / (size · ε²)`: the most exceptional vertices for a set of `size`."""
-        size, epsilon = whole_number("size", size, least=1), proportion("epsilon", epsilon)
+        size, epsilon = amount("size", size, least=1), proportion("epsilon", epsilon)
         return 2 * self._d_limits()[1] ** 2 / (size * epsilon**2)
 
     def perturbation_bound(self, entries: int) -> Interval:
         """Claim 12's limits on `d` after any `entries` entries of the table change."""
-        shift = math.sqrt(whole_number("entries", entries))
+        shift = math.sqrt(amount("entries", entries))
         low, high = self._d_limits()
         return Interval(
             value=low,

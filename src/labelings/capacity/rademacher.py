@@ -12,7 +12,7 @@ import numpy as np
 
 from labelings.bool_tables import row_slices
 from labelings.capacity.access import listed
-from labelings.checks import proportion, whole_number
+from labelings.checks import amount, proportion
 from labelings.intervals import exactly
 from labelings.models.core import Core, Target
 from labelings.models.model import core_of
@@ -56,7 +56,7 @@ def rademacher_complexity(
         0.75
     """
     core, confidence = core_of(model), proportion("confidence", confidence)
-    size = None if size is None else whole_number("size", size, least=1)
+    size = None if size is None else amount("size", size, least=1)
     runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)
     with runner.track("Measuring the Rademacher complexity"):
         table = listed(core, runner.share(0.3))

@@ -10,7 +10,7 @@ import numpy as np
 
 from labelings.bool_tables import row_slices
 from labelings.capacity.access import draws_in_time, listed
-from labelings.checks import binary_labels, proportion, whole_number
+from labelings.checks import amount, binary_labels, proportion
 from labelings.errors import InputError
 from labelings.intervals import chance, exactly, joint_promise, under_uniform
 from labelings.models.model import core_of
@@ -88,7 +88,7 @@ def shell_decomposition(
     """
     core = core_of(model)
     target = binary_labels(y, core.n, positive)
-    size, confidence = whole_number("size", size, least=1), proportion("confidence", confidence)
+    size, confidence = amount("size", size, least=1), proportion("confidence", confidence)
     runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)
     with runner.track("Measuring the shells"):
         if (table := listed(core, runner.share(0.3))) is not None:

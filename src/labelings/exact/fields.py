@@ -14,9 +14,9 @@ from typing import Any
 
 import flint
 
+from labelings.checks import nearest_float
 from labelings.errors import InputError
 from labelings.exact.expressions import rational
-from labelings.exact.rationals import nearest_float
 from labelings.parallel import stop_if_asked
 
 # Whole multiples of numbers, each given by a function that encloses it at Arb's present precision.
@@ -119,7 +119,8 @@ def _comparison(relation: Callable[[Any, Any], bool]) -> Any:
 class Algebraic:
     """A real algebraic number: `float` rounds it, and `str` gives a formula for it.
 
-    `+ - * /` and comparisons are exact, with integers, fractions and numbers of the same field.
+    `+ - * /`, whole powers and comparisons are exact, with integers, fractions and numbers of the
+    same field.
     """
 
     __slots__ = ("_field", "_polynomial", "_text")
@@ -136,6 +137,16 @@ class Algebraic:
     __truediv__, __rtruediv__ = _arithmetic(_quotient, operator.truediv)
     __lt__, __le__, __eq__ = map(_comparison, (operator.lt, operator.le, operator.eq))
     __gt__, __ge__ = map(_comparison, (operator.gt, operator.ge))
+
+    def __pow__(self, exponent: Any) -> Any:
+        if isinstance(exponent, float):
+            return float(self) ** exponent
+        if not isinstance(exponent, numbers.Integral):
+            return NotImplemented
+        power: Any = Algebraic(self._field, [1])
+        for bit in f"{abs(int(exponent)):b}":
+            power = power * power * (self if bit == "1" else 1)
+        return 1 / power if int(exponent) < 0 else power
 
     def __neg__(self) -> "Algebraic":
         return Algebraic(self._field, -self._polynomial, self._text and f"-({self._text})")

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import flint
 import numpy as np
 
+from labelings.checks import faithful_array, nearest_float
 from labelings.errors import InputError, TooLarge, within_memory
 from labelings.exact.blocks import row_blocks
 from labelings.exact.decimals import shortest_decimals
@@ -284,13 +285,6 @@ class FloatMatrix(RationalMatrix):
         return FloatMatrix(self.floats[:, which], self.least[which]).take(slice(None))
 
 
-def nearest_float(x: Fraction | int) -> float:
-    try:
-        return float(x)
-    except OverflowError:
-        return math.inf if x > 0 else -math.inf
-
-
 def parts_of(data: Any, name: str) -> list[tuple[np.ndarray, Sequence[Any]]]:
     """Arrays to put side by side, each with the names of its columns."""
     try:
@@ -343,10 +337,8 @@ def _as_array(data: Any, name: str) -> np.ndarray:
                     f"{name} is ragged: row {i} has {length or 'no list of'} values, "
                     f"but row 0 has {lengths[0] or 'no list of them'}."
                 )
-    array = np.asarray(data)
-    # NumPy turns a list into text if one entry is, and rounds large integers that meet floats.
-    coerced = array.dtype.kind in "US" or (array.dtype.kind == "f" and (abs(array) >= 2**53).any())
-    if coerced and isinstance(data, list | tuple):
+    array = faithful_array(data)
+    if array.dtype.kind in "US" and isinstance(data, list | tuple):  # as it is if one entry is text
         array = np.array(data, dtype=object)
     if array.shape == (0,):
         return np.empty((0, 0))

@@ -1,12 +1,11 @@
 """Finite classes with known properties."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from labelings.bool_tables import check_shape, row_slices
-from labelings.checks import as_array, proportion, whole_number
+from labelings.checks import as_array, proportion, real_or_nan, whole_number
 from labelings.errors import InputError
 from labelings.models.finite import FiniteClass
 from labelings.parallel import Rng, Seed
@@ -81,7 +80,7 @@ def groupings(y: Any, *, corruption: float = 0.0, rng: Rng = None) -> FiniteClas
         >>> lb.families.groupings(["cat", "dog", "cat"]).matrix.astype(int).tolist()
         [[0, 0, 0], [1, 0, 1], [0, 1, 0], [1, 1, 1]]
     """
-    if not isinstance(corruption, Real) or not 0 <= float(corruption) <= 1:
+    if not 0 <= real_or_nan(corruption) <= 1:
         raise InputError(f"corruption must lie between 0 and 1, not {corruption!r}.")
     values = as_array("y", y)
     if values.ndim != 1 or not len(values):

@@ -17,8 +17,9 @@ import numpy as np
 from labelings.arrangement.feasibility import Feasibility, wanted_signs
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import exact_point, widest_points
+from labelings.checks import nearest_float
 from labelings.exact.blocks import row_blocks
-from labelings.exact.rationals import RationalMatrix, nearest_float
+from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import surely_give
 from labelings.parallel import Runner, stop_if_asked
 from labelings.parallel.process import killably

@@ -6,7 +6,6 @@ A graph is a symmetric matrix of whole numbers, sparse or dense. A loop adds its
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from scipy import linalg, sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import eigsh
 
-from labelings.checks import fits_in_memory, whole_number
+from labelings.checks import amount, fits_in_memory, real_or_nan, whole_number
 from labelings.errors import InputError, TooLarge
 from labelings.exact.eigenvalues import proved_top
 from labelings.parallel import Runner
@@ -121,9 +120,9 @@ def distance_by_step(
         >>> lb.graphs.distance_by_step(hexagon, 2).round(3).tolist()
         [0.833, 0.5, 0.375]
     """
-    graph, steps = _checked(graph), whole_number("steps", steps)
+    graph, steps = _checked(graph), amount("steps", steps)
     size, weights = graph.shape[0], graph.sum(axis=1)
-    if not isinstance(stay, Real) or not 0 <= float(stay) < 1:
+    if not 0 <= real_or_nan(stay) < 1:
         raise InputError(f"stay must be at least 0 and below 1, not {stay!r}.")
     fits_in_memory("The distances", 8 * steps, "Take fewer steps.")
     if start is None:

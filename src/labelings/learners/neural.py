@@ -1,12 +1,11 @@
 """Learners whose state is their weights, in single precision."""
 
 import math
-from numbers import Real
 
 import numpy as np
 from scipy.special import expit
 
-from labelings.checks import whole_number
+from labelings.checks import real_or_nan, whole_number
 from labelings.errors import InputError
 from labelings.learners.base import (
     Learner,
@@ -83,7 +82,7 @@ class SGDNetwork(Learner):
     def __init__(self, features: int, *, hidden: int = 16, rate: float = 0.05) -> None:
         self.features = whole_number("features", features, least=1)
         self._hidden = whole_number("hidden", hidden, least=1)
-        if not isinstance(rate, Real) or not 0 < float(rate) < math.inf:
+        if not 0 < real_or_nan(rate) < math.inf:
             raise InputError(f"rate must be a positive number, not {rate!r}.")
         self._rate: float = float(rate)
         self.bits = 32 * (self._hidden * (self.features + 2) + 1)

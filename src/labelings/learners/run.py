@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from labelings.checks import whole_number
+from labelings.checks import real_or_nan, whole_number
 from labelings.errors import InputError
 from labelings.learners.base import Learner
 from labelings.learners.stream import Stream
@@ -124,9 +124,7 @@ def _check(learner: Any, stream: Any, target_error: Any) -> None:
         raise InputError(
             f"The learner takes {learner.features} features; the stream has {stream.X.shape[1]}."
         )
-    if target_error is not None and not (
-        isinstance(target_error, Real) and 0 <= float(target_error) <= 1
-    ):
+    if target_error is not None and not 0 <= real_or_nan(target_error) <= 1:
         raise InputError(f"target_error must lie between 0 and 1, or be None: {target_error!r}.")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from labelings.checks import binary_labels, fits_in_memory, whole_number
+from labelings.checks import amount, binary_labels, fits_in_memory
 from labelings.learners.base import example_rows
 from labelings.parallel import Rng, Seed
 
@@ -43,7 +43,7 @@ class Stream:
         self._seed = Seed.of(rng)
         self.training_rows: np.ndarray | None = None
         if repeat is not None:
-            size = whole_number("repeat", repeat, least=1)
+            size = amount("repeat", repeat, least=1)
             fits_in_memory("The fixed set", 48 * size, "Give a smaller repeat.")
             self.training_rows = self._seed.generator().integers(len(self.X), size=size)
 

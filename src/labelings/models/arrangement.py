@@ -114,7 +114,8 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
         """The normals, exactly and read-only: int64 or float64 if those hold them, else objects.
 
         An object is an int, a `Fraction` or an algebraic number, which `float` rounds and `str`
-        writes as a formula. Arithmetic and comparisons with it are exact.
+        writes as a formula. Comparisons, `+ - * /` and whole powers are exact, except that
+        arithmetic with a float gives a float.
 
         Example:
             >>> lb.families.braid(3).normals.tolist()

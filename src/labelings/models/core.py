@@ -18,14 +18,14 @@ import numpy as np
 
 from labelings.arrangement.geometry import Geometry
 from labelings.bool_tables import row_keys
-from labelings.checks import QUICK_WORK, one_of, whole_number
+from labelings.checks import QUICK_WORK, amount, one_of
 from labelings.combinatorics import binomial_sum
 from labelings.errors import InputError, TooLarge, warn
 from labelings.exact.rationals import RationalMatrix
 from labelings.intervals import exactly
 from labelings.models.distinct import without_repeats
 from labelings.models.draws import Draws, join
-from labelings.models.fits import Fit, Realization, plain_number
+from labelings.models.fits import Fit, Realization, plain_limit, plain_number
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval
 from labelings.sampling.ensemble import Mover
@@ -53,9 +53,10 @@ class Target:
     def outcome(self, fitted: np.ndarray, lower_bound: int | None = None) -> dict[str, Any]:
         """The fields of a `Fit`. With no `lower_bound`, `fitted` is proved to be the best."""
         cost = self.cost_of(fitted)
+        least = cost if lower_bound is None else lower_bound
         return {
             "errors": plain_number(cost, self.unit),
-            "lower_bound": plain_number(cost if lower_bound is None else lower_bound, self.unit),
+            "lower_bound": plain_limit(least, cost, self.unit),
             "labels": fitted,
         }
 
@@ -253,8 +254,8 @@ class Core(ABC):
         steps: int | None = None,
     ) -> Iterator[Draws]:
         """The draws of `sample`, in one or more batches of bounded size."""
-        size = whole_number("size", size)
-        steps = None if steps is None else whole_number("steps", steps, least=1)
+        size = amount("size", size)
+        steps = None if steps is None else amount("steps", steps, least=1)
         sampler = self.sampler(method, size, runner)
         chains = [other.name for other in self.samplers if other.takes_steps]
         if steps is not None and not (sampler.takes_steps or (method == "auto" and chains)):

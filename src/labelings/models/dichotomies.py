@@ -10,7 +10,13 @@ import numpy as np
 
 from labelings.arrangement.feasibility import Feasibility
 from labelings.arrangement.geometry import Geometry
-from labelings.checks import is_missing, one_for_each_row, proportion, true_or_false, whole_number
+from labelings.checks import (
+    amount,
+    is_missing,
+    one_for_each_row,
+    proportion,
+    true_or_false,
+)
 from labelings.errors import InputError
 from labelings.intervals import built_from, chance, exactly, under_uniform
 from labelings.models.chambers import ChamberCore
@@ -30,7 +36,7 @@ def separable_share(
     seed: Seed,
     runner: Runner,
 ) -> Interval:
-    size, confidence = whole_number("size", size, least=1), proportion("confidence", confidence)
+    size, confidence = amount("size", size, least=1), proportion("confidence", confidence)
     balanced, n = true_or_false("balanced", balanced), core.n
     group_of = np.arange(n) if groups is None else _numbered(groups, n)
     items = int(group_of.max()) + 1

@@ -1,12 +1,13 @@
 """The results of `realize` and `best_fit`, and the costs that a fit minimises."""
 
+import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Self
 
 import numpy as np
 
-from labelings.checks import one_for_each_row
+from labelings.checks import nearest_float, one_for_each_row
 from labelings.errors import InputError
 from labelings.exact.rationals import RationalMatrix
 from labelings.results import Displayed, show_number
@@ -66,10 +67,19 @@ def checked_weights(sample_weight: Any, n: int) -> tuple[np.ndarray, Fraction]:
     if (costs < 0).any():
         raise InputError(f"sample_weight is negative in row {np.argmax(costs < 0)}.")
     common = int(np.gcd.reduce(costs)) or 1
-    return costs // common, common * column.units[0]
+    unit = common * column.units[0]
+    if unit.denominator > 1 and math.isinf(nearest_float(costs.sum() * column.units[0])):
+        raise InputError("sample_weight adds up to more than a float can hold. Scale it down.")
+    return costs // common, unit
 
 
 def plain_number(cost: int, unit: Fraction) -> int | float:
-    """A total cost in the user's terms: an int when whole."""
+    """A total cost in the user's terms: an int when whole, and 0 only when it is."""
     value = int(cost) * unit
-    return int(value) if value.denominator == 1 else float(value)
+    return int(value) if value.denominator == 1 else max(float(value), math.ulp(0))
+
+
+def plain_limit(least: int, cost: int, unit: Fraction) -> int | float:
+    """A lower limit on `cost` in the user's terms. Rounding never closes the gap between them."""
+    limit, errors = plain_number(least, unit), plain_number(cost, unit)
+    return limit if least == cost or limit < errors else math.nextafter(errors, -math.inf)

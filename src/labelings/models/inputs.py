@@ -32,7 +32,7 @@ def column_names(X: Any) -> list[str]:
 
 def new_points(X: Any, core: Any) -> RationalMatrix:
     """New points to predict on, with a last column of ones."""
-    points = matrix_of(X)
+    points = matrix_of(X, among_formulas=not core.points.is_rational)
     if points.shape[1] != core.n_features:
         raise InputError(f"X has {points.shape[1]} columns, but the model has {core.n_features}.")
     for i, (new, own) in enumerate(zip(column_names(X), core.columns, strict=False)):

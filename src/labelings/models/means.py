@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from labelings.checks import proportion
+from labelings.checks import nearest_float, proportion
 from labelings.errors import InputError
-from labelings.exact.rationals import nearest_float
 from labelings.intervals import chance, under_uniform
 from labelings.models.draws import Draws
 from labelings.results import Guarantee, Interval, IntervalKind

@@ -7,6 +7,7 @@ import numpy as np
 
 from labelings.arrangement.count.whitney import MAX_WORK
 from labelings.checks import (
+    amount,
     binary_labels,
     distinct_labels,
     file_path,
@@ -112,7 +113,7 @@ class Model(Generic[D, R, F]):
             >>> both.kind, both.confidence
             ('statistical', 0.95)
         """
-        size = whole_number("size", size, least=2)
+        size = amount("size", size, least=2)
         runner, seed = Runner(workers, executor, progress), Seed.of(rng)
 
         def batches() -> Iterator[Draws]:
@@ -278,8 +279,9 @@ class Given(Model[D, R, F]):
     """The labelings of a model that agree with known labels. `Model.given` makes one.
 
     It has the verbs that all models share. Its methods of drawing are `"exact"`, from a list or by
-    rejection, and `"chain"`. If no labeling agrees, the count is 0, and a verb that needs one
-    raises `InputError` with what is known of the fewest errors.
+    rejection, and `"chain"`, for a neuron or an arrangement of rank 2 or more and for a narrow
+    network. If no labeling agrees, the count is 0, and a verb that needs one raises `InputError`
+    with what is known of the fewest errors.
     """
 
     _core: GivenCore

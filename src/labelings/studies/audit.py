@@ -11,7 +11,7 @@ from zlib import crc32
 import numpy as np
 
 from labelings.bool_tables import binary_matrix, row_keys
-from labelings.checks import one_of, proportion, whole_number
+from labelings.checks import amount, one_of, proportion
 from labelings.errors import InputError, TooLarge
 from labelings.models.core import Core
 from labelings.models.draws import Draws
@@ -137,7 +137,7 @@ def audit(
         )
         for method in methods:
             one_of("A method", method, offered)
-    size = None if size is None else whole_number("size", size, least=2)
+    size = None if size is None else amount("size", size, least=2)
     skipped: dict[str, str] = {}
 
     def unasked(name: str, work: Callable[[], T], seconds: float = _PATIENCE_SECONDS) -> T | None:

@@ -17,8 +17,8 @@ import flint
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
+from labelings.checks import nearest_float
 from labelings.exact.blocks import row_blocks
-from labelings.exact.rationals import nearest_float
 from labelings.exact.tableau import product_error
 from labelings.parallel import interruptibly, stop_if_asked
 
