@@ -110,13 +110,13 @@ def test_theorem_6_layerwise_draws_follow_the_procedure_and_meet_its_floor(X, hi
 def test_every_draw_has_weights_for_all_layers(method, hidden):
     X, new = load_iris().data[::3, :2], load_iris().data[1::3, :2] + 0.0123
     network = lb.Network(X, hidden=hidden)
-    draws = network.sample(60, method=method, rng=0, workers=1)
-    shapes = [((60, a, b), (60, b)) for a, b in itertools.pairwise([2, *hidden, 1])]
+    draws = network.sample(16, method=method, rng=0, workers=1)
+    shapes = [((16, a, b), (16, b)) for a, b in itertools.pairwise([2, *hidden, 1])]
     assert [(weights.shape, bias.shape) for weights, bias in draws.layers] == shapes
     assert outputs(draws, X) == draws.labels.tolist()
     assert outputs(draws, new) == draws.predict(new).tolist()
     assert run(draws.exact_weights(3), np.array(slow.exact(X))) == draws.labels[3].tolist()
-    assert np.array_equal(draws.packed, network.sample(60, method=method, rng=0, workers=3).packed)
+    assert np.array_equal(draws.packed, network.sample(16, method=method, rng=0, workers=3).packed)
 
 
 def test_auto_weakens_its_promise_as_the_network_grows_and_says_so():

@@ -218,8 +218,10 @@ def test_capacity_from_draws_and_fits_covers_that_of_the_list(X, hidden):
         assert np.all((found.low <= np.array(true.value)) & (np.array(true.value) <= found.high))
 
 
-def test_balanced_serves_narrow_networks_whose_proposals_are_never_kept():
+def test_balanced_serves_narrow_networks_whose_proposals_are_never_kept(monkeypatch):
     assert lb.Network([[1, 2]] * 3, [2]).sample(20, method="balanced").guarantee.kind == "exact"
+    # The choice of method is at stake here, and the chain's search would take most of the time.
+    monkeypatch.setattr(PinnedChain, "for_draws", lambda chain, size: chain)
     with pytest.warns(lb.LabelingsWarning, match="'balanced' is out of reach"):
         draws = lb.Network(points(30, 2), [5]).sample(20, method="balanced", rng=0)
     assert (len(draws), draws.guarantee.method) == (20, "chain")

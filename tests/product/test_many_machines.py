@@ -72,15 +72,16 @@ class Saboteur:
 
 
 def test_dask_gives_what_threads_give(client):
+    on_threads = {name: job() for name, job in JOBS.items()}
     for name, job in JOBS.items():
-        assert np.array_equal(job(executor=client), job()), name
+        assert np.array_equal(job(executor=client), on_threads[name]), name
     line = ["count", "examples/iris.csv", "--label=-1", "--json", "--scheduler"]
     line = [sys.executable, "-m", "labelings", *line, client.scheduler.address]
     assert json.loads(subprocess.check_output(line, cwd=ROOT))["count"] == 38_041_538
     for name in ("sample", "count", "orbits", "list"):
         client.wait_for_workers(2)
         saboteur = Saboteur(client)
-        assert np.array_equal(JOBS[name](executor=saboteur), JOBS[name]()), name
+        assert np.array_equal(JOBS[name](executor=saboteur), on_threads[name]), name
         assert saboteur.killed, name
 
 
