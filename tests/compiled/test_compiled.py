@@ -12,7 +12,7 @@ from numba import njit
 from numba.core.errors import NumbaError
 
 import labelings as lb
-from labelings.compiled import kernel, lanes, plain_lanes, step
+from labelings.compiled import inlined, kernel, lanes, plain_lanes
 
 JOBS = """
 import warnings
@@ -73,7 +73,7 @@ def test_an_install_that_cannot_cache_works(tmp_path):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
-@step
+@inlined
 def _allocating_step():
     return np.zeros(3)[0]
 

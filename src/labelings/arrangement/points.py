@@ -13,7 +13,7 @@ from labelings.arrangement.decode.decoder import general_work
 from labelings.arrangement.feasibility import Feasibility, program_work
 from labelings.arrangement.geometry import Geometry
 from labelings.checks import nearest_float
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import aligned_zeros
 from labelings.compiled.vectors import add_multiple, dot
 from labelings.errors import InputError
@@ -232,7 +232,7 @@ def _build_points(
             add_multiple(points, i, scale * signs[i, flags[i, k]], inverse, k)
 
 
-@step
+@inlined
 def _group_by_decider(
     unit: np.ndarray,
     signs: np.ndarray,

@@ -8,7 +8,7 @@ import numpy as np
 
 from labelings.bool_tables import row_slices
 from labelings.capacity.blocks import Block, Merged, best_of
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.random import random_state, random_unit
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.work import OPERATION, PILOT, SLICE, Work
@@ -128,7 +128,7 @@ def _cool(
     return best
 
 
-@step
+@inlined
 def _sweep(
     lines: Lines, across: Lines, baseline: float, temperature: float, state: np.ndarray
 ) -> float:
@@ -156,6 +156,6 @@ def _sweep(
     return excess
 
 
-@step
+@inlined
 def _excess(ones: int, area: int, baseline: float) -> float:
     return (ones - baseline * area) / math.sqrt(area)

@@ -17,7 +17,7 @@ import numpy as np
 from numba import float32
 
 from labelings.capacity.blocks import Block, Merged, best_of
-from labelings.compiled import kernel, step, step_in_any_order
+from labelings.compiled import inlined, inlined_reordering_sums, kernel
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.parallel.deadline import Deadline
 from labelings.work import AFFORDABLE, OPERATION, SLICE, Work
@@ -241,14 +241,14 @@ def _descend(
     return _PAUSED, most
 
 
-@step
+@inlined
 def _class(problem: _Problem, path: _Path, depth: int) -> int:
     return path.widths[depth] if problem.unit == 1 else path.widths[depth] // problem.unit
 
 
 # Reassociation lets the sum use vector lanes. `slack` holds for every order of summation, and
 # the counts and their differences from `level` are exact.
-@step_in_any_order
+@inlined_reordering_sums
 def _add(
     counts: np.ndarray,
     depth: int,
@@ -267,7 +267,7 @@ def _add(
     return energy
 
 
-@step
+@inlined
 def _sorted_reach(problem: _Problem, path: _Path, depth: int) -> float:
     """The reach by a counting sort. Wide sets share buckets, with their counts rounded up."""
     width, shift = path.widths[depth], 0

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labelings.bool_tables import group_rows
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.work import OPERATION, SLICE, Work
 
 ADVANCE: Work = SLICE  # for one call of `RichestSet.advance`
@@ -152,7 +152,7 @@ def _explore(matrix: np.ndarray, stack: _Stack, ceiling: int, operations: int) -
     return level < 0 or best >= ceiling
 
 
-@step
+@inlined
 def _next_column(stack: _Stack, level: int, missing: int, best: int) -> int:
     """The next hopeful column, if `missing` of them are left; else the number of columns."""
     n = first = stack.hopes.shape[1]
@@ -165,7 +165,7 @@ def _next_column(stack: _Stack, level: int, missing: int, best: int) -> int:
     return n
 
 
-@step
+@inlined
 def _split_cells(matrix: np.ndarray, stack: _Stack, level: int, column: int) -> None:
     """Fill the next level: in each cell, zeros go to the front and ones to the back."""
     start = cell = made = 0
@@ -184,7 +184,7 @@ def _split_cells(matrix: np.ndarray, stack: _Stack, level: int, column: int) -> 
         start, cell, made = end, cell + 1, made + 1
 
 
-@step
+@inlined
 def _rate_columns(matrix: np.ndarray, stack: _Stack, level: int, first: int) -> None:
     """Bound the patterns that each column from `first` on can lead to."""
     room = np.int32(1 << min(len(stack.chosen) - level - 1, 30))

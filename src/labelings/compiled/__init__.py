@@ -14,6 +14,7 @@ from numba import config, njit
 from numba.extending import register_jitable
 
 from labelings.compiled.cache import StampedCache
+from labelings.compiled.linking import CalleeCompiler
 
 _OPTIONS = {
     "error_model": "numpy",
@@ -24,6 +25,7 @@ _OPTIONS = {
     # contend for shared arrays.
     "_nrt": False,
 }
+_CALLEE_OPTIONS = _OPTIONS | {"pipeline_class": CalleeCompiler}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -36,19 +38,32 @@ def kernel(function: Callable[..., Any]) -> Any:
     return compiled
 
 
-def step(function: Callable[..., Any], **options: Any) -> Any:
-    """Compile a small function that allocates nothing, inline, for kernels to call."""
-    return register_jitable(forceinline=True, **(_OPTIONS | options))(function)
+def inlined(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile a small function that allocates nothing, to be copied into each of its callers."""
+    return register_jitable(forceinline=True, **(_CALLEE_OPTIONS | options))(function)
 
 
-def step_by_type(function: Callable[..., Any]) -> Any:
-    """A `step` that asks if an argument `is None`. Only the branch that is taken is compiled."""
-    return step(function, no_rewrites=False)
+def inlined_by_type(function: Callable[..., Any]) -> Any:
+    """As `inlined`, for one that asks if an argument `is None`. Only one branch is compiled."""
+    return inlined(function, no_rewrites=False)
 
 
-def step_in_any_order(function: Callable[..., Any]) -> Any:
-    """A `step` whose float sums may be reordered, so that they can use vector lanes."""
-    return step(function, fastmath={"reassoc", "nsz"})
+def inlined_reordering_sums(function: Callable[..., Any]) -> Any:
+    """As `inlined`, but float sums may be reordered, so that they can use vector lanes."""
+    return inlined(function, fastmath={"reassoc", "nsz"})
+
+
+def inlined_before_typing(function: Callable[..., Any]) -> Any:
+    """For a function with one caller: its text is compiled as a part of the caller's."""
+    return njit(inline="always")(function)
+
+
+def not_inlined(function: Callable[..., Any]) -> Any:
+    """For a function that only kernels call, and that is too large to copy into each caller.
+
+    It is compiled again for each constant that is passed to it, so pass those as `np.int64`.
+    """
+    return njit(no_cpython_wrapper=True, **_CALLEE_OPTIONS)(function)
 
 
 def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -65,19 +80,3 @@ def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
             return plain(function(*arguments, **named))
 
     return call
-
-
-def routine(function: Callable[..., Any]) -> Any:
-    """A `step` that is too large to copy into each of its callers.
-
-    It is compiled again for each constant that is passed to it, so pass those as `np.int64`.
-    """
-    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
-
-
-def stage(function: Callable[..., Any]) -> Any:
-    """A `step` with one caller, spliced in before compiling.
-
-    Numba compiles each function together with all that it calls, so a long chain of calls is slow.
-    """
-    return njit(inline="always")(function)

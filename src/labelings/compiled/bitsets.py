@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import uint64
 
-from labelings.compiled import step
+from labelings.compiled import inlined
 from labelings.compiled.lanes import bit_count
 
 WORD = 64
@@ -31,25 +31,25 @@ def from_words(words: np.ndarray, rows: int) -> np.ndarray:
     return np.unpackbits(words.view(np.uint8), axis=-1, count=rows, bitorder="little").view(bool)
 
 
-@step
+@inlined
 def packed_place(e: Any) -> Any:
     return e ^ 7
 
 
-@step
+@inlined
 def bit_of(words: np.ndarray, e: Any) -> Any:
     """0 or 1."""
     return np.int64((uint64(words[uint64(e) >> uint64(6)]) >> (uint64(e) & uint64(63))) & uint64(1))
 
 
-@step
+@inlined
 def set_bit(words: np.ndarray, e: Any, value: Any) -> None:
     """For uint64 words."""
     word, shift = uint64(e) >> uint64(6), uint64(e) & uint64(63)
     words[word] = (words[word] & ~(uint64(1) << shift)) | (uint64(value) << shift)
 
 
-@step
+@inlined
 def lowest_bit(word: Any) -> Any:
     """The place of a word's lowest one, or 64 if it has none."""
     return np.int64(bit_count(~uint64(word) & (uint64(word) - uint64(1))))

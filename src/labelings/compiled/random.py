@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import uint64
 
-from labelings.compiled import step
+from labelings.compiled import inlined
 from labelings.compiled.lanes import high_product
 
 
@@ -14,7 +14,7 @@ def random_state(rng: np.random.Generator) -> np.ndarray:
     return np.random.SFC64(rng.integers(2**63, size=4)).state["state"]["state"]
 
 
-@step
+@inlined
 def random_word(state: np.ndarray) -> Any:
     a, b, c, counter = state[0], state[1], state[2], state[3]
     word = a + b + counter
@@ -25,7 +25,7 @@ def random_word(state: np.ndarray) -> Any:
     return word
 
 
-@step
+@inlined
 def random_below(state: np.ndarray, bound: int) -> Any:
     """An exactly uniform integer in `range(bound)`, by Lemire's multiply-and-reject."""
     span = uint64(bound)
@@ -36,7 +36,7 @@ def random_below(state: np.ndarray, bound: int) -> Any:
             return np.int64(high_product(word, span))
 
 
-@step
+@inlined
 def random_unit(state: np.ndarray) -> float:
     """A uniform float in [0, 1)."""
     return (random_word(state) >> uint64(11)) * 2.0**-53

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelings.compiled import step
+from labelings.compiled import inlined
 from labelings.compiled.lanes import WIDTH, aligned_zeros, fill, fma, load, padded, store, total
 
 
@@ -12,7 +12,7 @@ def padded_rows(matrix: np.ndarray) -> np.ndarray:
     return result
 
 
-@step
+@inlined
 def dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
     """`a[i] · b[j]`."""
     sums = fill(0.0)
@@ -21,27 +21,27 @@ def dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
     return total(sums)
 
 
-@step
+@inlined
 def add_multiple(a: np.ndarray, i: int, factor: float, b: np.ndarray, j: int) -> None:
     """`a[i] += factor * b[j]`."""
     for k in range(0, a.shape[1], WIDTH):
         store(a, (i, k), fma(load(b, (j, k)), factor, load(a, (i, k))))
 
 
-@step
+@inlined
 def set_multiple(a: np.ndarray, i: int, factor: float, b: np.ndarray, j: int) -> None:
     """`a[i] = factor * b[j]`."""
     for k in range(0, a.shape[1], WIDTH):
         store(a, (i, k), load(b, (j, k)) * factor)
 
 
-@step
+@inlined
 def clear(a: np.ndarray, i: int) -> None:
     for k in range(0, a.shape[1], WIDTH):
         store(a, (i, k), fill(0.0))
 
 
-@step
+@inlined
 def rotate(a: np.ndarray, i: int, j: int, cosine: float, sine: float) -> None:
     """Apply a plane rotation to rows `i` and `j`."""
     for k in range(0, a.shape[1], WIDTH):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numba import uint64
 
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import high_product
 
 _MOST_TENS = 325
@@ -52,7 +52,7 @@ def _convert(
         mantissa[i], exponent[i] = shortest_decimal(values[i], precision, least_power, powers)
 
 
-@step
+@inlined
 def shortest_decimal(
     value: float, precision: int, least_power: int, powers: np.ndarray
 ) -> tuple[Any, int]:
@@ -71,7 +71,7 @@ def shortest_decimal(
     return digits if value > 0 else -digits, tens
 
 
-@step
+@inlined
 def _shortest(c: int, q: int, lopsided: bool, powers: np.ndarray) -> tuple[int, int]:
     """Digits and power of ten for `c · 2^q`; at a power of two the float below is twice as near."""
     tens = math.floor(q * math.log10(2.0) + (math.log10(0.75) if lopsided else 0.0))
@@ -93,7 +93,7 @@ def _shortest(c: int, q: int, lopsided: bool, powers: np.ndarray) -> tuple[int, 
     return below, tens
 
 
-@step
+@inlined
 def _scaled(powers: np.ndarray, row: int, x: int) -> np.int64:
     """`x` times the power, over 2^128, made odd if inexact so that comparisons stay right."""
     factor = uint64(x)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import aligned_zeros
 from labelings.compiled.vectors import add_multiple, clear, dot, rotate
 from labelings.exact.tableau import UNKNOWN, Rows, Tableau, hold, product_error, sign
@@ -66,7 +66,7 @@ def search(unit: np.ndarray, solver: Solver, signs: np.ndarray, first: int, nois
     return resume(unit, solver, signs, first, noise)[0]
 
 
-@step
+@inlined
 def resume(
     unit: np.ndarray, solver: Solver, signs: np.ndarray, first: int, noise: float
 ) -> tuple[int, int]:
@@ -87,7 +87,7 @@ def resume(
     return UNDECIDED, most
 
 
-@step
+@inlined
 def _most_violated(unit: np.ndarray, solver: Solver, signs: np.ndarray) -> int:
     worst, least = -1, _ENOUGH_MARGIN
     for e in range(len(signs)):
@@ -97,7 +97,7 @@ def _most_violated(unit: np.ndarray, solver: Solver, signs: np.ndarray) -> int:
     return worst
 
 
-@step
+@inlined
 def _bring_in(
     unit: np.ndarray, solver: Solver, e: int, wanted: float, count: int, noise: float
 ) -> int:
@@ -126,7 +126,7 @@ def _bring_in(
         count -= 1
 
 
-@step
+@inlined
 def _express(unit: np.ndarray, solver: Solver, e: int, wanted: float, count: int) -> float:
     """Fill `entering` and `mix`; return the squared length of the part outside the span."""
     outside = 0.0
@@ -141,7 +141,7 @@ def _express(unit: np.ndarray, solver: Solver, e: int, wanted: float, count: int
     return outside
 
 
-@step
+@inlined
 def _first_to_leave(solver: Solver, count: int) -> tuple[int, float]:
     largest, leaving, length = 0.0, -1, np.inf
     for k in range(count):
@@ -153,7 +153,7 @@ def _first_to_leave(solver: Solver, count: int) -> tuple[int, float]:
     return leaving, length
 
 
-@step
+@inlined
 def _activate(solver: Solver, e: int, multiplier: float, count: int) -> None:
     entering = solver.entering
     for k in range(len(solver.axes) - 1, count, -1):
@@ -167,7 +167,7 @@ def _activate(solver: Solver, e: int, multiplier: float, count: int) -> None:
     solver.multipliers[count] = multiplier
 
 
-@step
+@inlined
 def _drop(solver: Solver, leaving: int, count: int) -> None:
     triangle = solver.triangle
     for k in range(leaving, count - 1):
@@ -184,7 +184,7 @@ def _drop(solver: Solver, leaving: int, count: int) -> None:
     solver.active[count - 1] = -1
 
 
-@step
+@inlined
 def prove_conflict(rows: Rows, tableau: Tableau, solver: Solver, signs: np.ndarray) -> bool:
     """Check that every row that the entering one involves pulls against it."""
     e, size = solver.conflict[0], 1

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.compiled import step
+from labelings.compiled import inlined
 from labelings.compiled.bitsets import WORD, bit_of, lowest_bit, set_bit
 from labelings.compiled.vectors import dot
 from labelings.exact.tableau import FREE, UNKNOWN, Rows, Tableau, bound_errors, invert
@@ -39,7 +39,7 @@ def empty_pattern(of_row: np.ndarray, rank: int) -> Pattern:
     return Pattern(of_row, of_dual, free, seen, queue, source, np.zeros(1, bool))
 
 
-@step
+@inlined
 def match(rows: Rows, tableau: Tableau, pattern: Pattern, chosen: np.ndarray) -> bool:
     """Fill the slots with `chosen`, row 0 and the earliest raisers that can be matched.
 
@@ -63,7 +63,7 @@ def match(rows: Rows, tableau: Tableau, pattern: Pattern, chosen: np.ndarray) ->
     return True
 
 
-@step
+@inlined
 def prove(rows: Rows, tableau: Tableau, pattern: Pattern) -> bool:
     """Prepare for `sign_by_pattern`. False unless floats prove the matched rows independent."""
     invert(rows.unit, tableau.holder, tableau.inverse)
@@ -81,7 +81,7 @@ def prove(rows: Rows, tableau: Tableau, pattern: Pattern) -> bool:
     return tableau.tolerance[0] < np.inf
 
 
-@step
+@inlined
 def sign_by_pattern(rows: Rows, tableau: Tableau, pattern: Pattern, e: int, slot: int) -> int:
     """As `tableau.sign`, but `UNKNOWN` may be zero too, and sets `doubted`."""
     shared = np.uint64(0)
@@ -98,7 +98,7 @@ def sign_by_pattern(rows: Rows, tableau: Tableau, pattern: Pattern, e: int, slot
     return UNKNOWN
 
 
-@step
+@inlined
 def _holds(tableau: Tableau, e: int) -> bool:
     found = False
     for slot in range(len(tableau.holder)):
@@ -106,7 +106,7 @@ def _holds(tableau: Tableau, e: int) -> bool:
     return found
 
 
-@step
+@inlined
 def _augment(holder: np.ndarray, pattern: Pattern, e: int) -> bool:
     """Search breadth first for moves of held rows that free a column for row `e`, and make them."""
     for w in range(len(pattern.seen)):
@@ -126,7 +126,7 @@ def _augment(holder: np.ndarray, pattern: Pattern, e: int) -> bool:
     return False
 
 
-@step
+@inlined
 def _queue_columns(pattern: Pattern, row: int, slot: int, queued: int) -> int:
     """Queue the columns not yet seen to which the `row` in `slot` could move."""
     for w in range(len(pattern.seen)):
@@ -138,7 +138,7 @@ def _queue_columns(pattern: Pattern, row: int, slot: int, queued: int) -> int:
     return queued
 
 
-@step
+@inlined
 def _move(holder: np.ndarray, pattern: Pattern, e: int, slot: int, column: int) -> None:
     """Move the row in `slot` to a free column, and each row before it into the place left open."""
     set_bit(pattern.free, column, False)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import (
     WIDTH,
     above,
@@ -58,7 +58,7 @@ def scratch_for(columns: np.ndarray) -> Scratch:
     )
 
 
-@step
+@inlined
 def leading_column(columns: np.ndarray, dimension: int, row: int) -> int:
     """The first column in which `row` is not zero, or -1."""
     for j in range(dimension):
@@ -133,7 +133,7 @@ def group_parallel(
     return distinct
 
 
-@step
+@inlined
 def is_small_in_space(columns: np.ndarray, moduli: np.ndarray, count: int) -> bool:
     """Whether `directions_around` applies to these rows of dimension 3."""
     too_large = moduli[0] != 0.0 or count > _MOST_COMPARED
@@ -143,7 +143,7 @@ def is_small_in_space(columns: np.ndarray, moduli: np.ndarray, count: int) -> bo
     return not too_large
 
 
-@step
+@inlined
 def directions_around(columns: np.ndarray, row: int, divisor: float, keys: np.ndarray) -> int:
     """What `project` and `group_parallel` would count for the rows before `row`, or -1.
 
@@ -186,7 +186,7 @@ def keep_first(columns: np.ndarray, dimension: int, count: int, first: np.ndarra
                     columns[layer, j, e] = columns[layer, j, uint64(first[e])]
 
 
-@step
+@inlined
 def _parallel(columns: np.ndarray, moduli: np.ndarray, dimension: int, e: int, f: int) -> bool:
     """With integers, these differences can reach 2⁹⁹, but `cross` still tells if they are 0."""
     lead = leading_column(columns, dimension, e)
@@ -200,7 +200,7 @@ def _parallel(columns: np.ndarray, moduli: np.ndarray, dimension: int, e: int, f
     return True
 
 
-@step
+@inlined
 def _integer_keys(columns: np.ndarray, dimension: int, count: int, scratch: Scratch) -> None:
     """Divide each row by its leading entry. Equal ratios round to equal floats."""
     for e in range(0, count, WIDTH):
@@ -213,7 +213,7 @@ def _integer_keys(columns: np.ndarray, dimension: int, count: int, scratch: Scra
         store(scratch.keys, (0, e), key)
 
 
-@step
+@inlined
 def _residue_keys(
     columns: np.ndarray, prime: float, dimension: int, count: int, scratch: Scratch
 ) -> None:
@@ -242,7 +242,7 @@ def _residue_keys(
         keys[0, e] += prime if keys[0, e] < 0.0 else 0.0
 
 
-@step
+@inlined
 def _form(columns: np.ndarray, e: int, mixer: np.ndarray, dimension: int, prime: float) -> Any:
     value, reciprocal = fill(0.0), 1.0 / prime
     for j in range(dimension):
@@ -251,7 +251,7 @@ def _form(columns: np.ndarray, e: int, mixer: np.ndarray, dimension: int, prime:
     return value
 
 
-@step
+@inlined
 def _power(base: Any, exponent: int, prime: float) -> Any:
     result, reciprocal = fill(1.0), 1.0 / prime
     while exponent:

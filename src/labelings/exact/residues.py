@@ -8,11 +8,11 @@ and is always smaller than its prime in size, so it is 0 just when the prime div
 
 from typing import Any
 
-from labelings.compiled import step
+from labelings.compiled import inlined
 from labelings.compiled.lanes import fma, nearest_integer
 
 
-@step
+@inlined
 def reduced(x: Any, modulus: float, reciprocal: float) -> Any:
     """A residue of a whole float `x` up to p² in size, for the modulus p.
 
@@ -22,7 +22,7 @@ def reduced(x: Any, modulus: float, reciprocal: float) -> Any:
     return fma(nearest_integer(x * reciprocal), -modulus, x)
 
 
-@step
+@inlined
 def times(a: Any, b: Any, modulus: float, reciprocal: float) -> Any:
     """A residue of `a * b`. If `a` and `b` are smaller than the modulus p in size, so is it.
 
@@ -34,7 +34,7 @@ def times(a: Any, b: Any, modulus: float, reciprocal: float) -> Any:
     return reduced(high, modulus, reciprocal) + low
 
 
-@step
+@inlined
 def cross(a: Any, x: Any, b: Any, y: Any, modulus: float, reciprocal: float) -> Any:
     """`a x - b y`: as a residue, or for modulus 0 as an integer, times `reciprocal`.
 
@@ -50,13 +50,13 @@ def cross(a: Any, x: Any, b: Any, y: Any, modulus: float, reciprocal: float) -> 
     return reduced(difference, modulus, reciprocal)
 
 
-@step
+@inlined
 def reciprocal_for(modulus: float, divisor: float) -> float:
     """The last argument of `cross`. Residues need no division to stay small."""
     return 1.0 / (divisor if modulus == 0.0 else modulus)
 
 
-@step
+@inlined
 def residue_of(mantissa: int, power: float, prime: float) -> float:
     """A residue of any int64 times `power`, which is itself a residue."""
     high, low = float(mantissa >> 32) * 2.0**32, float(mantissa & 0xFFFFFFFF)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.compiled import kernel, step, step_by_type
+from labelings.compiled import inlined, inlined_by_type, kernel
 from labelings.compiled.lanes import WIDTH, aligned_zeros, fill, fma, load, store, total
 from labelings.compiled.vectors import add_multiple, clear, dot, set_multiple
 from labelings.exact.conditioning import ROUNDING
@@ -62,7 +62,7 @@ def empty_tableau(rows: Rows) -> Tableau:
     )
 
 
-@step
+@inlined
 def reset(tableau: Tableau) -> None:
     """Free every slot."""
     for layer in range(len(tableau.duals)):
@@ -74,7 +74,7 @@ def reset(tableau: Tableau) -> None:
     tableau.determinant[0] = 1.0
 
 
-@step_by_type
+@inlined_by_type
 def _place_of(e: int, exact: np.ndarray, moduli: np.ndarray, floats: FloatRows | None) -> int:
     """Where `exact` has row `e`."""
     if floats is None:
@@ -84,7 +84,7 @@ def _place_of(e: int, exact: np.ndarray, moduli: np.ndarray, floats: FloatRows |
     return 0
 
 
-@step
+@inlined
 def product(rows: Rows, tableau: Tableau, layer: int, e: int, slot: int) -> float:
     """Row `e` times a dual. Row `e` may be held, and `exact.layers` bounds the sums even then.
 
@@ -103,7 +103,7 @@ def product(rows: Rows, tableau: Tableau, layer: int, e: int, slot: int) -> floa
     return reduced(total(sums), modulus, reciprocal)
 
 
-@step
+@inlined
 def involves(rows: Rows, tableau: Tableau, e: int, slot: int) -> bool:
     """Whether row `e` has a non-zero coefficient in `slot`."""
     for layer in range(len(rows.moduli)):  # noqa: SIM110
@@ -112,7 +112,7 @@ def involves(rows: Rows, tableau: Tableau, e: int, slot: int) -> bool:
     return False
 
 
-@step
+@inlined
 def free_slot_for(rows: Rows, tableau: Tableau, e: int) -> int:
     """A free slot that row `e` can enter, or -1 if the rows that are held span it."""
     for slot in range(len(tableau.holder)):
@@ -121,7 +121,7 @@ def free_slot_for(rows: Rows, tableau: Tableau, e: int) -> int:
     return -1
 
 
-@step
+@inlined
 def enter(rows: Rows, tableau: Tableau, e: int, slot: int) -> None:
     """Put row `e` in a slot that it involves, and make it vanish on the other duals.
 
@@ -149,7 +149,7 @@ def enter(rows: Rows, tableau: Tableau, e: int, slot: int) -> None:
     tableau.holder[slot] = e
 
 
-@step
+@inlined
 def _zero(products: np.ndarray, slot: int) -> bool:
     for layer in range(len(products)):  # noqa: SIM110
         if products[layer, slot] != 0.0:
@@ -157,7 +157,7 @@ def _zero(products: np.ndarray, slot: int) -> bool:
     return True
 
 
-@step
+@inlined
 def hold(rows: Rows, tableau: Tableau, chosen: np.ndarray, complete: bool) -> bool:
     """Load the rows in `chosen`, up to its first negative entry. False if they are dependent.
 
@@ -191,7 +191,7 @@ def _hold(rows: Rows, tableau: Tableau, chosen: np.ndarray, complete: np.bool_) 
     return True
 
 
-@step
+@inlined
 def sign(rows: Rows, tableau: Tableau, e: int, slot: int) -> int:
     """The sign of row `e`'s coefficient in `slot`, or `UNKNOWN` for a non-zero one."""
     if rows.moduli[0] == 0.0:
@@ -234,7 +234,7 @@ def product_error(rows: Rows) -> float:
     return 1.01 * (rows.slack + (len(rows.raisers) + 4) * ROUNDING)
 
 
-@step
+@inlined
 def bound_errors(rows: Rows, tableau: Tableau) -> None:
     """Set `tolerance` from the residual of the float inverse.
 

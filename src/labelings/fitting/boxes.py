@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.exact.conditioning import ROUNDING
 from labelings.fitting.problem import Problem
 from labelings.work import OPERATION, Work
@@ -181,32 +181,32 @@ def _explore(
             depth += _open(rows, path, depth + 1, output)
 
 
-@step
+@inlined
 def _is_tired(output: _Output, most_visits: int) -> bool:
     tally = output.tally
     return tally[_VISITS] >= most_visits or max(tally[_STUCK], tally[_LEFT]) >= _MOST_STUCK
 
 
-@step
+@inlined
 def _has_room(path: _Path, depth: int) -> bool:
     stop = path.start[depth + 1]
     return stop + (stop - path.start[depth]) <= len(path.names)
 
 
-@step
+@inlined
 def _put(output: _Output, kind: int, box: np.ndarray) -> None:
     _copy(box, output.boxes[kind, output.tally[kind]])
     output.tally[kind] += 1
 
 
-@step
+@inlined
 def _copy(box: np.ndarray, out: np.ndarray) -> None:
     for j in range(box.shape[1]):
         for part in range(3):
             out[part, j] = box[part, j]
 
 
-@step
+@inlined
 def _start_from(rows: BoxRows, box: np.ndarray, path: _Path, output: _Output) -> None:
     """Put a box at depth 0, with intervals made afresh for all rows."""
     (rank, n), low, high = rows.columns.shape, path.low, path.high
@@ -227,14 +227,14 @@ def _start_from(rows: BoxRows, box: np.ndarray, path: _Path, output: _Output) ->
     output.tally[_VISITS] += n * (1 + rank // 8)
 
 
-@step
+@inlined
 def _keep_if_unsettled(path: _Path, place: int, e: int, low: float, high: float) -> int:
     """Write the row in any case, which needs no branch, and return the next free place."""
     path.names[place], path.low[place], path.high[place] = e, low, high
     return place + uint64((low <= 0.0) & (high >= 0.0))
 
 
-@step
+@inlined
 def _open(rows: BoxRows, path: _Path, depth: int, output: _Output) -> bool:
     """Try a box's centre and weigh its halves. Return whether they are to be searched."""
     box, axis = path.boxes[depth], 0
@@ -258,7 +258,7 @@ def _open(rows: BoxRows, path: _Path, depth: int, output: _Output) -> bool:
     return True
 
 
-@step
+@inlined
 def _weigh(rows: BoxRows, path: _Path, depth: int, axis: int) -> tuple[int, int, int]:
     """The cost of the unsettled rows that are surely wrong in the lower half, and in the upper.
 
@@ -275,7 +275,7 @@ def _weigh(rows: BoxRows, path: _Path, depth: int, axis: int) -> tuple[int, int,
     return lower, upper, doubtful
 
 
-@step
+@inlined
 def _halve(path: _Path, depth: int, upper: int) -> None:
     half, axis = path.boxes[depth + 1], path.axis[depth]
     _copy(path.boxes[depth], half)
@@ -283,7 +283,7 @@ def _halve(path: _Path, depth: int, upper: int) -> None:
     half[_CENTRE, axis] += (2 * upper - 1) * half[_HALF_WIDTH, axis]
 
 
-@step
+@inlined
 def _pass_rows_down(rows: BoxRows, path: _Path, depth: int, upper: int) -> None:
     """Narrow the intervals to a half. Each loses one end: the low if the half favours its row."""
     axis, start, stop = path.axis[depth], path.start[depth], path.start[depth + 1]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.parallel import interruptibly
 from labelings.work import OPERATION, SLICE, Work
 
@@ -84,7 +84,7 @@ def _peel(
         simplex.slacks[simplex.holder[slot]], simplex.holder[slot] = np.inf, _FREE
 
 
-@step
+@inlined
 def _steepest_slot(simplex: _Simplex) -> int:
     """The slot whose move raises the height most steeply, or -1. A free one can go both ways."""
     best, steepest = -1, _NOISE**2
@@ -98,7 +98,7 @@ def _steepest_slot(simplex: _Simplex) -> int:
     return best
 
 
-@step
+@inlined
 def _advance(simplex: _Simplex, slot: int) -> int:
     """Move until a row loses its slack, and return that row; or -1 if none ever does."""
     slopes, slacks, move, size = simplex.slopes, simplex.slacks, simplex.move, 0.0
@@ -119,7 +119,7 @@ def _advance(simplex: _Simplex, slot: int) -> int:
     return entering
 
 
-@step
+@inlined
 def _exchange(simplex: _Simplex, entering: int, slot: int) -> None:
     duals = simplex.duals
     pivot = _product(simplex, entering, slot)
@@ -133,7 +133,7 @@ def _exchange(simplex: _Simplex, entering: int, slot: int) -> None:
     simplex.holder[slot] = entering
 
 
-@step
+@inlined
 def _product(simplex: _Simplex, e: int, slot: int) -> float:
     total = 0.0
     for j in range(len(simplex.move)):
@@ -141,7 +141,7 @@ def _product(simplex: _Simplex, e: int, slot: int) -> float:
     return total
 
 
-@step
+@inlined
 def _read_conflict(
     simplex: _Simplex, weights: np.ndarray, priorities: np.ndarray, out: np.ndarray
 ) -> tuple[float, int]:

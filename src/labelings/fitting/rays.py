@@ -16,7 +16,7 @@ import numpy as np
 
 from labelings.arrangement.count.tree import Stack, stack_for
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.exact.projection import Scratch, group_parallel, keep_first, project
 from labelings.fitting.problem import CoarseCosts
 from labelings.fitting.shadows import (
@@ -122,12 +122,12 @@ def _walk(
             depth += 1
 
 
-@step
+@inlined
 def _planar_depth(finds: _Finds) -> int:
     return finds.rays.shape[1] - 2
 
 
-@step
+@inlined
 def _belongs(piece: Piece, depth: int, e: int) -> bool:
     if depth < len(piece.prefix):
         return e == piece.prefix[depth]
@@ -188,7 +188,7 @@ def _search_plane(
         _record(finds, bound, stack.picked, e)
 
 
-@step
+@inlined
 def _is_earliest_of_its_direction(stack: Stack, depth: int, e: int) -> bool:
     found = False
     for k in range(stack.stop[depth]):
@@ -196,7 +196,7 @@ def _is_earliest_of_its_direction(stack: Stack, depth: int, e: int) -> bool:
     return found
 
 
-@step
+@inlined
 def _record(finds: _Finds, bound: float, picked: np.ndarray, last: int) -> None:
     k, depth = finds.number[0], _planar_depth(finds)
     finds.number[0] += 1

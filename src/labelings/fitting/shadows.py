@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelings.compiled import step
+from labelings.compiled import inlined
 from labelings.compiled.lanes import (
     WIDTH,
     aligned_zeros,
@@ -55,7 +55,7 @@ def shadows_of(signed: np.ndarray, slack: float, costs: np.ndarray) -> Shadows:
     return shadows
 
 
-@step
+@inlined
 def project_along(shadows: Shadows, depth: int, e: int, n: int) -> None:
     """Fill the next depth: reflect row `e` onto the last axis, and drop that axis."""
     rows, mirror, last = shadows.rows, shadows.mirror, shadows.rows.shape[1] - depth - 1
@@ -71,7 +71,7 @@ def project_along(shadows: Shadows, depth: int, e: int, n: int) -> None:
     shadows.errors[depth + 1] = _error_after(error, abs(length), last + 1)
 
 
-@step
+@inlined
 def _set_mirror(shadows: Shadows, depth: int, e: int, last: int) -> float:
     """Householder's vector for row `e`. Return the row's length, signed as its last entry."""
     mirror, squares = shadows.mirror, 0.0
@@ -83,7 +83,7 @@ def _set_mirror(shadows: Shadows, depth: int, e: int, last: int) -> float:
     return length
 
 
-@step
+@inlined
 def _error_after(error: float, length: float, entries: int) -> float:
     """η after projecting along a float row of length ℓ, with m entries.
 
@@ -97,7 +97,7 @@ def _error_after(error: float, length: float, entries: int) -> float:
     return error + turn * (1.0 + error) + (6 * entries + 22) * ROUNDING
 
 
-@step
+@inlined
 def surely_wrong(shadows: Shadows, depth: int, e: int, n: int) -> tuple[float, int]:
     """The lesser cost of the two rays orthogonal to row `e`, and how many rows may lie on them.
 
@@ -117,7 +117,7 @@ def surely_wrong(shadows: Shadows, depth: int, e: int, n: int) -> tuple[float, i
     return min(total(left), total(right)), n - int(total(sure))
 
 
-@step
+@inlined
 def sort_into_buckets(shadows: Shadows, depth: int, n: int) -> None:
     """Prepare `bucket_bound`, in one pass over the rows of the plane."""
     _place_rows(shadows, depth, n)
@@ -129,18 +129,18 @@ def sort_into_buckets(shadows: Shadows, depth: int, n: int) -> None:
     _bound_buckets(costs, shadows.bucket_bounds)
 
 
-@step
+@inlined
 def bucket_bound(shadows: Shadows, e: int) -> float:
     """A lower bound on the cost of both rays orthogonal to row `e`."""
     return shadows.bucket_bounds[_bucket_of(shadows, e)]
 
 
-@step
+@inlined
 def _bucket_of(shadows: Shadows, e: int) -> Any:
     return np.uint32(shadows.places[0, e])
 
 
-@step
+@inlined
 def _place_rows(shadows: Shadows, depth: int, n: int) -> None:
     """Give each row a bucket from 1 to `size`, by the angle of its line.
 
@@ -158,7 +158,7 @@ def _place_rows(shadows: Shadows, depth: int, n: int) -> None:
         store(shadows.places, (1, f), where_above(upward, 0.0, 1.0))
 
 
-@step
+@inlined
 def _bound_buckets(costs: np.ndarray, bounds: np.ndarray) -> None:
     """One ray errs on the downward rows before its bucket and the upward rows after it.
 

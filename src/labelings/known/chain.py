@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.random import random_below, random_state, random_unit
 from labelings.compiled.vectors import dot
 from labelings.errors import TooLarge
@@ -200,7 +200,7 @@ def _advance(
                     return
 
 
-@step
+@inlined
 def _propose(
     rows: Rows, weighting: Weighting, reader: Reader, circle: Circle, walker: _Walker
 ) -> tuple[int, bool]:
@@ -229,7 +229,7 @@ def _propose(
     return side, read_untied_corner(rows, tableau, size, last, side, walker.signs[_TRIAL])
 
 
-@step
+@inlined
 def _vacate(members: np.ndarray, place: int, kept: np.ndarray) -> tuple[int, int]:
     """Return the row that leaves, and the number kept."""
     size = 0
@@ -239,7 +239,7 @@ def _vacate(members: np.ndarray, place: int, kept: np.ndarray) -> tuple[int, int
     return max(int(members[place]), NO_ROW), size
 
 
-@step
+@inlined
 def _fill(kept: np.ndarray, size: int, e: int, members: np.ndarray) -> None:
     for k in range(len(members)):
         members[k] = kept[k] if k < size else -1
@@ -250,7 +250,7 @@ def _fill(kept: np.ndarray, size: int, e: int, members: np.ndarray) -> None:
         members[size] = e
 
 
-@step
+@inlined
 def _choose(
     weighting: Weighting, circle: Circle, walker: _Walker, present: int
 ) -> tuple[int, float]:
@@ -273,7 +273,7 @@ def _choose(
     return choice, back / forth
 
 
-@step
+@inlined
 def _energy(weighting: Weighting, signs: np.ndarray) -> float:
     on_ray = whole = 0
     for e in range(len(signs)):
@@ -282,7 +282,7 @@ def _energy(weighting: Weighting, signs: np.ndarray) -> float:
     return energy_of(weighting, on_ray, whole)
 
 
-@step
+@inlined
 def _move_to_trial(walker: _Walker, energy: float) -> None:
     if energy > 0.0 and walker.energies[_NOW] == 0.0:
         _copy_corner(walker, _NOW, _ANCHOR)
@@ -290,7 +290,7 @@ def _move_to_trial(walker: _Walker, energy: float) -> None:
     walker.energies[_NOW] = energy
 
 
-@step
+@inlined
 def _ends_excursion(walker: _Walker) -> bool:
     walker.tally[_AWAY] += 1
     if walker.energies[_NOW] > 0.0:
@@ -301,13 +301,13 @@ def _ends_excursion(walker: _Walker) -> bool:
     return True
 
 
-@step
+@inlined
 def _copy_corner(walker: _Walker, source: int, target: int) -> None:
     _copy(walker.members[source], walker.members[target])
     _copy(walker.signs[source], walker.signs[target])
 
 
-@step
+@inlined
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for k in range(len(source)):
         target[k] = source[k]

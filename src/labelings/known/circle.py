@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import aligned_zeros
 from labelings.compiled.vectors import add_multiple, clear, dot, set_multiple
 from labelings.exact.tableau import Rows, Tableau
@@ -81,7 +81,7 @@ def guess_weights(
         _weigh_the_end(weighting, circle, negative, cost, len(kept) - 1 - size)
 
 
-@step
+@inlined
 def enter_in_floats(inverse: np.ndarray, products: np.ndarray, slot: int) -> None:
     """Update a float inverse for a row that has these products with its duals."""
     set_multiple(inverse, slot, 1.0 / products[slot], inverse, slot)
@@ -90,7 +90,7 @@ def enter_in_floats(inverse: np.ndarray, products: np.ndarray, slot: int) -> Non
             add_multiple(inverse, other, -products[other], inverse, slot)
 
 
-@step
+@inlined
 def _complete_basis(
     rows: Rows, tableau: Tableau, products: np.ndarray, kept: np.ndarray, size: int
 ) -> None:
@@ -119,7 +119,7 @@ def _complete_basis(
             return
 
 
-@step
+@inlined
 def _set_axes(tableau: Tableau, axes: np.ndarray) -> None:
     inverse, last = tableau.inverse, len(tableau.holder) - 1
     set_multiple(axes, _ALONG, 1.0 / np.sqrt(dot(inverse, last, inverse, last)), inverse, last)
@@ -128,7 +128,7 @@ def _set_axes(tableau: Tableau, axes: np.ndarray) -> None:
     set_multiple(axes, _CHART, 1.0 / np.sqrt(dot(axes, _CHART, axes, _CHART)), axes, _CHART)
 
 
-@step
+@inlined
 def _fill_buckets(rows: Rows, weighting: Weighting, circle: Circle) -> tuple[int, int]:
     """Sort the rows by crossing, roughly. Return each side's cost before the first crossing."""
     parallel = len(circle.heads) - 1
@@ -154,7 +154,7 @@ def _fill_buckets(rows: Rows, weighting: Weighting, circle: Circle) -> tuple[int
     return positive, negative
 
 
-@step
+@inlined
 def _sweep(
     rows: Rows,
     weighting: Weighting,
@@ -181,7 +181,7 @@ def _sweep(
     return cost
 
 
-@step
+@inlined
 def _within_bucket(
     weighting: Weighting, circle: Circle, bucket: int, e: int, side: int
 ) -> tuple[int, float]:
@@ -201,7 +201,7 @@ def _within_bucket(
     return cost, 1.0 if e == earliest else 1.0 / tied
 
 
-@step
+@inlined
 def _through_corner(
     rows: Rows, weighting: Weighting, tableau: Tableau, circle: Circle, e: int, side: int
 ) -> int:
@@ -215,7 +215,7 @@ def _through_corner(
     return cost
 
 
-@step
+@inlined
 def _weigh_the_end(
     weighting: Weighting, circle: Circle, negative: int, cost: int, vacancies: int
 ) -> None:
@@ -228,7 +228,7 @@ def _weigh_the_end(
         e = circle.following[e]
 
 
-@step
+@inlined
 def _offer(circle: Circle, choice: int, share: float, energy: float) -> None:
     if energy < _NEGLIGIBLE_ENERGY:
         k = circle.listed[0]

@@ -21,7 +21,7 @@ import flint
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.vectors import dot
 from labelings.exact.tableau import UNKNOWN, Rows, Tableau, bound_errors, empty_tableau, hold, sign
 from labelings.parallel import stop_if_asked
@@ -113,7 +113,7 @@ def read_corner(
     return status
 
 
-@step
+@inlined
 def _order_slots(reader: Reader, members: np.ndarray) -> int:
     """Return the number of fillers."""
     holder, rank = reader.tableau.holder, len(members)
@@ -132,13 +132,13 @@ def _order_slots(reader: Reader, members: np.ndarray) -> int:
     return fillers
 
 
-@step
+@inlined
 def _coefficient(rows: Rows, reader: Reader, e: int, place: int) -> int:
     slot = reader.order[place]
     return reader.settled[e, slot] if reader.is_settled[0] else sign(rows, reader.tableau, e, slot)
 
 
-@step
+@inlined
 def _turn_slots(rows: Rows, reader: Reader, fillers: int) -> bool:
     for place in range(len(reader.order)):
         k, coefficient = 1, -1 if place < fillers else 0
@@ -150,7 +150,7 @@ def _turn_slots(rows: Rows, reader: Reader, fillers: int) -> bool:
     return True
 
 
-@step
+@inlined
 def _sign_rows(
     rows: Rows, reader: Reader, fillers: int, side: int, hasty: bool, signs: np.ndarray
 ) -> int:
@@ -171,7 +171,7 @@ def _sign_rows(
     return status
 
 
-@step
+@inlined
 def read_untied_corner(
     rows: Rows, tableau: Tableau, first: int, last: int, side: int, signs: np.ndarray
 ) -> bool:

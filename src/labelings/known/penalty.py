@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.compiled import step
+from labelings.compiled import inlined
 from labelings.compiled.random import random_below
 from labelings.known.budgets import Budget
 
@@ -44,13 +44,13 @@ class Weighting(NamedTuple):
         return cls(pulls, budget.most, hard_bit, all_units, sides, stiffness, softness)
 
 
-@step
+@inlined
 def draw_unit(weighting: Weighting, state: np.ndarray) -> None:
     if len(weighting.units) > 2:
         weighting.units[0] = weighting.units[1 + random_below(state, len(weighting.units) - 1)]
 
 
-@step
+@inlined
 def rows_over(weighting: Weighting, cost: int) -> int:
     hard = cost >> weighting.hard_bit
     excess, unit = cost - (hard << weighting.hard_bit) - weighting.most, weighting.units[0]
@@ -59,7 +59,7 @@ def rows_over(weighting: Weighting, cost: int) -> int:
     return hard + (excess if unit == 1 else (excess + unit - 1) // unit)
 
 
-@step
+@inlined
 def energy_of(weighting: Weighting, on_ray: int, whole: int) -> float:
     """From a corner's cost at its ray alone, and its whole cost."""
     over, all_over = rows_over(weighting, on_ray), rows_over(weighting, whole)

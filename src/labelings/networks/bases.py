@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import kernel, routine, stage, step
+from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
 from labelings.compiled.lanes import WIDTH, aligned_zeros, fill, fma, load, store, total
 from labelings.compiled.vectors import clear, dot, set_multiple
 from labelings.exact.conditioning import ROUNDING
@@ -93,7 +93,7 @@ def empty_bases(geometry: Geometry, count: int, referee: Referee) -> Bases:
     return bases
 
 
-@step
+@inlined
 def coefficient(bases: Bases, b: int, e: int, slot: int) -> float:
     """Exact for small integers, and otherwise within the slot's tolerance."""
     sums = fill(0.0)
@@ -102,7 +102,7 @@ def coefficient(bases: Bases, b: int, e: int, slot: int) -> float:
     return total(sums)
 
 
-@step
+@inlined
 def coefficient_sign(bases: Bases, b: int, e: int, slot: int) -> int:
     value = coefficient(bases, b, e, slot)
     if abs(value) > bases.bounds[b, TOLERANCE, slot]:
@@ -110,7 +110,7 @@ def coefficient_sign(bases: Bases, b: int, e: int, slot: int) -> int:
     return 0 if bases.error == 0.0 else settle_sign(bases, b, e, slot)
 
 
-@routine
+@not_inlined
 def cross_sign(
     bases: Bases, b: int, slot: int, other: int, other_slot: int, top: int, bottom: int, flip: int
 ) -> int:
@@ -138,7 +138,7 @@ def cross_sign(
     return _settle_cross(bases, b, other)
 
 
-@stage
+@inlined_before_typing
 def copy_basis(bases: Bases, source: int, target: int) -> None:
     for slot in range(bases.holder.shape[1]):
         bases.holder[target, slot] = bases.holder[source, slot]
@@ -150,7 +150,7 @@ def copy_basis(bases: Bases, source: int, target: int) -> None:
     bases.determinants[target] = bases.determinants[source]
 
 
-@stage
+@inlined_before_typing
 def exchange(bases: Bases, b: int, e: int, slot: int) -> None:
     """Put row `e` in a slot where its coefficient is not zero."""
     rank, width = bases.holder.shape[1], bases.entries.shape[1]
@@ -167,7 +167,7 @@ def exchange(bases: Bases, b: int, e: int, slot: int) -> None:
         refresh(bases.entries, bases.error, bases.holder[b], bases.duals[b], bases.bounds[b])
 
 
-@stage
+@inlined_before_typing
 def _exchange_integers(bases: Bases, b: int, slot: int) -> None:
     """One step of Bareiss's elimination, signed so that the determinant stays positive."""
     duals, reciprocal = bases.duals, 1.0 / bases.determinants[b]
@@ -181,7 +181,7 @@ def _exchange_integers(bases: Bases, b: int, slot: int) -> None:
         store(duals, (b, slot, k), entering)
 
 
-@stage
+@inlined_before_typing
 def _exchange_floats(bases: Bases, b: int, slot: int) -> None:
     duals, bounds, rank = bases.duals[b], bases.bounds[b], bases.holder.shape[1]
     kappa, scale = 2 * bases.error + 8 * ROUNDING * np.sqrt(rank), 1.0 / bounds[_ENTERING, slot]
@@ -201,7 +201,7 @@ def _exchange_floats(bases: Bases, b: int, slot: int) -> None:
             bounds[LENGTH, other] = length
 
 
-@routine
+@not_inlined
 def _set_tolerances(bounds: np.ndarray, error: float) -> bool:
     """Return whether they are all still small."""
     lengths = residuals = 0.0
@@ -231,7 +231,7 @@ def refresh(
     _set_tolerances(bounds, error)
 
 
-@routine
+@not_inlined
 def settle_sign(bases: Bases, b: int, e: int, slot: int) -> int:
     """The sign of a coefficient that floats leave open."""
     for other in range(bases.holder.shape[1]):
@@ -246,7 +246,7 @@ def settle_sign(bases: Bases, b: int, e: int, slot: int) -> int:
     return 0
 
 
-@stage
+@inlined_before_typing
 def _settle_cross(bases: Bases, b: int, other: int) -> int:
     residues, desk, first, second = bases.residues, bases.desk, np.int64(0), np.int64(1)
     _load(bases, b, first)
@@ -262,7 +262,7 @@ def _settle_cross(bases: Bases, b: int, other: int) -> int:
     return ask(desk, CROSS) if differ else 0
 
 
-@routine
+@not_inlined
 def _residue(residues: Residues, which: int, layer: int, e: int, slot: int) -> float:
     prime, sums = residues.moduli[layer], fill(0.0)
     for k in range(0, residues.rows.shape[2], WIDTH):
@@ -274,7 +274,7 @@ def _residue(residues: Residues, which: int, layer: int, e: int, slot: int) -> f
     return reduced(total(sums), prime, 1.0 / prime)
 
 
-@routine
+@not_inlined
 def _load(bases: Bases, b: int, which: int) -> None:
     """Invert a basis modulo each prime, by Gauss and Jordan, unless it is loaded already."""
     residues, rank, differs = bases.residues, bases.holder.shape[1], False

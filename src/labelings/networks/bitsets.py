@@ -4,7 +4,7 @@ import numpy as np
 
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.listing import list_chambers
-from labelings.compiled import step
+from labelings.compiled import inlined
 from labelings.compiled.bitsets import to_words
 from labelings.parallel import Runner
 
@@ -20,7 +20,7 @@ def half_of_the_chambers(geometry: Geometry, count: int, runner: Runner) -> np.n
     return words
 
 
-@step
+@inlined
 def fill_cells(neurons: np.ndarray, everything: np.ndarray, cells: np.ndarray) -> None:
     """`cells[code]` becomes the rows on which the neurons' outputs spell `code`."""
     for w in range(len(everything)):

@@ -22,7 +22,7 @@ import numpy as np
 from numba import uint64
 
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import routine, stage, step
+from labelings.compiled import inlined, inlined_before_typing, not_inlined
 from labelings.compiled.bitsets import WORD, bit_of, lowest_bit, set_bit, to_words, words_for
 from labelings.compiled.lanes import above, aligned_zeros, filler, fma, loader, padded
 from labelings.networks.bases import (
@@ -76,7 +76,7 @@ def empty_corners(geometry: Geometry, count: int, referee: Referee) -> Corners:
     return Corners(bases, slots, signs, *shared, everything, everything.copy())
 
 
-@routine
+@not_inlined
 def copy_corner(corners: Corners, source: int, target: int) -> None:
     """All but the `signs`."""
     copy_basis(corners.bases, source, target)
@@ -85,7 +85,7 @@ def copy_corner(corners: Corners, source: int, target: int) -> None:
             corners.slots[target, field, slot] = corners.slots[source, field, slot]
 
 
-@routine
+@not_inlined
 def build(corners: Corners, c: int, members: np.ndarray) -> bool:
     """The corner of a set, which ends at a -1. False if it is dependent together with row 0."""
     copy_corner(corners, np.int64(EMPTY), c)
@@ -98,7 +98,7 @@ def build(corners: Corners, c: int, members: np.ndarray) -> bool:
     return True
 
 
-@routine
+@not_inlined
 def add_member(corners: Corners, c: int, e: int) -> bool:
     """Row `e` replaces the last axis that it can. The corner then needs `orient`."""
     slot, place = _NO_SLOT, 0
@@ -111,14 +111,14 @@ def add_member(corners: Corners, c: int, e: int) -> bool:
     return slot >= 0
 
 
-@stage
+@inlined_before_typing
 def drop_member(corners: Corners, c: int, slot: int) -> None:
     """The earliest axis that can replaces a member. The corner then needs `orient`."""
     i, _ = _first_entry(corners, c, slot)
     _enter(corners, c, corners.axes[i], slot, -i, np.int64(-1))
 
 
-@stage
+@inlined_before_typing
 def orient(corners: Corners, c: int) -> None:
     """Give each member the sign whose margin raises the key."""
     for slot in range(len(corners.axes)):
@@ -126,7 +126,7 @@ def orient(corners: Corners, c: int) -> None:
             corners.slots[c, SIGN, slot] = _first_entry(corners, c, slot)[1]
 
 
-@routine
+@not_inlined
 def _first_entry(corners: Corners, c: int, slot: int) -> tuple[int, int]:
     """The first coordinate in which a slot's dual is not zero, and its sign there."""
     i, sign = 0, 0
@@ -136,14 +136,14 @@ def _first_entry(corners: Corners, c: int, slot: int) -> tuple[int, int]:
     return i, sign
 
 
-@step
+@inlined
 def _entry_sign(corners: Corners, c: int, i: int, slot: int) -> int:
     if corners.slots[c, _AXIS_SLOT, i] >= 0:
         return 1 if corners.slots[c, _AXIS_SLOT, i] == slot else 0
     return _row_sign(corners, c, corners.axes[i], slot)
 
 
-@step
+@inlined
 def _row_sign(corners: Corners, c: int, e: int, slot: int) -> int:
     """The sign of row `e`'s coefficient in a slot."""
     return (
@@ -151,13 +151,13 @@ def _row_sign(corners: Corners, c: int, e: int, slot: int) -> int:
     )
 
 
-@step
+@inlined
 def _first_involved(corners: Corners, c: int, slot: int) -> int:
     """The rows before an axis lie in the span of the earlier axes, and so of the other slots."""
     return corners.axes[max(-corners.slots[c, TERM, slot], 0)]
 
 
-@routine
+@not_inlined
 def _enter(corners: Corners, c: int, e: int, slot: int, term: int, sign: int) -> None:
     slots, leaving = corners.slots, corners.axis_of[corners.bases.holder[c, slot]]
     if leaving >= 0:
@@ -178,7 +178,7 @@ def _enter(corners: Corners, c: int, e: int, slot: int, term: int, sign: int) ->
     slots[c, ORDER, place] = slot
 
 
-@stage
+@inlined_before_typing
 def demand(corners: Corners, c: int, e: int, sign: int) -> bool:
     """One step of the dual simplex method, toward a demand that is not met. False if none can.
 
@@ -195,14 +195,14 @@ def demand(corners: Corners, c: int, e: int, sign: int) -> bool:
     return best >= 0
 
 
-@step
+@inlined
 def _facing(corners: Corners, c: int, slot: int) -> int:
     """The sign with which a dual raises the key; 0 for row 0's, which cannot move."""
     term = corners.slots[c, TERM, slot]
     return corners.slots[c, SIGN, slot] if term > 0 else 1 if term < 0 else 0
 
 
-@stage
+@inlined_before_typing
 def _rises_less(corners: Corners, c: int, slot: int, other: int, e: int, sign: int) -> bool:
     """Compare two duals lexicographically, each over its pull on row `e`."""
     facing, other_facing = _facing(corners, c, slot), _facing(corners, c, other)
@@ -217,7 +217,7 @@ def _rises_less(corners: Corners, c: int, slot: int, other: int, e: int, sign: i
     return False
 
 
-@step
+@inlined
 def same_set(corners: Corners, c: int, other: int) -> bool:
     for place in range(len(corners.axes) - 1, -1, -1):
         if _term_at(corners, c, place) != _term_at(corners, other, place):
@@ -225,7 +225,7 @@ def same_set(corners: Corners, c: int, other: int) -> bool:
     return True
 
 
-@step
+@inlined
 def _term_at(corners: Corners, c: int, place: int) -> int:
     """Past the last place, a term below all others."""
     if place == len(corners.axes):
@@ -233,7 +233,7 @@ def _term_at(corners: Corners, c: int, place: int) -> int:
     return corners.slots[c, TERM, corners.slots[c, ORDER, place]]
 
 
-@routine
+@not_inlined
 def compare_keys(corners: Corners, c: int, other: int) -> int:
     """-1, 0 or 1, by the first coordinate that differs and within it by the greatest term."""
     corners.bases.desk[OPERATIONS] += 25
@@ -251,7 +251,7 @@ def compare_keys(corners: Corners, c: int, other: int) -> int:
     return 0
 
 
-@stage
+@inlined_before_typing
 def _compare_terms(corners: Corners, c: int, slot: int, other: int, other_slot: int, i: int) -> int:
     """One term of coordinate `i` in two corners. A slot of -1 says that a corner lacks the term."""
     own = others = 0
@@ -266,7 +266,7 @@ def _compare_terms(corners: Corners, c: int, slot: int, other: int, other_slot: 
     return sign * cross_sign(corners.bases, c, slot, other, other_slot, corners.axes[i], row, flip)
 
 
-@routine
+@not_inlined
 def sure_sign(corners: Corners, c: int, e: int) -> int:
     """Row `e`'s sign, or 0 if it is unsure."""
     for place in range(len(corners.axes)):
@@ -280,13 +280,13 @@ def sure_sign(corners: Corners, c: int, e: int) -> int:
     return 0
 
 
-@step
+@inlined
 def labelled_sign(corners: Corners, c: int, e: int) -> int:
     """The same, after `label_rows`."""
     return bit_of(corners.signs[c, SURE], e) * (2 * bit_of(corners.signs[c, PLUS], e) - 1)
 
 
-@routine
+@not_inlined
 def label_rows(corners: Corners, c: int) -> None:
     """Fill `signs`. An unsure row gets the sign that it has, so `PLUS` is a neuron's labeling."""
     signs, unsigned = corners.signs[c], corners.unsigned
@@ -310,7 +310,7 @@ def label_rows(corners: Corners, c: int) -> None:
             break
 
 
-@stage
+@inlined_before_typing
 def _signs_in_word(corners: Corners, c: int, slot: int, w: int) -> tuple[Any, Any]:
     """The unsigned rows of one word whose coefficient in `slot` is positive, and negative."""
     bases = corners.bases
@@ -335,12 +335,12 @@ def _signs_in_word(corners: Corners, c: int, slot: int, w: int) -> tuple[Any, An
     return positive & rows, negative & rows
 
 
-@step
+@inlined
 def _rows_below(count: int) -> Any:
     return ~uint64(0) if count >= WORD else (uint64(1) << uint64(max(count, 0))) - uint64(1)
 
 
-@routine
+@not_inlined
 def write_set(corners: Corners, c: int, members: np.ndarray) -> None:
     """The members in rising order, then -1s."""
     size = 0

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import step
+from labelings.compiled import inlined
 from labelings.compiled.bitsets import bit_of, to_words
 from labelings.compiled.lanes import bit_count
 from labelings.sampling.known import Known
@@ -42,7 +42,7 @@ class Costs(NamedTuple):
         return cls(to_words(pulls > 0), to_words(costs > allowed), rows, cheap_costs, allowed)
 
 
-@step
+@inlined
 def rows_to_mend(costs: Costs, labels: np.ndarray) -> int:
     """The wrong rows that are left once the allowance has paid for the cheapest."""
     count: Any = 0

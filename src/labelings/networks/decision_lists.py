@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.vectors import dot, set_multiple
 from labelings.exact.margin import FEASIBLE, Solver, empty_solver, resume, search
 from labelings.exact.tableau import product_error
@@ -193,7 +193,7 @@ def _take_rows(
     return passes
 
 
-@step
+@inlined
 def _copy(source: Solver, target: Solver) -> None:
     set_multiple(target.point, 0, 1.0, source.point, 0)
     for k in range(len(source.axes)):

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from labelings.compiled import kernel, routine, stage, step
+from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
 from labelings.compiled.lanes import bit_count
 from labelings.compiled.references import by_reference
 from labelings.networks.corners import (
@@ -49,7 +49,7 @@ class Outputs(NamedTuple):
     order: np.ndarray
 
 
-@routine
+@not_inlined
 def fill_cells(corners: Corners, outputs: Outputs) -> None:
     cells = outputs.cells
     for w in range(cells.shape[1]):
@@ -65,7 +65,7 @@ def fill_cells(corners: Corners, outputs: Outputs) -> None:
     corners.bases.desk[OPERATIONS] += 2 * cells.size
 
 
-@routine
+@not_inlined
 def unforced_rows(outputs: Outputs, table: int) -> int:
     """Fill `possible` from the cells, and count the rows where both outputs are."""
     count = 0
@@ -77,13 +77,13 @@ def unforced_rows(outputs: Outputs, table: int) -> int:
     return count
 
 
-@step
+@inlined
 def decisive_codes(tables: Tables, table: int, j: int) -> int:
     """The codes at which neuron `j` decides the output."""
     return table ^ with_input_negated(tables, table, j)
 
 
-@stage
+@inlined_before_typing
 def record_if_least_table(
     corners: Corners, tables: Tables, outputs: Outputs, table: int, out: Descriptions, place: int
 ) -> bool:
@@ -139,7 +139,7 @@ def keep_pinned(
                 passed[i] = record_if_least_table(corners, tables, outputs, table, proposed, i)
 
 
-@stage
+@inlined_before_typing
 def _build_if_pinned(
     corners: Corners,
     tables: Tables,

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelings.compiled import kernel, routine, step
+from labelings.compiled import inlined, kernel, not_inlined
 from labelings.compiled.lanes import (
     above,
     bit_count,
@@ -134,7 +134,7 @@ def forward_pass(
     _forward(wiring, weights, units, sums, np.int64(0), units.shape[1])
 
 
-@routine
+@not_inlined
 def _forward(
     wiring: np.ndarray, weights: np.ndarray, units: np.ndarray, sums: np.ndarray, first: int, n: int
 ) -> None:
@@ -147,7 +147,7 @@ def _forward(
             store(units, (output, i), _sign(z))
 
 
-@step
+@inlined
 def _errors(net: Net, n: int) -> tuple[float, int]:
     """The cost and the number of the wrong rows."""
     cost, count = fill(0), 0
@@ -157,7 +157,7 @@ def _errors(net: Net, n: int) -> tuple[float, int]:
     return np.float64(total(cost)), count
 
 
-@step
+@inlined
 def _is_clear(net: Net, n: int) -> bool:
     """Whether no more hidden sums are near 0 than by chance, or the search exploits rounding."""
     hidden, near = len(net.wiring) - 1, 0
@@ -168,7 +168,7 @@ def _is_clear(net: Net, n: int) -> bool:
     return near <= 2 * LEAST_SUM * hidden * n
 
 
-@step
+@inlined
 def _reweight(net: Net, n: int, settings: Settings, wrong: int, progress: float) -> float:
     """Update each row's emphasis, and its gradient. Returns the rows' total weight."""
     gain, weight = settings.reweighting / math.sqrt(max(wrong, 1)), fill(1e-30)
@@ -189,7 +189,7 @@ def _reweight(net: Net, n: int, settings: Settings, wrong: int, progress: float)
     return np.float64(total(weight))
 
 
-@step
+@inlined
 def _move_output(net: Net, n: int, rate: float) -> None:
     """A step of the perceptron. The weights are then scaled to a mean size of 1."""
     j = len(net.wiring) - 1
@@ -200,7 +200,7 @@ def _move_output(net: Net, n: int, rate: float) -> None:
     _set(net.weights, j, (inputs - 1) / size, net.weights, j, inputs)
 
 
-@step
+@inlined
 def _descend(net: Net, n: int, t: int, steepness: float) -> None:
     """Propagate the gradients back, and move each neuron by a step like Adam's."""
     wiring, signals, output = net.wiring, net.spare_sums, len(net.wiring) - 1
@@ -229,7 +229,7 @@ def _descend(net: Net, n: int, t: int, steepness: float) -> None:
         _normalise(net.weights, j, inputs)
 
 
-@step
+@inlined
 def _sweep(net: Net, j: int, n: int, settings: Settings) -> None:
     """Turn neuron `j` along one circle, and bring the later layers up to date."""
     start, inputs, output = net.wiring[j, FIRST_INPUT], net.wiring[j, INPUTS], net.wiring[j, OUTPUT]
@@ -248,7 +248,7 @@ def _sweep(net: Net, j: int, n: int, settings: Settings) -> None:
         _pass_on(net, j, n, net.units, net.sums)
 
 
-@step
+@inlined
 def _pass_on(net: Net, j: int, n: int, units: np.ndarray, sums: np.ndarray) -> None:
     """Work out the later layers, had the outputs of neuron `j` moved by `CHANGE`."""
     wiring, first, place = net.wiring, net.wiring[j, NEXT_LAYER], _place(net.wiring, j)
@@ -262,7 +262,7 @@ def _pass_on(net: Net, j: int, n: int, units: np.ndarray, sums: np.ndarray) -> N
         _forward(wiring, net.weights, units, sums, wiring[first, NEXT_LAYER], n)
 
 
-@step
+@inlined
 def _price_flips(net: Net, j: int, n: int, settings: Settings) -> None:
     """A row's `PRICE` is the rise in its weighted loss if neuron `j` changes its output there."""
     _set(net.by_row, CHANGE, -2.0, net.units, net.wiring[j, OUTPUT], n)
@@ -274,7 +274,7 @@ def _price_flips(net: Net, j: int, n: int, settings: Settings) -> None:
         store(net.by_row, (PRICE, i), weight * rise)
 
 
-@step
+@inlined
 def _choose_pivots(net: Net, j: int, n: int, most: int) -> int:
     """Choose some rows that are near the plane and dear to flip. Turning about them spares them."""
     count, bar, keys = 0, NO_PIVOT / 1e10, net.by_row[KEY]
@@ -296,7 +296,7 @@ def _choose_pivots(net: Net, j: int, n: int, most: int) -> int:
     return count
 
 
-@step
+@inlined
 def _direction(net: Net, j: int, pivots: int) -> int:
     """The line of `basis` that gets a random unit vector, normal to the weights and the pivots."""
     start, inputs, basis = net.wiring[j, FIRST_INPUT], net.wiring[j, INPUTS], net.basis
@@ -315,7 +315,7 @@ def _direction(net: Net, j: int, pivots: int) -> int:
     return size
 
 
-@step
+@inlined
 def _best_distance(net: Net, j: int, n: int, direction: int) -> float:
     """How far to move along the direction, with a little noise.
 
@@ -348,29 +348,29 @@ def _best_distance(net: Net, j: int, n: int, direction: int) -> float:
     return scale * (best - half) / (half - abs(best - half))
 
 
-@step
+@inlined
 def _place(wiring: np.ndarray, j: int) -> int:
     """That of neuron `j` among the inputs of the next layer."""
     return wiring[j, OUTPUT] - wiring[wiring[j, NEXT_LAYER], FIRST_INPUT]
 
 
-@step
+@inlined
 def _margins(net: Net, sums: np.ndarray, i: int) -> Any:
     return load(sums, (len(sums) - 1, i)) * load(net.by_row, (LABEL, i))
 
 
-@step
+@inlined
 def _loss(margins: Any, settings: Settings) -> Any:
     short = settings.target - margins
     return where_above(short, 0, short) - where_above(short, settings.cap, short - settings.cap)
 
 
-@step
+@inlined
 def _sign(z: Any) -> Any:
     return with_sign_of(fill(1), z)
 
 
-@step
+@inlined
 def _combination(w: np.ndarray, j: int, units: np.ndarray, start: int, inputs: int, i: int) -> Any:
     """The sums that `w[j]` gives the rows from `i` on."""
     z = fill(0)
@@ -379,7 +379,7 @@ def _combination(w: np.ndarray, j: int, units: np.ndarray, start: int, inputs: i
     return z
 
 
-@step
+@inlined
 def _dot(a: np.ndarray, j: int, b: np.ndarray, k: int, n: int) -> float:
     sums = fill(0)
     for i in range(0, n, LANES):
@@ -387,19 +387,19 @@ def _dot(a: np.ndarray, j: int, b: np.ndarray, k: int, n: int) -> float:
     return np.float64(total(sums))
 
 
-@step
+@inlined
 def _add(a: np.ndarray, j: int, factor: float, b: np.ndarray, k: int, n: int) -> None:
     for i in range(0, n, LANES):
         store(a, (j, i), fma(load(b, (k, i)), factor, load(a, (j, i))))
 
 
-@step
+@inlined
 def _set(a: np.ndarray, j: int, factor: float, b: np.ndarray, k: int, n: int) -> None:
     for i in range(0, n, LANES):
         store(a, (j, i), factor * load(b, (k, i)))
 
 
-@step
+@inlined
 def _normalise(a: np.ndarray, j: int, n: int) -> float:
     """Returns the length that it had."""
     length = math.sqrt(_dot(a, j, a, j, n))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelings.compiled import routine, step
+from labelings.compiled import inlined, not_inlined
 from labelings.compiled.lanes import aligned_zeros, bit_count, padded
 from labelings.compiled.random import random_unit
 from labelings.compiled.vectors import clear, dot
@@ -41,7 +41,7 @@ def later_layers(shape: Shape, weights: np.ndarray) -> LaterLayers:
     return LaterLayers(n, np.cumsum([0, *widths]), weights, inputs, factor, np.zeros(len(factor)))
 
 
-@routine
+@not_inlined
 def output_at(later: LaterLayers, row: int, flipped: int) -> bool:
     """The network's label for a row, if the output of one first-layer neuron were `flipped`."""
     starts, inputs, weights, source, total = later.starts, later.inputs, later.weights, row, 0.0
@@ -56,14 +56,14 @@ def output_at(later: LaterLayers, row: int, flipped: int) -> bool:
     return total >= 0.0
 
 
-@routine
+@not_inlined
 def factorise(later: LaterLayers, columns: np.ndarray, last: int) -> None:
     """Factor G, from H's `columns` as sets of rows, taken in a cycle that ends at `last`."""
     for place in range(len(columns)):
         _factor_row(later, columns, last, place, columns[(last + 1 + place) % len(columns)])
 
 
-@routine
+@not_inlined
 def _factor_row(
     later: LaterLayers, columns: np.ndarray, last: int, place: int, labels: np.ndarray
 ) -> None:
@@ -80,7 +80,7 @@ def _factor_row(
     factor[place, place] = math.sqrt(later.rows + 1 - dot(factor, place, factor, place))
 
 
-@routine
+@not_inlined
 def log_prior(later: LaterLayers, columns: np.ndarray, j: int, labels: np.ndarray) -> float:
     """The second layer's log density, up to a constant, if neuron `j` gave these labels.
 
@@ -95,7 +95,7 @@ def log_prior(later: LaterLayers, columns: np.ndarray, j: int, labels: np.ndarra
     return total + (later.starts[2] - later.starts[1]) * math.log(later.factor[place, place])
 
 
-@routine
+@not_inlined
 def draw_from_prior(later: LaterLayers, layer: int, random: np.ndarray, out: np.ndarray) -> None:
     """Weights for a neuron of this layer. G must be factored with the ones last."""
     size = later.starts[layer] - later.starts[layer - 1] + 1
@@ -110,6 +110,6 @@ def draw_from_prior(later: LaterLayers, layer: int, random: np.ndarray, out: np.
             out[a] /= later.factor[a, a]
 
 
-@step
+@inlined
 def quantised(weight: float) -> float:
     return np.rint(weight / QUANTUM) * QUANTUM

@@ -16,7 +16,7 @@ from numba import uint64
 
 from labelings.arrangement.count.whitney import count_chambers
 from labelings.checks import MAX_RESULT_BYTES
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.bitsets import from_words, to_words, words_for
 from labelings.errors import TooLarge
 from labelings.networks.bitsets import fill_cells, half_of_the_chambers
@@ -240,7 +240,7 @@ def _try_all(
     return count
 
 
-@step
+@inlined
 def _next_combination(chosen: np.ndarray) -> None:
     j = len(chosen) - 1
     while j > 0 and chosen[j] + 1 == chosen[j - 1]:
@@ -260,7 +260,7 @@ def _merge(whole: _Set, count: int, words: np.ndarray, origins: np.ndarray) -> i
     return count
 
 
-@step
+@inlined
 def _is_new(found: _Set, place: int) -> bool:
     """Look up the labeling at `place`, and enter it if it is not there yet."""
     words, code = found.words, uint64(0)

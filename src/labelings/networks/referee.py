@@ -12,7 +12,7 @@ import flint
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import routine, step
+from labelings.compiled import inlined, not_inlined
 from labelings.compiled.callbacks import Callback, address_of, call_back
 from labelings.parallel import stop_if_asked
 from labelings.work import OPERATION, Work
@@ -30,7 +30,7 @@ def operations_in(work: Work) -> int:
     return round(min(work / OPERATION, 2**60))
 
 
-@routine
+@not_inlined
 def ask(desk: np.ndarray, question: int) -> int:
     """Once the kernel is halted an answer may be wrong, and its results are thrown away."""
     desk[_QUESTION], desk[_ANSWER] = question, _UNANSWERED
@@ -41,7 +41,7 @@ def ask(desk: np.ndarray, question: int) -> int:
     return desk[_ANSWER]
 
 
-@step
+@inlined
 def halted(desk: np.ndarray) -> bool:
     """Whether the kernel must return. Every loop that could be long asks this."""
     if desk[OPERATIONS] >= desk[_DUE] and not desk[_HALTED]:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from labelings.compiled import kernel, routine, stage, step
+from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
 from labelings.compiled.bitsets import bit_of, set_bit
 from labelings.compiled.random import random_below
 from labelings.compiled.references import by_reference
@@ -100,7 +100,7 @@ def search_each(
                 write_set(corners, path.at[depth, j], given.sets[i, j])
 
 
-@stage
+@inlined_before_typing
 def _meet_rival(corners: Corners, path: Path, sets: np.ndarray) -> int:
     """Build the rival's corners, try their rows first, and return their summed standing."""
     for j in range(len(sets)):
@@ -114,7 +114,7 @@ def _meet_rival(corners: Corners, path: Path, sets: np.ndarray) -> int:
     return limit
 
 
-@routine
+@not_inlined
 def _standing(corners: Corners, path: Path, c: int) -> int:
     """A power of 8 that rises with the corner's place among the rival's keys.
 
@@ -127,7 +127,7 @@ def _standing(corners: Corners, path: Path, c: int) -> int:
     return 1
 
 
-@stage
+@inlined_before_typing
 def _search(
     corners: Corners,
     tables: Tables,
@@ -164,7 +164,7 @@ def _search(
     return OPEN if left else NONE, 0, 0
 
 
-@stage
+@inlined_before_typing
 def _explore(
     corners: Corners,
     tables: Tables,
@@ -207,7 +207,7 @@ def _explore(
     return NONE, 0
 
 
-@step
+@inlined
 def _unforced_row(
     corners: Corners,
     tables: Tables,
@@ -237,7 +237,7 @@ def _unforced_row(
     return -1
 
 
-@step
+@inlined
 def _forced(
     corners: Corners, tables: Tables, path: Path, kind: int, depth: int, label: int, w: int
 ) -> Any:
@@ -255,13 +255,13 @@ def _forced(
     return forced
 
 
-@step
+@inlined
 def _wanted(branch: np.ndarray, depth: int, j: int) -> int:
     """The sign that the branch at `depth` demands of neuron `j`, or 0."""
     return (branch[depth, _NAMED] >> j & 1) * (2 * (branch[depth, _POSITIVE] >> j & 1) - 1)
 
 
-@step
+@inlined
 def _is_first_of_twins(branch: np.ndarray, depth: int, width: int) -> bool:
     """Neurons with equal roles and equal demands so far can swap, so one order of them will do."""
     twins = branch[depth, _TWINS]
@@ -277,7 +277,7 @@ def _is_first_of_twins(branch: np.ndarray, depth: int, width: int) -> bool:
     return True
 
 
-@stage
+@inlined_before_typing
 def _descend(corners: Corners, path: Path, depth: int, limit: int) -> bool:
     """Make the child for the branch at `depth`. False if infeasible or not below `limit`."""
     at, width, total = path.at, len(path.rivals), 0
@@ -302,7 +302,7 @@ def _descend(corners: Corners, path: Path, depth: int, limit: int) -> bool:
     return True
 
 
-@stage
+@inlined_before_typing
 def _restore(corners: Corners, branch: np.ndarray, depth: int, j: int, c: int) -> bool:
     """Raise corner `c` until it meets all of neuron `j`'s demands, starting with the newest."""
     level, met = depth, 0
@@ -316,7 +316,7 @@ def _restore(corners: Corners, branch: np.ndarray, depth: int, j: int, c: int) -
     return True
 
 
-@step
+@inlined
 def _shuffle(order: np.ndarray, state: np.ndarray) -> None:
     for place in range(len(order)):
         other = random_below(state, place + 1)
@@ -324,7 +324,7 @@ def _shuffle(order: np.ndarray, state: np.ndarray) -> None:
         order[other] = place
 
 
-@routine
+@not_inlined
 def _move_to_front(order: np.ndarray, e: int) -> None:
     moving, place = e, 0
     while order[place] != e:

@@ -26,7 +26,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from labelings.compiled import kernel, routine, stage, step
+from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
 from labelings.compiled.bitsets import WORD, bit_of, lowest_bit, set_bit
 from labelings.compiled.lanes import bit_count
 from labelings.compiled.random import random_below, random_unit
@@ -151,13 +151,13 @@ def sweep(
 # The flaws.
 
 
-@step
+@inlined
 def _output(slicer: Slicer, row: int, flipped: int) -> bool:
     slicer.corners.bases.desk[OPERATIONS] += slicer.pass_operations
     return output_at(slicer.later, row, flipped)
 
 
-@routine
+@not_inlined
 def _list_checks(slicer: Slicer, skipped: int) -> int:
     """List the members and the unsure rows of all neurons but one. Return their number."""
     state, checks, count = slicer.state, slicer.room.checks, 0
@@ -173,7 +173,7 @@ def _list_checks(slicer: Slicer, skipped: int) -> int:
     return count
 
 
-@step
+@inlined
 def _add_check(checks: np.ndarray, count: int, neuron: int, row: int, must_decide: bool) -> int:
     """A row of -1 is an empty place, and adds none."""
     checks[count, _NEURON], checks[count, _ROW] = neuron, row
@@ -181,7 +181,7 @@ def _add_check(checks: np.ndarray, count: int, neuron: int, row: int, must_decid
     return count + (row >= 0)
 
 
-@routine
+@not_inlined
 def _flaws(slicer: Slicer, checks: int, ceiling: float) -> int:
     """Counting stops past the ceiling."""
     flaws, listed = 0, slicer.room.checks
@@ -194,7 +194,7 @@ def _flaws(slicer: Slicer, checks: int, ceiling: float) -> int:
     return flaws
 
 
-@step
+@inlined
 def _slack(slicer: Slicer) -> float:
     """How far a slice's level is below the present weight, on a logarithmic scale."""
     return -math.log(1.0 - random_unit(slicer.random))
@@ -203,14 +203,14 @@ def _slack(slicer: Slicer) -> float:
 # Moving a first-layer neuron. The other neurons' flaws are a sum over its labels.
 
 
-@routine
+@not_inlined
 def _copy_inputs(slicer: Slicer, j: int) -> None:
     labels, inputs = slicer.state.labels[j], slicer.later.inputs
     for row in range(slicer.later.rows):
         inputs[row, j] = 2.0 * bit_of(labels, row) - 1.0
 
 
-@routine
+@not_inlined
 def _price_rows(slicer: Slicer, j: int) -> int:
     """Fill `decisive` and `prices`, and return how many of those there are."""
     room, inputs, priced = slicer.room, slicer.later.inputs, 0
@@ -233,7 +233,7 @@ def _price_rows(slicer: Slicer, j: int) -> int:
     return priced
 
 
-@stage
+@inlined_before_typing
 def _move_set(slicer: Slicer, j: int, priced: int, beta: float, gamma: float) -> None:
     corners, state, room, random = slicer.corners, slicer.state, slicer.room, slicer.random
     leaving, places = _empty_a_place(slicer, j)
@@ -269,7 +269,7 @@ def _move_set(slicer: Slicer, j: int, priced: int, beta: float, gamma: float) ->
         point = room.points[random_below(random, count)]
 
 
-@stage
+@inlined_before_typing
 def _empty_a_place(slicer: Slicer, j: int) -> tuple[Any, int]:
     """Return the row that leaves, and how many places are then empty. Those count as rows n, ….
 
@@ -285,7 +285,7 @@ def _empty_a_place(slicer: Slicer, j: int) -> tuple[Any, int]:
     return leaving, len(members) - 1 - size
 
 
-@routine
+@not_inlined
 def _list_points(slicer: Slicer, leaving: int, places: int, beta: float) -> int:
     """A row that would be a flaw is listed with the chance exp(−β), in place of that weight."""
     room, rows, chance, count = slicer.room, slicer.later.rows, math.exp(-beta), 0
@@ -300,7 +300,7 @@ def _list_points(slicer: Slicer, leaving: int, places: int, beta: float) -> int:
     return 2 * count
 
 
-@step
+@inlined
 def _point_of(slicer: Slicer, e: int) -> Any:
     """Where row `e` crosses the circle of the two greatest terms. Any fixed order is valid."""
     corners, position = slicer.corners, 0.0
@@ -313,7 +313,7 @@ def _point_of(slicer: Slicer, e: int) -> Any:
     return np.int64(position * 2.0 ** (_SIDE_BIT - _ROW_BITS - 1)) << _ROW_BITS | e
 
 
-@step
+@inlined
 def _keep_arc(points: np.ndarray, count: int, present: int, ahead: int, behind: int) -> int:
     kept = 0
     for k in range(count):
@@ -322,7 +322,7 @@ def _keep_arc(points: np.ndarray, count: int, present: int, ahead: int, behind: 
     return kept
 
 
-@stage
+@inlined_before_typing
 def _label_offer(slicer: Slicer, point: int) -> bool:
     """Fill `offered` and `offered_unsure`. False if the point's row depends on the kept ones."""
     corners, room, e = slicer.corners, slicer.room, point & (1 << _ROW_BITS) - 1
@@ -339,7 +339,7 @@ def _label_offer(slicer: Slicer, point: int) -> bool:
     return True
 
 
-@routine
+@not_inlined
 def _offer_energy(slicer: Slicer, j: int, priced: int, beta: float, gamma: float) -> float:
     """Up to a constant, and without the neuron's own members. It fills `offered_outputs`."""
     room = slicer.room
@@ -354,19 +354,19 @@ def _offer_energy(slicer: Slicer, j: int, priced: int, beta: float, gamma: float
     return beta * flaws + gamma * rows_to_mend(slicer.costs, room.offered_outputs)
 
 
-@step
+@inlined
 def _offer_prior(slicer: Slicer, j: int) -> float:
     slicer.corners.bases.desk[OPERATIONS] += _prior_operations(slicer)
     return log_prior(slicer.later, slicer.state.labels, j, slicer.room.offered)
 
 
-@step
+@inlined
 def _prior_operations(slicer: Slicer) -> int:
     width, words = slicer.state.labels.shape
     return width * (15 + words // 2 + width // 8 + slicer.later.starts[2] - width)
 
 
-@routine
+@not_inlined
 def _adopt_offer(corners: Corners, state: State, j: int, labels: np.ndarray) -> None:
     write_set(corners, _OFFER, state.sets[j])
     for place in range(state.flags.shape[1]):
@@ -379,7 +379,7 @@ def _adopt_offer(corners: Corners, state: State, j: int, labels: np.ndarray) -> 
 # Moving the later layers.
 
 
-@routine
+@not_inlined
 def _move_later_weights(slicer: Slicer, beta: float, gamma: float) -> None:
     later, checks = slicer.later, _list_checks(slicer, NO_NEURON)
     factorise(later, slicer.state.labels, np.int64(len(slicer.state.sets)))
@@ -391,7 +391,7 @@ def _move_later_weights(slicer: Slicer, beta: float, gamma: float) -> None:
                 energy = _move_on_ellipse(slicer, neuron, checks, beta, gamma, energy)
 
 
-@stage
+@inlined_before_typing
 def _move_on_ellipse(
     slicer: Slicer, neuron: int, checks: int, beta: float, gamma: float, energy: float
 ) -> float:
@@ -411,7 +411,7 @@ def _move_on_ellipse(
         angle = behind + (ahead - behind) * random_unit(slicer.random)
 
 
-@routine
+@not_inlined
 def _energy(slicer: Slicer, checks: int, beta: float, gamma: float, ceiling: float) -> float:
     """Or infinity, once it is sure to be past the ceiling."""
     costs, outputs, most = slicer.costs, slicer.room.offered_outputs, ceiling / beta + 1e-6

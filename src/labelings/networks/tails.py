@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.compiled import step
+from labelings.compiled import inlined
 from labelings.errors import TooLarge
 from labelings.networks.listing import WIDEST, Tail, tail_of
 from labelings.networks.weights import codes_of
@@ -112,13 +112,13 @@ def _implicants(tables: np.ndarray, halves: np.ndarray) -> tuple[np.ndarray, np.
     return masks[np.argsort(~minimal, axis=2, kind="stable")[:, :, : counts.max()]], counts
 
 
-@step
+@inlined
 def with_input_negated(tables: Tables, table: int, j: int) -> int:
     shift = 1 << (len(tables.halves) - 1 - j)
     return (table & tables.halves[j, 0]) << shift | (table & tables.halves[j, 2]) >> shift
 
 
-@step
+@inlined
 def with_inputs_in_order(tables: Tables, table: int, order: np.ndarray) -> int:
     """The tail whose input `i` does what this one's input `order[i]` does."""
     width, result = len(tables.halves), 0
@@ -130,13 +130,13 @@ def with_inputs_in_order(tables: Tables, table: int, order: np.ndarray) -> int:
     return result
 
 
-@step
+@inlined
 def as_kept(tables: Tables, table: int) -> int:
     """The table or its negative, whichever gives the top code 1."""
     return max(table, table ^ tables.halves[0, 1])
 
 
-@step
+@inlined
 def is_tail(tables: Tables, table: int) -> bool:
     kept, low, high = as_kept(tables, table), 0, len(tables.tables) - 1
     while low < high:

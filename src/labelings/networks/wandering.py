@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.compiled import kernel, routine, stage, step
+from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
 from labelings.compiled.random import random_below, random_unit
 from labelings.compiled.references import by_reference
 from labelings.networks.corners import (
@@ -100,7 +100,7 @@ def wander(
     return penalty, recorded
 
 
-@stage
+@inlined_before_typing
 def _load(walker: Walker, table: int, sets: np.ndarray) -> int:
     corners, at = walker.corners, walker.outputs.at
     for j in range(len(at)):
@@ -111,7 +111,7 @@ def _load(walker: Walker, table: int, sets: np.ndarray) -> int:
     return _loose_members(walker, table, _NO_CORNER, math.inf) + _row_penalty(walker, table)
 
 
-@stage
+@inlined_before_typing
 def _move_neuron(walker: Walker, j: int, table: int, penalty: int) -> tuple[int, int]:
     corners, at, state = walker.corners, walker.outputs.at, walker.state
     rank, rows, emptied = len(corners.axes), len(corners.axis_of) - 1, walker.spare[0]
@@ -151,7 +151,7 @@ def _move_neuron(walker: Walker, j: int, table: int, penalty: int) -> tuple[int,
     return table, penalty
 
 
-@stage
+@inlined_before_typing
 def _move_tail(walker: Walker, table: int, penalty: int) -> tuple[int, int]:
     """The cells must be those of the present corners."""
     tables, state, kind = walker.tables, walker.state, random_below(walker.state, 8)
@@ -167,14 +167,14 @@ def _move_tail(walker: Walker, table: int, penalty: int) -> tuple[int, int]:
     return (offered, new) if new <= ceiling else (table, penalty)
 
 
-@step
+@inlined
 def _ceiling(walker: Walker, penalty: int) -> float:
     """Metropolis's rule, as the greatest penalty that the next offer may have."""
     walker.corners.bases.desk[OPERATIONS] += 30
     return penalty - math.log(1.0 - random_unit(walker.state)) / walker.beta
 
 
-@routine
+@not_inlined
 def _copies(corners: Corners, at: np.ndarray, j: int, c: int) -> int:
     """How often the set of corner `c` would occur if neuron `j` had it."""
     copies = 1
@@ -183,7 +183,7 @@ def _copies(corners: Corners, at: np.ndarray, j: int, c: int) -> int:
     return copies
 
 
-@routine
+@not_inlined
 def _loose_members(walker: Walker, table: int, unlabelled: int, ceiling: float) -> int:
     """The members at which their neuron does not decide. Counting stops past `ceiling`."""
     corners, at, loose = walker.corners, walker.outputs.at, 0
@@ -197,7 +197,7 @@ def _loose_members(walker: Walker, table: int, unlabelled: int, ceiling: float) 
     return loose
 
 
-@routine
+@not_inlined
 def _is_loose(walker: Walker, table: int, j: int, e: int, unlabelled: int) -> bool:
     corners, at, codes = walker.corners, walker.outputs.at, decisive_codes(walker.tables, table, j)
     for other in range(len(at)):
@@ -209,7 +209,7 @@ def _is_loose(walker: Walker, table: int, j: int, e: int, unlabelled: int) -> bo
     return codes == 0
 
 
-@routine
+@not_inlined
 def _row_penalty(walker: Walker, table: int) -> int:
     outputs, costs = walker.outputs, walker.costs
     walker.corners.bases.desk[OPERATIONS] += outputs.cells.size + len(costs.cheap_costs)

@@ -16,7 +16,7 @@ import numpy as np
 
 from labelings.arrangement.coordinates import greedy_coordinates
 from labelings.arrangement.geometry import Geometry, select_rows
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.random import random_state, random_unit
 from labelings.errors import warn
 from labelings.exact.projection import (
@@ -137,7 +137,7 @@ def _descend(
     return surprise
 
 
-@step
+@inlined
 def _weigh_children(
     columns: np.ndarray,
     dimension: int,
@@ -173,7 +173,7 @@ def _weigh_children(
             log_scale += math.log(_LARGE)
 
 
-@step
+@inlined
 def _pick(logs: np.ndarray, count: int, state: np.ndarray) -> tuple[int, float]:
     """An index in proportion to exp(logs), and the log of its chance."""
     top, total = 0.0, 0.0

@@ -13,7 +13,7 @@ import numpy as np
 from labelings.arrangement.geometry import Geometry
 from labelings.checks import fits_in_memory
 from labelings.combinatorics import binomial_sum
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import aligned_zeros
 from labelings.exact.projection import (
     Scratch,
@@ -168,7 +168,7 @@ def _walk(
             counts[depth + 3] += _leaves_below(stack, scratch, depth + 1, count)
 
 
-@step
+@inlined
 def _leaves_below(stack: Stack, scratch: Scratch, depth: int, count: int) -> int:
     """The grandchildren of a node of dimension 3."""
     columns, divisor, leaves = stack.columns[depth], stack.divisors[depth], 0
@@ -181,7 +181,7 @@ def _leaves_below(stack: Stack, scratch: Scratch, depth: int, count: int) -> int
     return leaves
 
 
-@step
+@inlined
 def _note(stack: Stack, size: int, counts: np.ndarray, subsets: np.ndarray, written: int) -> int:
     counts[size] += 1
     for k in range(subsets.shape[1] if len(subsets) else 0):

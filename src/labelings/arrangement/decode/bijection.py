@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labelings.arrangement.decode.sign_forest import Links, make_root, write_labels
-from labelings.compiled import kernel, step, step_by_type
+from labelings.compiled import inlined, inlined_by_type, kernel
 from labelings.exact.patterns import Pattern, match, prove, sign_by_pattern
 from labelings.exact.tableau import Rows, Tableau, hold, sign
 
@@ -103,14 +103,14 @@ def decode_sparse(
                     flags[i, k] = tableau.holder[parts.by_priority[k]]
 
 
-@step_by_type
+@inlined_by_type
 def _sign(rows: Rows, tableau: Tableau, pattern: Pattern | None, e: int, slot: int) -> int:
     if pattern is None:
         return sign(rows, tableau, e, slot)
     return sign_by_pattern(rows, tableau, pattern, e, slot)
 
 
-@step
+@inlined
 def _link_independent_rows(subset: np.ndarray, links: Links, flag: np.ndarray) -> None:
     for e in range(len(flag)):
         make_root(links, e, 1)
@@ -120,7 +120,7 @@ def _link_independent_rows(subset: np.ndarray, links: Links, flag: np.ndarray) -
             make_root(links, subset[k], -1)
 
 
-@step
+@inlined
 def _link(rows: Rows, tableau: Tableau, parts: Parts, subset: np.ndarray, links: Links) -> bool:
     """Link every row, or return False if the subset is not NBC."""
     n, holder = len(links.anchor), tableau.holder
@@ -143,7 +143,7 @@ def _link(rows: Rows, tableau: Tableau, parts: Parts, subset: np.ndarray, links:
     return True
 
 
-@step
+@inlined
 def _link_outside_row(
     rows: Rows, tableau: Tableau, parts: Parts, links: Links, e: int, met: int
 ) -> bool:
@@ -157,7 +157,7 @@ def _link_outside_row(
     return False
 
 
-@step
+@inlined
 def _link_basis_row(
     rows: Rows, tableau: Tableau, parts: Parts, links: Links, slot: int, lowest: int
 ) -> None:
@@ -184,7 +184,7 @@ def _link_basis_row(
     parts.of_slot[slot] = least
 
 
-@step
+@inlined
 def sort_slots(holder: np.ndarray, by_row: np.ndarray) -> None:
     for slot in range(len(holder)):
         earlier = 0
@@ -193,7 +193,7 @@ def sort_slots(holder: np.ndarray, by_row: np.ndarray) -> None:
         by_row[earlier] = slot
 
 
-@step
+@inlined
 def insert_by_priority(part: np.ndarray, by_priority: np.ndarray, met: int, slot: int) -> None:
     k = met
     while k > 0 and part[by_priority[k - 1]] < part[slot]:
@@ -202,7 +202,7 @@ def insert_by_priority(part: np.ndarray, by_priority: np.ndarray, met: int, slot
     by_priority[k] = slot
 
 
-@step
+@inlined
 def _contains(subset: np.ndarray, e: int) -> bool:
     found = False
     for k in range(len(subset)):

@@ -14,7 +14,7 @@ import numpy as np
 from labelings.arrangement.decode.bijection import insert_by_priority, sort_slots
 from labelings.arrangement.decode.decoder import Chambers
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.bitsets import WORD, bit_of, lowest_bit, packed_place, words_for
 from labelings.compiled.lanes import WIDTH, above, aligned_zeros, load, padded, store
 from labelings.exact.residues import cross
@@ -109,7 +109,7 @@ def _decode(
             packed[i, byte] = bits
 
 
-@step
+@inlined
 def _load_basis(tableaux: _Tableaux, subset: np.ndarray, raisers: np.ndarray) -> None:
     """Enter row 0, the members, and the earliest rows that raise the rank, reusing what is held."""
     next_raiser = 1
@@ -124,7 +124,7 @@ def _load_basis(tableaux: _Tableaux, subset: np.ndarray, raisers: np.ndarray) ->
             tableaux.entered[depth], tableaux.entered[depth + 1] = e, FREE
 
 
-@step
+@inlined
 def _free_slot_for(tableaux: _Tableaux, depth: int, e: int) -> int:
     found = -1
     for slot in range(tableaux.holders.shape[1]):
@@ -133,7 +133,7 @@ def _free_slot_for(tableaux: _Tableaux, depth: int, e: int) -> int:
     return found
 
 
-@step
+@inlined
 def _pivot(tableaux: _Tableaux, depth: int, e: int, slot: int) -> None:
     """One step of Bareiss's elimination, signed so that the determinant stays positive."""
     entries, reciprocal = tableaux.entries, 1.0 / tableaux.determinants[depth]
@@ -151,7 +151,7 @@ def _pivot(tableaux: _Tableaux, depth: int, e: int, slot: int) -> None:
     tableaux.holders[depth + 1, slot] = e
 
 
-@step
+@inlined
 def _read_signs(entries: np.ndarray, sets: _RowSets) -> None:
     for slot in range(len(entries)):
         for w in range(sets.positive.shape[1]):
@@ -164,7 +164,7 @@ def _read_signs(entries: np.ndarray, sets: _RowSets) -> None:
             sets.linked[slot, w] = sets.chamber[w] = 0
 
 
-@step
+@inlined
 def _sign_rows(sets: _RowSets, slots: _Slots, holder: np.ndarray, subset: np.ndarray) -> None:
     """Take each basis row in order, and then the rows outside the basis that follow it."""
     sort_slots(holder, slots.by_row)
@@ -186,7 +186,7 @@ def _sign_rows(sets: _RowSets, slots: _Slots, holder: np.ndarray, subset: np.nda
         _sign_outside_rows(sets, slots, met + 1, b + 1, stop)
 
 
-@step
+@inlined
 def _anchor_of_basis_row(sets: _RowSets, slots: _Slots, met: int, slot: int) -> int:
     """The earliest linked row of the least part that involves `slot`, as `part << 32 | row`."""
     least = _NO_ROW
@@ -199,7 +199,7 @@ def _anchor_of_basis_row(sets: _RowSets, slots: _Slots, met: int, slot: int) -> 
     return least
 
 
-@step
+@inlined
 def _sign_outside_rows(sets: _RowSets, slots: _Slots, met: int, start: int, stop: int) -> None:
     """Each row from `start` to `stop - 1` follows the first slot, by priority, that it involves."""
     for w in range(sets.linked.shape[1]):
@@ -212,6 +212,6 @@ def _sign_outside_rows(sets: _RowSets, slots: _Slots, met: int, start: int, stop
             left ^= rows
 
 
-@step
+@inlined
 def _rows_below(count: int) -> int:
     return -1 if count >= WORD else (1 << max(count, 0)) - 1

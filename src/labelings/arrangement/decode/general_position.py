@@ -28,7 +28,7 @@ from labelings.arrangement.decode.rays import (
     solve,
 )
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.bitsets import WORD, lowest_bit, packed_place, set_bit, words_for
 from labelings.compiled.lanes import above, aligned_zeros, filler, fma, loader, magnitude, padded
 from labelings.compiled.vectors import dot
@@ -184,7 +184,7 @@ def _complete(subset: np.ndarray, side: int, batch: Batch, k: int, flag: np.ndar
     return follower
 
 
-@step
+@inlined
 def _gather(
     unit: np.ndarray, flag: np.ndarray, follower: int, given: np.ndarray, lane: int
 ) -> None:
@@ -195,7 +195,7 @@ def _gather(
             given[j, i, np.uint32(lane)] = unit[e, i]
 
 
-@step
+@inlined
 def _read_lane(systems: Systems, lane: int, batch: Batch, k: int) -> bool:
     """Take the ray, and the signs of the later basis rows. False if one of those is not proved."""
     rank, vectors = systems.given.shape[1], systems.vectors
@@ -215,7 +215,7 @@ def _read_lane(systems: Systems, lane: int, batch: Batch, k: int) -> bool:
     return proved
 
 
-@step
+@inlined
 def _label_in_float32(
     panels: Panels, batch: Batch, size: int, halves: np.ndarray, start: int
 ) -> None:
@@ -236,7 +236,7 @@ def _label_in_float32(
                 batch.panel_doubts[place, panel] = live & ~sure
 
 
-@step
+@inlined
 def _settle(panels: Panels, batch: Batch, k: int, flag: np.ndarray, words: np.ndarray) -> bool:
     """Label the basis rows, and in float64 those that float32 left open. False if any stays so."""
     doubts = batch.doubts[k]
@@ -259,7 +259,7 @@ def _settle(panels: Panels, batch: Batch, k: int, flag: np.ndarray, words: np.nd
     return True
 
 
-@step
+@inlined
 def _sign_in_float64(unit: np.ndarray, batch: Batch, k: int, flag: np.ndarray, e: int) -> int:
     for j in range(len(flag)):
         if flag[j] == e:

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import (
     above,
     aligned_zeros,
@@ -76,7 +76,7 @@ def solve(systems: Systems, product_error: float) -> int:
     return sound & above(on_leader, ray_error)
 
 
-@step
+@inlined
 def _product(a: np.ndarray, j: int, b: np.ndarray, k: int, start: int) -> Any:
     value = fill(0.0)
     for i in range(start, a.shape[1]):
@@ -84,7 +84,7 @@ def _product(a: np.ndarray, j: int, b: np.ndarray, k: int, start: int) -> Any:
     return value
 
 
-@step
+@inlined
 def _reflect(systems: Systems, k: int, target: np.ndarray, j: int) -> None:
     """Apply reflector `k` to `target[j]`."""
     factored = systems.factored
@@ -93,7 +93,7 @@ def _reflect(systems: Systems, k: int, target: np.ndarray, j: int) -> None:
         store(target, (j, i, 0), fma(load(factored, (k, i, 0)), amount, load(target, (j, i, 0))))
 
 
-@step
+@inlined
 def _factor(systems: Systems) -> None:
     factored, rank = systems.factored, systems.given.shape[1]
     for j in range(rank + 1):
@@ -109,7 +109,7 @@ def _factor(systems: Systems) -> None:
             store(systems.vectors, (_SCALE, j, 0), -1.0 / (length * (head + length)))
 
 
-@step
+@inlined
 def _inverse_bound(systems: Systems) -> Any:
     vectors, rank = systems.vectors, systems.given.shape[1]
     for i in range(rank - 1, -1, -1):
@@ -121,7 +121,7 @@ def _inverse_bound(systems: Systems) -> Any:
     return root(_product(vectors, _GROWTH, vectors, _GROWTH, 0))
 
 
-@step
+@inlined
 def _ray(systems: Systems) -> tuple[Any, Any]:
     """Take the last column of Q. Return its residual's length and its product with the leader."""
     vectors, rank = systems.vectors, systems.given.shape[1]
@@ -138,7 +138,7 @@ def _ray(systems: Systems) -> tuple[Any, Any]:
     return root(squares), _product(systems.given, rank - 1, vectors, RAY, 0)
 
 
-@step
+@inlined
 def _coefficients(systems: Systems) -> tuple[Any, Any]:
     """Substitute back. Return the residual's length and the sum of the coefficients' sizes."""
     vectors, rank = systems.vectors, systems.given.shape[1]
@@ -153,7 +153,7 @@ def _coefficients(systems: Systems) -> tuple[Any, Any]:
     return root(squares), size
 
 
-@step
+@inlined
 def _remainder(matrix: np.ndarray, vectors: np.ndarray, i: int, start: int) -> Any:
     """Entry `i` of the last column, less the columns from `start` on times their coefficients."""
     rank, value = matrix.shape[1], fill(0.0)

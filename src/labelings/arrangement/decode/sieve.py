@@ -14,7 +14,7 @@ import numpy as np
 from labelings.arrangement.decode.bit_parallel import bit_parallel_work, decode_in_order
 from labelings.arrangement.decode.decoder import Chambers
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import (
     above,
     aligned_zeros,
@@ -108,7 +108,7 @@ def _sift(
             is_nbc[start + lane] = is_independent and not _spans_earlier_row(columns, lanes, lane)
 
 
-@step
+@inlined
 def _sort_falling(members: np.ndarray) -> None:
     for k in range(1, len(members)):
         for j in range(k, 0, -1):
@@ -118,7 +118,7 @@ def _sort_falling(members: np.ndarray) -> None:
             store(members, (j, 0), after - excess)
 
 
-@step
+@inlined
 def _eliminate(rows: np.ndarray, lanes: _Lanes) -> None:
     """Make each dual vanish on the members before its place. A zero row changes no span."""
     duals, products, rank = lanes.duals, lanes.products, len(lanes.duals)
@@ -141,7 +141,7 @@ def _eliminate(rows: np.ndarray, lanes: _Lanes) -> None:
     store(lanes.defect, (0, 0), defect)
 
 
-@step
+@inlined
 def _multiply_by_member(rows: np.ndarray, lanes: _Lanes, k: int) -> None:
     rank = len(lanes.duals)
     for lane in range(_SUBSETS):
@@ -156,7 +156,7 @@ def _multiply_by_member(rows: np.ndarray, lanes: _Lanes, k: int) -> None:
         store(lanes.products, (j, 0), value)
 
 
-@step
+@inlined
 def _swap_in_pivot(lanes: _Lanes, k: int) -> Any:
     """Bring to place `k` a dual whose product is not zero, if there is one. Return that product."""
     duals, pivot = lanes.duals, load(lanes.products, (k, 0))
@@ -174,7 +174,7 @@ def _swap_in_pivot(lanes: _Lanes, k: int) -> Any:
     return pivot
 
 
-@step
+@inlined
 def _spans_earlier_row(columns: np.ndarray, lanes: _Lanes, lane: int) -> bool:
     """Go through the rows in blocks. `inside` holds those outside the subset in a falling span."""
     rank = len(columns)
@@ -194,7 +194,7 @@ def _spans_earlier_row(columns: np.ndarray, lanes: _Lanes, lane: int) -> bool:
     return False
 
 
-@step
+@inlined
 def _clipped(place: float) -> Any:
     """A shift that a word can take, and that is past the block if `place` is."""
     return min(max(np.int64(place), 0), _ROWS + 1)

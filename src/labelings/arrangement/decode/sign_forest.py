@@ -13,7 +13,7 @@ import numpy as np
 
 from labelings.arrangement.decode.fine_signs import coefficient_signs
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.exact.tableau import UNKNOWN
 
 ROOT = -1
@@ -60,7 +60,7 @@ def write_labels(links: Links, side: int, out: np.ndarray) -> bool:
     return True
 
 
-@step
+@inlined
 def make_root(links: Links, e: int, sign: int) -> None:
     links.anchor[e], links.factor[e] = ROOT, sign
 

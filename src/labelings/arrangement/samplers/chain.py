@@ -14,7 +14,7 @@ import numpy as np
 from labelings.arrangement.decode.decoder import Decoder
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.samplers.uniform import batch_of, random_sides
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.random import random_below, random_state
 from labelings.compiled.vectors import set_multiple
 from labelings.exact.tableau import (
@@ -130,7 +130,7 @@ def _advance(
             _list_members(tableau.holder, subsets[now // steps])
 
 
-@step
+@inlined
 def _add_if_nbc(rows: Rows, tableau: Tableau, added: int) -> bool:
     """Enter a row into an NBC set. Only an earlier row whose circuit it closes can spoil it."""
     slot = free_slot_for(rows, tableau, added)
@@ -143,7 +143,7 @@ def _add_if_nbc(rows: Rows, tableau: Tableau, added: int) -> bool:
     return True
 
 
-@step
+@inlined
 def _needs_earlier_slot(rows: Rows, tableau: Tableau, e: int) -> bool:
     """Whether row `e` lies outside the span of the members after it. `FREE` is below every row."""
     for slot in range(len(tableau.holder)):
@@ -152,7 +152,7 @@ def _needs_earlier_slot(rows: Rows, tableau: Tableau, e: int) -> bool:
     return False
 
 
-@step
+@inlined
 def _random_member(holder: np.ndarray, low: int, high: int, state: np.ndarray) -> tuple[int, int]:
     """The slot of a uniform member within the window, and how many there are."""
     inside = 0
@@ -166,7 +166,7 @@ def _random_member(holder: np.ndarray, low: int, high: int, state: np.ndarray) -
     return -1, 0
 
 
-@step
+@inlined
 def _list_members(holder: np.ndarray, members: np.ndarray) -> None:
     size = 0
     for slot in range(len(holder)):
@@ -176,7 +176,7 @@ def _list_members(holder: np.ndarray, members: np.ndarray) -> None:
         members[k] = -1
 
 
-@step
+@inlined
 def _copy(source: Tableau, target: Tableau) -> None:
     for layer in range(len(source.duals)):
         for slot in range(len(source.holder)):

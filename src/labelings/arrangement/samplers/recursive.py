@@ -20,7 +20,7 @@ from labelings.arrangement.decode.sign_forest import (
 )
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.samplers.uniform import batch_of, chunk_size
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import padded
 from labelings.compiled.random import random_below, random_state
 from labelings.exact.projection import Scratch, group_parallel, keep_first, project, scratch_for
@@ -160,7 +160,7 @@ def _step_off(
     return -1
 
 
-@step
+@inlined
 def _link_to_flag(
     rows: Rows, tableau: Tableau, links: Links, flag: np.ndarray, slots: np.ndarray
 ) -> None:

@@ -21,7 +21,7 @@ from numba import uint64
 
 from labelings.arrangement.count.symmetry.images import Chain, move_to_image
 from labelings.arrangement.count.symmetry.quotient import Quotient, take_quotient, write_basis
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 
 
 class Shares(NamedTuple):
@@ -80,7 +80,7 @@ def raise_flats(
     return written, rows
 
 
-@step
+@inlined
 def _set_priorities(weights: np.ndarray, members: np.ndarray, priorities: np.ndarray) -> None:
     for e in range(len(weights)):
         priorities[e] = 0
@@ -89,7 +89,7 @@ def _set_priorities(weights: np.ndarray, members: np.ndarray, priorities: np.nda
             priorities[e] += weights[member, e]
 
 
-@step
+@inlined
 def _join(quotient: Quotient, size: int, first: int, joined: np.ndarray) -> int:
     """List the flat's rows, and then the class at the place `first`. Returns their number."""
     for k in range(size):
@@ -101,7 +101,7 @@ def _join(quotient: Quotient, size: int, first: int, joined: np.ndarray) -> int:
     return size
 
 
-@step
+@inlined
 def _of_greatest_priority(
     weights: np.ndarray, priorities: np.ndarray, rows: np.ndarray, size: int
 ) -> tuple[int, int]:

@@ -11,7 +11,7 @@ import numpy as np
 from numba import uint64
 
 from labelings.arrangement.count.symmetry.search import Group, orbit_labels
-from labelings.compiled import step
+from labelings.compiled import inlined
 from labelings.compiled.lanes import WIDTH, above, aligned_zeros, fill, fma, load, padded, store
 from labelings.parallel import stop_if_asked
 
@@ -95,7 +95,7 @@ def _movers_to(fixed: int, elements: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return place, movers
 
 
-@step
+@inlined
 def move_to_image(chain: Chain, members: np.ndarray, room: np.ndarray) -> None:
     """At each link, apply a mover that gives the members the least score.
 
@@ -119,7 +119,7 @@ def move_to_image(chain: Chain, members: np.ndarray, room: np.ndarray) -> None:
             members[k] = chain.movers[best, members[k]]
 
 
-@step
+@inlined
 def _refine(
     pairs: np.ndarray, members: np.ndarray, size: int, colours: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -132,7 +132,7 @@ def _refine(
         colours[k] = _colour(np.int64(sums[k]))
 
 
-@step
+@inlined
 def _colour(value: int) -> float:
     """A hash of 16 bits."""
     word = uint64(value) * uint64(0x9E3779B97F4A7C15)
@@ -140,7 +140,7 @@ def _colour(value: int) -> float:
     return 1.0 + np.int64(word >> uint64(48))
 
 
-@step
+@inlined
 def _best_for_a_member(chain: Chain, link: int, members: np.ndarray, colours: np.ndarray) -> int:
     """Among the movable members of the greatest colour. -1 if none is movable."""
     mover_of, greatest, best, least = chain.mover_of[link], 0.0, -1, np.inf
@@ -157,7 +157,7 @@ def _best_for_a_member(chain: Chain, link: int, members: np.ndarray, colours: np
     return best
 
 
-@step
+@inlined
 def _best_mover(chain: Chain, link: int, members: np.ndarray, size: int, room: np.ndarray) -> int:
     best, least = 0, np.inf
     for first in range(chain.starts[link], chain.starts[link + 1], WIDTH):

@@ -16,7 +16,7 @@ from numba import uint64
 
 from labelings.arrangement.count.symmetry.flats import Flats, Shares
 from labelings.arrangement.count.symmetry.quotient import Quotient, take_quotient
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import (
     WIDTH,
     aligned_zeros,
@@ -73,7 +73,7 @@ def finish_flats(
     return pairs
 
 
-@step
+@inlined
 def _add_to_sums(d: np.ndarray, pencil: Pencil, primes: int, own: int, lines: int) -> None:
     """For a point of size `own`. Floats add under 2²⁰ terms below 2³¹, which is exact."""
     for j in range(0, primes, WIDTH):
@@ -89,7 +89,7 @@ def _add_to_sums(d: np.ndarray, pencil: Pencil, primes: int, own: int, lines: in
         pencil.totals[name] = 0
 
 
-@step
+@inlined
 def _keep_points(quotient: Quotient, count: int) -> int:
     """Move one row of each class to the front, with its size."""
     points = 0
@@ -101,7 +101,7 @@ def _keep_points(quotient: Quotient, count: int) -> int:
     return points
 
 
-@step
+@inlined
 def _has_exact_slopes(moduli: np.ndarray, plane: np.ndarray, points: int, divisor: float) -> bool:
     """Whether slopes are fractions with terms below 2²⁵, no two of which round to one float."""
     largest = 0.0
@@ -111,7 +111,7 @@ def _has_exact_slopes(moduli: np.ndarray, plane: np.ndarray, points: int, diviso
     return moduli[0] == 0.0 and largest < 2.0**25 and largest**2 < 2.0**24 * abs(divisor)
 
 
-@step
+@inlined
 def _lines_by_slope(quotient: Quotient, pencil: Pencil, i: int) -> int:
     """Name each line by its slope's place in a hash table. Returns the number of lines."""
     plane, keys, slopes = quotient.rows, quotient.scratch.keys, quotient.scratch.key_bits
@@ -140,7 +140,7 @@ def _lines_by_slope(quotient: Quotient, pencil: Pencil, i: int) -> int:
     return lines
 
 
-@step
+@inlined
 def _lines_by_projection(quotient: Quotient, pencil: Pencil, i: int, divisor: float) -> int:
     """Name each line by its earliest point."""
     moduli, scratch = quotient.moduli, quotient.scratch

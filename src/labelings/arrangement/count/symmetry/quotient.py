@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import WIDTH, above, aligned_zeros, fill, fma, load, magnitude, store
 from labelings.exact.layers import empty_columns
 from labelings.exact.projection import Scratch, group_parallel, leading_column, project, scratch_for
@@ -59,7 +59,7 @@ def take_quotient(quotient: Quotient, basis: np.ndarray) -> tuple[int, int, floa
     return size, count, divisor
 
 
-@step
+@inlined
 def _project_axes(quotient: Quotient, basis: np.ndarray) -> tuple[int, int, float]:
     """Project the unit vectors along the basis. Projecting is linear, so they give every row's.
 
@@ -80,7 +80,7 @@ def _project_axes(quotient: Quotient, basis: np.ndarray) -> tuple[int, int, floa
     return rank - start, start, divisor
 
 
-@step
+@inlined
 def _combine_columns(quotient: Quotient, layer: int, j: int, start: int) -> None:
     """Each row times a dual vector. In integers that is exact, as `exact.layers` ensures."""
     columns, modulus = quotient.columns, quotient.moduli[layer]
@@ -97,7 +97,7 @@ def _combine_columns(quotient: Quotient, layer: int, j: int, start: int) -> None
         store(quotient.rows, (layer, j, e), total)
 
 
-@step
+@inlined
 def _set_members_apart(quotient: Quotient, dimension: int) -> int:
     """List the rows that have become zero. The last of the others takes the place of each."""
     rows, n, size = quotient.rows, quotient.n, 0

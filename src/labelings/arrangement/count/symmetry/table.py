@@ -6,7 +6,7 @@ import numpy as np
 from numba import uint64
 
 from labelings.arrangement.count.symmetry.flats import Flats
-from labelings.compiled import kernel, step
+from labelings.compiled import inlined, kernel
 from labelings.parallel import stop_if_asked
 
 _SLOT_BYTES = 16  # for each flat: up to four slots
@@ -85,7 +85,7 @@ def _merge(added: Flats, primes: np.ndarray, held: Flats, slots: np.ndarray, siz
     return size
 
 
-@step
+@inlined
 def _hash(basis: np.ndarray) -> Any:
     value = uint64(0)
     for row in basis:
@@ -94,7 +94,7 @@ def _hash(basis: np.ndarray) -> Any:
     return np.int64((value * uint64(0xD1342543DE82EF95)) >> uint64(32))
 
 
-@step
+@inlined
 def _are_equal(a: np.ndarray, b: np.ndarray) -> bool:
     differences = 0
     for k in range(len(a)):
