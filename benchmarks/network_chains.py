@@ -107,15 +107,15 @@ def votes():
     ):
         network = lb.Network(X, [width])
         table = np.concatenate([draws.labels for draws in network.enumerate(workers=1)])
-        pulls = np.where(rng.choice(table), 1, -1) * (rng.permutation(len(X)) < len(X) // 2)
+        signed_costs = np.where(rng.choice(table), 1, -1) * (rng.permutation(len(X)) < len(X) // 2)
         for errors in (0, 2):
-            known = Known(pulls, errors)
+            known = Known(signed_costs, errors)
             truth = table[known.admits(np.packbits(table, axis=1))].mean(axis=0)
-            rows = np.flatnonzero(pulls)
-            given = network.given(pulls[rows] > 0, rows=rows, max_errors=errors)
+            rows = np.flatnonzero(signed_costs)
+            given = network.given(signed_costs[rows] > 0, rows=rows, max_errors=errors)
             draws, seconds = cpu(given.sample, 5000, method="chain", rng=0, workers=1)
             named, sliced = (
-                np.sqrt(np.mean((labels.mean(axis=0) - truth)[pulls == 0] ** 2))
+                np.sqrt(np.mean((labels.mean(axis=0) - truth)[signed_costs == 0] ** 2))
                 for labels in (draws.labels, by_slices(network, 5000, 4, known))
             )
             figures = f'"chain" {named:.3f}; by slices, which it does not take here, {sliced:.3f}'

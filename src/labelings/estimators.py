@@ -10,9 +10,9 @@ import numpy as np
 from labelings.arrangement.geometry import Geometry
 from labelings.checks import refuse_masked, shown, true_or_false
 from labelings.errors import InputError, PrecisionError, import_extra, warn
-from labelings.exact.rationals import RationalMatrix, as_fraction
+from labelings.exact.conversion import as_fraction, rational_matrix
 from labelings.exact.signs import surely_give
-from labelings.fitting.rounded import fit_in_floats
+from labelings.fitting.guesses import fit_in_floats
 from labelings.models.fits import checked_weights, plain_number
 from labelings.models.inputs import checked_signs
 from labelings.models.model import core_of
@@ -192,7 +192,7 @@ def _leaning_bias(X: np.ndarray, weights: np.ndarray, bias: float, share: float)
     below, above = sums[sums <= 0].max(), sums[sums > 0].min()
     moved = bias - (below + np.clip(share, 0.01, 0.99) * (above - below))
     is_sure = surely_give(
-        RationalMatrix.of(X).with_ones(),
+        rational_matrix(X).with_ones(),
         np.append(weights, moved)[None],
         np.packbits(sums > 0)[None],
     )
@@ -212,7 +212,7 @@ def _rounded_fit(
     weights = np.zeros(len(signs))
     if not (has_bias or allowed.any()):
         return weights, 0.0
-    points = RationalMatrix.of(
+    points = rational_matrix(
         np.column_stack([X[:, allowed], np.ones((len(X), int(has_bias)), int)])
     )
     point = fit_in_floats(Geometry(points), labels, costs, runner)

@@ -24,7 +24,7 @@ from labelings.arrangement.count.symmetry.exact_rows import ExactRows
 from labelings.arrangement.count.symmetry.search import Allowance, Group, find_group
 from labelings.arrangement.count.whitney import whitney_numbers
 from labelings.arrangement.geometry import Geometry
-from labelings.exact.rationals import RationalMatrix
+from labelings.exact.conversion import rational_matrix
 from labelings.parallel import Runner
 
 ONE = Runner(1)
@@ -37,7 +37,7 @@ def rows_of(planes):
 
 
 def geometry_of(rows):
-    return Geometry(RationalMatrix.of(rows))
+    return Geometry(rational_matrix(rows))
 
 
 def group_of(geometry):

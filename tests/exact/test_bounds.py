@@ -15,12 +15,12 @@ from numba import njit
 import labelings as lb
 from labelings.arrangement.decode import fine_signs, rays
 from labelings.arrangement.geometry import Geometry
-from labelings.exact import layers, signs, tableau
+from labelings.exact import rings, signs, tableau
 from labelings.exact.conditioning import Conditioning
+from labelings.exact.conversion import rational_matrix
 from labelings.exact.inverses import ProvedInverse
 from labelings.exact.margin import FEASIBLE, decide, empty_solver
 from labelings.exact.projection import directions_around, group_parallel, scratch_for
-from labelings.exact.rationals import RationalMatrix
 from labelings.exact.residues import cross, residue_of, times
 from labelings.networks.weights import apply_layer
 
@@ -40,7 +40,7 @@ def inverse(matrix):
 def geometries(count):
     for seed in range(count):
         X, bias = mixed_scales.table(seed)
-        matrix = RationalMatrix.of(X)
+        matrix = rational_matrix(X)
         geometry = Geometry(matrix.with_ones() if bias else matrix)
         if geometry.n > geometry.rank > 1:
             yield geometry
@@ -60,7 +60,7 @@ def filtered():
     rng = np.random.default_rng(0)
     wide = [rng.standard_normal((16, 12)) * 10.0 ** rng.integers(-4, 5, (16, 12)) for _ in range(4)]
     found = []
-    for geometry in [*geometries(150), *(Geometry(RationalMatrix.of(X)) for X in wide)]:
+    for geometry in [*geometries(150), *(Geometry(rational_matrix(X)) for X in wide)]:
         if geometry.rows.slack < 0.01:
             entries = geometry.matrix.fractions(geometry.source)
             found.append(
@@ -151,9 +151,9 @@ def test_refined_signs_are_those_of_the_exact_coefficients(filtered):
     cones = [lb.Arrangement([r[1:] for r in rows], [r[0] for r in rows]) for rows in nearly_tied]
     for geometry in [*(pair[0] for pair in filtered), *(cone._core.geometry for cone in cones)]:
         exact = geometry.matrix.fractions(geometry.source)[:, geometry.kept_columns]
-        coefficients = exact @ inverse(exact[geometry.raisers])
+        coefficients = exact @ inverse(exact[geometry.greedy_basis])
         rows, slots = np.nonzero(coefficients)
-        found = fine_signs.signs_by_refining(geometry, geometry.raisers, rows, slots)
+        found = fine_signs.signs_by_refining(geometry, geometry.greedy_basis, rows, slots)
         true = coefficients[rows, slots][found != 0]
         assert np.array_equal(found[found != 0], np.sign(true))
         proved, too_small_for_floats = (
@@ -167,7 +167,7 @@ def test_refined_signs_are_those_of_the_exact_coefficients(filtered):
 def test_a_near_tie_at_high_rank_is_settled_without_solving(monkeypatch):
     X = np.random.default_rng(0).integers(-99, 99, (103, 101)).astype(object) * 10**30
     X[101], X[102] = X[0] + X[1] + X[2] // 10**30, X[0] + X[1] - X[2] // 10**30
-    geometry = Geometry(RationalMatrix.of(X), reorder=False)
+    geometry = Geometry(rational_matrix(X), reorder=False)
     monkeypatch.delattr(fine_signs, "signs_by_solving")
     found = fine_signs.coefficient_signs(geometry, np.arange(101), *np.array([[101, 102], [2, 2]]))
     assert found.tolist() == [1, -1]
@@ -192,7 +192,7 @@ def test_a_proved_point_has_the_wanted_signs(filtered):
 def test_products_with_weights_are_within_their_errors(dtype):
     rng, limits, checked = np.random.default_rng(0), np.finfo(dtype), 0
     for seed in range(120):
-        matrix = RationalMatrix.of(mixed_scales.table(seed)[0])
+        matrix = rational_matrix(mixed_scales.table(seed)[0])
         scales = rng.choice([1, 1, 1e-9, limits.tiny / 1e5, limits.max / 9], (4, matrix.shape[1]))
         weights = (rng.standard_normal(scales.shape) * scales).astype(dtype)
         true = np.array(slow.exact(weights)) @ matrix.fractions().T
@@ -245,10 +245,10 @@ def test_the_count_of_primes_rests_on_true_bounds():
         integers, bits = geometry.matrix.integers(), geometry.matrix.column_bits()
         true_bits = np.array([math.log2(max(1, *abs(column))) for column in integers.T])
         assert (true_bits <= bits).all()
-        minor = int(geometry.integer_rows(geometry.raisers).det())
-        assert math.log2(abs(minor)) <= layers.minor_bits(geometry.rank, bits)
-    assert layers.primes_needed(51, np.full(51, 80.0)) == 2
-    assert layers.primes_needed(100, np.full(100, 80.0)) == 3  # two leave a chance of 4.7e-18
+        minor = int(geometry.integer_rows(geometry.greedy_basis).det())
+        assert math.log2(abs(minor)) <= rings.minor_bits(geometry.rank, bits)
+    assert rings.primes_needed(51, np.full(51, 80.0)) == 2
+    assert rings.primes_needed(100, np.full(100, 80.0)) == 3  # two leave a chance of 4.7e-18
 
 
 @njit
@@ -295,7 +295,7 @@ def test_the_closest_directions_are_told_apart(bits):
     size = 2**bits - 1
     rows = [(size - k, size - k - 1, 0) for k in range(11)]
     rows += [(size, size - 1, 0), (1 - size, 2 - size, 0), (0, 1, 0), (0, -3, 0), (0, 0, 1)]
-    columns = layers.empty_columns(1, 3, len(rows))
+    columns = rings.empty_columns(1, 3, len(rows))
     columns[0, :, : len(rows)] = np.transpose(rows)
     scratch = scratch_for(columns)
     assert group_parallel(columns, np.zeros(1), 3, len(rows), scratch) == 13

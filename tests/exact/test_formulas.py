@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import labelings as lb
-from labelings.exact.algebraic import matrix_of
-from labelings.exact.fields import approximate
+from labelings.exact.algebraic.fields import approximate
+from labelings.exact.algebraic.matrices import matrix_of
 
 X = sympy.Symbol("t")
 SQUARE_ROOTS = ["sqrt(2)", "sqrt(3)", "sqrt(5)", "sqrt(7)"]

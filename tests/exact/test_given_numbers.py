@@ -10,8 +10,8 @@ import pytest
 import sympy
 
 import labelings as lb
-from labelings.exact.algebraic import matrix_of
-from labelings.exact.fields import approximate
+from labelings.exact.algebraic.fields import approximate
+from labelings.exact.algebraic.matrices import matrix_of
 
 ROOT = sympy.sqrt(2)
 

@@ -8,8 +8,10 @@ import pytest
 import labelings as lb
 from labelings.arrangement.decode.decoder import Decoder
 from labelings.arrangement.geometry import Geometry
-from labelings.exact import blocks, projection, rationals
+from labelings.exact import conversion, projection, rationals
+from labelings.exact.conversion import rational_matrix
 from labelings.exact.rationals import FloatMatrix, RationalMatrix
+from labelings.parallel import stopping
 from labelings.parallel.deadline import Deadline
 from labelings.parallel.stopping import OutOfTime, enforcing
 
@@ -20,7 +22,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::labelings.errors.LabelingsWarni
 def shrink_limits(monkeypatch):
     def shrink():
         monkeypatch.setattr(rationals, "LARGE_CELLS", 4)
-        monkeypatch.setattr(blocks, "_BLOCK_CELLS", 13)
+        monkeypatch.setattr(conversion, "LARGE_CELLS", 4)
+        monkeypatch.setattr(stopping, "_BLOCK_CELLS", 13)
         monkeypatch.setattr(projection, "_ECHELON_CELLS", 13)
 
     return shrink
@@ -42,9 +45,9 @@ def tall_tables():
 @pytest.mark.parametrize("bias", [True, False])
 @pytest.mark.parametrize("X", list(tall_tables()))
 def test_floats_alone_give_the_same_draws(X, bias, shrink_limits):
-    held, usual = RationalMatrix.of(X), lb.Neuron(X, bias=bias).sample(3000, rng=0)
+    held, usual = rational_matrix(X), lb.Neuron(X, bias=bias).sample(3000, rng=0)
     shrink_limits()
-    derived, draws = RationalMatrix.of(X), lb.Neuron(X, bias=bias).sample(3000, rng=0)
+    derived, draws = rational_matrix(X), lb.Neuron(X, bias=bias).sample(3000, rng=0)
     assert isinstance(derived, FloatMatrix)
     for change in (
         lambda m: m,
@@ -64,7 +67,7 @@ def test_rare_ties_are_settled_without_holding_all_residues(shrink_limits):
     subsets = np.array([[3, 7, 9, -1], [30, 4, 8, -1], [50, 60, -1, -1], [5, -1, -1, -1]], np.int32)
 
     def decoded():
-        geometry = Geometry(RationalMatrix.of(X).with_ones())
+        geometry = Geometry(rational_matrix(X).with_ones())
         decoder = Decoder.of(geometry)
         subsets[0, :3] = geometry.row_of[[3, 7, 9]]
         chambers, accepted = decoder.decode(subsets, np.ones(4, np.int8))
@@ -88,13 +91,13 @@ def test_tables_that_mix_scales_are_right_in_blocks(shrink_limits):
 def test_the_data_is_copied_and_checked(shrink_limits):
     shrink_limits()
     X = np.arange(12.0).reshape(4, 3)
-    matrix = RationalMatrix.of(X)
+    matrix = rational_matrix(X)
     assert np.shares_memory(matrix.floats, matrix.with_ones().floats)
     assert not np.shares_memory(matrix.floats, X)
     X[3, 1] = np.nan
     with pytest.raises(lb.InputError, match="NaN in row 3, column 1"):
-        RationalMatrix.of(X)
-    assert RationalMatrix.of(np.full((3, 3), 2**53 + 1)).integers()[0, 0] == 2**53 + 1
+        rational_matrix(X)
+    assert rational_matrix(np.full((3, 3), 2**53 + 1)).integers()[0, 0] == 2**53 + 1
 
 
 def test_building_stops_at_the_deadline():

@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 import labelings as lb
+from labelings.exact.conversion import rational_matrix
 from labelings.exact.rationals import RationalMatrix
 
 
@@ -23,13 +24,13 @@ def test_huge_exponents_are_refused(text):
 def test_exponents_far_past_the_range_of_floats_are_exact():
     entries = [[Decimal("1e10000")], [Decimal("-3e-10000")], [Decimal("0e999999999")]]
     expected = [[10**10000], [Fraction(-3, 10**10000)], [0]]
-    assert RationalMatrix.of(entries).fractions().tolist() == expected
+    assert rational_matrix(entries).fractions().tolist() == expected
     assert lb.Neuron(entries).rank == 2
 
 
 @pytest.mark.parametrize("tens", [-1, 633, 10**12])
 def test_stored_powers_of_ten_must_be_those_of_floats(tens):
-    arrays = RationalMatrix.of(np.array([[5e-324], [1e308]])).to_arrays()
+    arrays = rational_matrix(np.array([[5e-324], [1e308]])).to_arrays()
     assert RationalMatrix.from_arrays(arrays).tens.max() == 632
     with pytest.raises(ValueError, match="one matrix"):
         RationalMatrix.from_arrays(arrays | {"tens": np.array([[0], [tens]])})
@@ -58,4 +59,4 @@ WRONG = [
 @pytest.mark.parametrize("data", WRONG, ids=range(len(WRONG)))
 def test_anything_but_a_matrix_of_numbers_gets_the_products_own_error(data):
     with pytest.raises((lb.InputError, lb.TooLarge), match=r"^X "):
-        RationalMatrix.of(data)
+        rational_matrix(data)

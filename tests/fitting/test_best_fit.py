@@ -14,11 +14,11 @@ from sklearn.datasets import load_iris
 import labelings as lb
 from labelings.arrangement import points
 from labelings.arrangement.geometry import Geometry
-from labelings.exact.rationals import RationalMatrix
+from labelings.exact.conversion import rational_matrix
 from labelings.fitting import search
-from labelings.fitting.forced import forced_signs
+from labelings.fitting.boxes.forced import forced_signs
+from labelings.fitting.boxes.proof import split_boxes
 from labelings.fitting.problem import Problem
-from labelings.fitting.splitting import split_boxes
 from labelings.parallel import Runner
 from labelings.parallel.deadline import Deadline
 
@@ -98,7 +98,7 @@ def test_a_table_too_large_to_sweep_has_one_proved_fit_for_any_workers():
 
 def test_boxes_raise_the_bound_step_by_step_to_the_known_optimum():
     X, y = noisy(1000, 4)
-    geometry = Geometry(RationalMatrix.of(X).with_ones(), reorder=False)
+    geometry = Geometry(rational_matrix(X).with_ones(), reorder=False)
     problem = Problem.on(geometry, np.arange(1000), np.where(y, 1, -1), 200)
     bounds = [problem.bound for _ in split_boxes(problem, Runner(1), search._solve)]
     assert bounds == sorted(bounds)
@@ -111,18 +111,18 @@ def test_forced_signs_hold_in_every_cheap_labeling(d, values, excess, rng):
     rows = rng.integers(values, size=(30, d))
     y, costs = noisy_labels(rows, rng), rng.integers(3, size=30)
     every = np.array(slow.listed(lb.Neuron(rows)))
-    losses, geometry = (every != y) @ costs, Geometry(RationalMatrix.of(rows).with_ones())
-    pulls, lost = search.net_pulls(geometry, y, costs.astype(object))
-    signs = forced_signs(geometry, pulls, losses.min() + excess - lost, 1e6)
+    losses, geometry = (every != y) @ costs, Geometry(rational_matrix(rows).with_ones())
+    signed_costs, lost = search.net_costs(geometry, y, costs.astype(object))
+    signs = forced_signs(geometry, signed_costs, losses.min() + excess - lost, 1e6)
     cheap = every[losses <= losses.min() + excess][:, geometry.source]
     assert (cheap == (signs > 0))[:, signs != 0].all()
 
 
 def test_forced_signs_leave_little_but_the_ambiguous_rows():
     X, y = load_iris(return_X_y=True)
-    geometry = Geometry(RationalMatrix.of(X).with_ones())
-    pulls, _ = search.net_pulls(geometry, y == 2, np.ones(150, object))
-    assert 37 <= (forced_signs(geometry, pulls, 5)[geometry.row_of] == 0).sum() <= 45
+    geometry = Geometry(rational_matrix(X).with_ones())
+    signed_costs, _ = search.net_costs(geometry, y == 2, np.ones(150, object))
+    assert 37 <= (forced_signs(geometry, signed_costs, 5)[geometry.row_of] == 0).sum() <= 45
 
 
 def test_forced_signs_see_past_many_rows_through_one_point():
@@ -130,12 +130,12 @@ def test_forced_signs_see_past_many_rows_through_one_point():
     X = rng.integers(-20, 21, (120, 3))
     X[30:, 2] = 0
     y = X[:, 0] + 7 * rng.normal(size=120) > 0
-    neuron, geometry = lb.Neuron(X), Geometry(RationalMatrix.of(X).with_ones())
+    neuron, geometry = lb.Neuron(X), Geometry(rational_matrix(X).with_ones())
     every = np.concatenate([batch.labels for batch in neuron.enumerate()])
     errors = (every != y).sum(axis=1)
-    pulls, lost = search.net_pulls(geometry, y, np.ones(120, object))
+    signed_costs, lost = search.net_costs(geometry, y, np.ones(120, object))
     cheap = every[errors <= errors.min() + 3][:, geometry.source]
-    signs = forced_signs(geometry, pulls, errors.min() + 3 - lost)
+    signs = forced_signs(geometry, signed_costs, errors.min() + 3 - lost)
     assert (cheap == (signs > 0))[:, signs != 0].all()
     assert (signs == 0).sum() <= (cheap != cheap[0]).any(axis=0).sum() + 10
 

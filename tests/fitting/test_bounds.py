@@ -14,10 +14,10 @@ from numba import njit
 import labelings as lb
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import labels_at, points_inside
-from labelings.exact.rationals import RationalMatrix
-from labelings.fitting import boxes
-from labelings.fitting import shadows as floats
+from labelings.exact.conversion import rational_matrix
+from labelings.fitting.boxes import filter as boxes
 from labelings.fitting.problem import Problem
+from labelings.fitting.sweep.proof import projections as floats
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
 as_fractions = np.vectorize(Fraction, "O")
@@ -32,10 +32,10 @@ def mixed_scales(rng, n, d):
 
 
 def problem_on(X, rng):
-    geometry = Geometry(RationalMatrix.of(X))
+    geometry = Geometry(rational_matrix(X))
     assume(geometry.rank > 1)
-    pulls = rng.choice([-3, -1, 1, 2], geometry.n)
-    return Problem.on(geometry, np.arange(geometry.n), pulls, 10**6)
+    signed_costs = rng.choice([-3, -1, 1, 2], geometry.n)
+    return Problem.on(geometry, np.arange(geometry.n), signed_costs, 10**6)
 
 
 def exact_rows(problem):
@@ -49,26 +49,28 @@ def exact_rows(problem):
 
 
 @njit
-def follow(shadows, picks, n, found):
+def follow(projected, picks, n, found):
     for depth, e in enumerate(picks):
-        floats.project_along(shadows, depth, e, n)
-    floats.sort_into_buckets(shadows, len(picks), n)
+        floats.project_along(projected, depth, e, n)
+    floats.sort_into_buckets(projected, len(picks), n)
     for e in range(n):
-        found[e, 0], found[e, 1] = floats.surely_wrong(shadows, len(picks), e, n)
-        found[e, 2] = floats.bucket_bound(shadows, e)
+        found[e, 0], found[e, 1] = floats.surely_wrong(projected, len(picks), e, n)
+        found[e, 2] = floats.bucket_bound(projected, e)
 
 
 def followed(rng, d):
-    """A problem, its shadows and exact rows in a random plane, and what the floats claim there."""
+    """A problem, its floats and exact rows in a random plane, and what the floats claim there."""
     problem = problem_on(mixed_scales(rng, 16, d), rng)
     (n, rank), rows = problem.signed_rows().shape, exact_rows(problem)
     picks, found = rng.permutation(n)[: rank - 2], np.zeros((n, 3))
     for e in picks:
         assume(rows[e].any())
         rows = rows - np.outer(rows @ rows[e] / (rows[e] @ rows[e]), rows[e])
-    shadows = floats.shadows_of(problem.signed_rows(), problem.geometry.rows.slack, problem.costs)
-    follow(shadows, picks, n, found)
-    return problem, shadows, rows, found
+    projected = floats.float_projections(
+        problem.signed_rows(), problem.geometry.rows.slack, problem.costs
+    )
+    follow(projected, picks, n, found)
+    return problem, projected, rows, found
 
 
 def root(x):
@@ -77,14 +79,14 @@ def root(x):
 
 @settings(max_examples=30)
 @given(seeds, st.integers(2, 6))
-def test_shadows_keep_every_distance_to_within_their_error(rng, d):
-    _, shadows, rows, _ = followed(rng, d)
-    depth = len(shadows.rows) - 1
-    plane, error = as_fractions(shadows.rows[depth, :2, : len(rows)].T), shadows.errors[depth]
+def test_projections_keep_every_distance_to_within_their_error(rng, d):
+    _, projected, rows, _ = followed(rng, d)
+    depth = len(projected.rows) - 1
+    plane, error = as_fractions(projected.rows[depth, :2, : len(rows)].T), projected.errors[depth]
     assume(np.isfinite(error))
     with localcontext(prec=80):
-        for row, shadow in zip(rows, plane, strict=True):
-            assert abs(root(row @ row) - root(shadow @ shadow)) <= error
+        for row, image in zip(rows, plane, strict=True):
+            assert abs(root(row @ row) - root(image @ image)) <= error
         for e, f in combinations(range(len(rows)), 2):
             exact, seen = rows[e] - rows[f], plane[e] - plane[f]
             assert abs(root(exact @ exact) - root(seen @ seen)) <= 2 * error
@@ -160,7 +162,7 @@ def test_a_point_on_some_planes_is_credited_only_with_rows_that_it_gets_right(sc
 @given(seeds, st.integers(2, 4))
 def test_points_give_their_labels_exactly_and_in_floats(rng, d):
     X = mixed_scales(rng, 7, d)
-    matrix, rows = RationalMatrix.of(X), slow.exact(X)
+    matrix, rows = rational_matrix(X), slow.exact(X)
     on_planes = np.linalg.svd(X[: d - 1])[2][-1]
     labels = np.array([labels_at(matrix, point) for point in (on_planes, np.eye(d)[0], X[0] * 0)])
     assert all(slow.feasible(rows, each) for each in labels)

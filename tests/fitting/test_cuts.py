@@ -9,12 +9,12 @@ import pytest
 
 import labelings as lb
 from labelings.arrangement.feasibility import Feasibility
-from labelings.fitting.budgets import Budget, net_pulls
-from labelings.fitting.conflicts import Conflicts, literals_of
-from labelings.fitting.cuts import branch_and_cut
-from labelings.fitting.peeling import peel
+from labelings.fitting.budgets import ErrorBudget, net_costs
+from labelings.fitting.cuts.conflicts import Conflicts, literals_of
+from labelings.fitting.cuts.peeling import peel
+from labelings.fitting.cuts.proof import branch_and_cut
+from labelings.fitting.cuts.relaxation import Relaxation, proved_bound
 from labelings.fitting.problem import Problem
-from labelings.fitting.relaxation import Relaxation, proved_bound
 from labelings.fitting.search import least_loss
 from labelings.models import chamber_inquiry
 from labelings.models.given_core import GivenCore
@@ -81,7 +81,7 @@ def test_cuts_find_the_least_cost_and_never_overstate_it(seed):
     y, w = rng.random(14) < 0.5, exact(weights(rng, 14))
     costs = np.array([int(x) for x in w * math.lcm(*(x.denominator for x in w))], object)
     geometry = core_of(neuron).geometry
-    net, lost = net_pulls(geometry, y, costs)
+    net, lost = net_costs(geometry, y, costs)
     rows, least = np.flatnonzero(net), losses(listed(neuron), y, costs).min() - lost
     problem = Problem.on(geometry, rows, net[rows], np.abs(net).sum() + 1)
     for _ in branch_and_cut(problem):
@@ -137,7 +137,7 @@ def test_ties_between_long_weights_do_not_multiply_the_search():
     X = np.kron(np.eye(14, dtype=int), [[1, 0, 0], [1, 0, 1], [1, 1, 0], [1, 1, 1]])
     geometry = core_of(lb.Neuron(X, bias=False)).geometry
     costs = np.repeat([3**50 + k for k in range(14)], 4)
-    net = net_pulls(geometry, np.tile([False, True, True, False], 14), costs)[0]
+    net = net_costs(geometry, np.tile([False, True, True, False], 14), costs)[0]
     problem = Problem.on(geometry, np.arange(56), net, costs.sum())
     assert sum(1 for _ in zip(range(200), branch_and_cut(problem), strict=False)) < 200
     assert problem.bound == problem.limit == costs.sum() // 4
@@ -172,15 +172,17 @@ def test_false_conflicts_and_wrong_multipliers_are_never_believed(seed):
         own = np.append(literals_of(np.arange(n), chamber), -1)
         assert not np.isin(cuts, own).all(axis=1).any()
 
-    pulls, budget = rng.integers(-5, 6, n), Budget(rng.integers(-3, 4, n), 6)
+    signed_costs, budget = rng.integers(-5, 6, n), ErrorBudget(rng.integers(-3, 4, n), 6)
     for _ in range(50):
         fixed = chambers[rng.integers(len(chambers))] * (rng.random(n) < 0.3)
         used = cuts[rng.integers(len(cuts), size=3)]
-        proof = proved_bound(pulls, [budget], used, fixed, rng.integers(-3, 9, 5).astype(object))
+        proof = proved_bound(
+            signed_costs, [budget], used, fixed, rng.integers(-3, 9, 5).astype(object)
+        )
         for chamber in chambers[(chambers * fixed >= 0).all(axis=1)]:
             if budget.cost_of(chamber) <= budget.most:
                 least = proof.least + proof.penalties[chamber != proof.preferred].sum()
-                assert proof.scale * Budget(pulls, 0).cost_of(chamber) >= least
+                assert proof.scale * ErrorBudget(signed_costs, 0).cost_of(chamber) >= least
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -196,7 +198,7 @@ def test_a_solver_that_lies_costs_only_time(seed, monkeypatch):
     monkeypatch.setattr(Relaxation, "solve", lie)
     neuron, y = lb.Neuron(table(rng, 10, 2)), rng.random(10) < 0.5
     geometry = core_of(neuron).geometry
-    net, lost = net_pulls(geometry, y, np.ones(10, object))
+    net, lost = net_costs(geometry, y, np.ones(10, object))
     problem = Problem.on(geometry, np.flatnonzero(net), net[net != 0], 11)
     list(branch_and_cut(problem))
     assert problem.bound + lost == (listed(neuron) != y).sum(axis=1).min()

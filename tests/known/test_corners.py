@@ -10,16 +10,16 @@ from hypothesis import assume, given, settings
 
 import labelings as lb
 from labelings.arrangement.geometry import Geometry
-from labelings.exact.rationals import RationalMatrix
+from labelings.exact.conversion import rational_matrix
 from labelings.known.corners import corner_at, corner_of, empty_reader
 from labelings.models.model import core_of
 from labelings.sampling.known import Known
 
 
-def slow_corner(rows, raisers, members):
+def slow_corner(rows, greedy_basis, members):
     """The signs at the corner's point, with numbers for its bounds and margins."""
     basis = list(members)
-    for e in raisers:
+    for e in greedy_basis:
         basis += [e] * (slow.rank([rows[b] for b in (*basis, e)]) > len(basis))
     if 0 not in basis[len(members) :]:
         return None
@@ -31,7 +31,9 @@ def slow_corner(rows, raisers, members):
     def value_at(slot, b):
         if b not in members:
             return big**b
-        return big**-b * (-1 if next(table[e][slot] for e in raisers if table[e][slot]) > 0 else 1)
+        return big**-b * (
+            -1 if next(table[e][slot] for e in greedy_basis if table[e][slot]) > 0 else 1
+        )
 
     values = [slow.dot(row, [value_at(*place) for place in enumerate(basis)]) for row in table]
     return [(value >= big**-e) - (value <= -(big**-e)) for e, value in enumerate(values)]
@@ -40,7 +42,7 @@ def slow_corner(rows, raisers, members):
 @settings(max_examples=40)
 @given(slow.tied_rows(7), slow.disguises)
 def test_the_sure_corners_are_the_chambers_once_each(rows, kind):
-    geometry = Geometry(RationalMatrix.of(slow.disguised(rows, kind)))
+    geometry = Geometry(rational_matrix(slow.disguised(rows, kind)))
     assume(geometry.rank > 1)
     columns = []
     for j in range(len(rows[0])):
@@ -55,7 +57,7 @@ def test_the_sure_corners_are_the_chambers_once_each(rows, kind):
         assert (corner is None) == (slow.rank([distinct[e] for e in (0, *members)]) <= len(members))
         if corner is not None:
             signs = np.sign(corner.signs)
-            assert signs.tolist() == slow_corner(distinct, geometry.raisers.tolist(), members)
+            assert signs.tolist() == slow_corner(distinct, geometry.greedy_basis.tolist(), members)
             if signs.all():
                 found.append(tuple((signs > 0).tolist()))
                 assert np.array_equal(corner_of(geometry, -signs).members, corner.members)

@@ -79,8 +79,8 @@ def penalty(costs, labels):
 def test_the_penalty_is_the_fewest_distinct_rows_to_put_right(seed):
     rng = np.random.default_rng(seed)
     geometry = shape_of(np.repeat(np.arange(6), 3)[:, None], [2]).geometry
-    pulls = rng.integers(-2, 3, 18) * 10 ** rng.integers(0, 1 + seed % 9, 18)
-    known = Known(pulls, int(np.abs(pulls).sum() * rng.random() / 2))
+    signed_costs = rng.integers(-2, 3, 18) * 10 ** rng.integers(0, 1 + seed % 9, 18)
+    known = Known(signed_costs, int(np.abs(signed_costs).sum() * rng.random() / 2))
     table = np.array(list(itertools.product([False, True], repeat=6)))
     admitted = table[known.admits(np.packbits(table[:, geometry.row_of], axis=1))]
     costs = Costs.of(geometry, known)
@@ -111,11 +111,13 @@ def slow_flaws(shape, state):
 def test_sweeps_keep_the_stated_law(hidden):
     """Draws of the prior, weighted in plain NumPy, against one long run. The grid has ties."""
     shape, rng, beta, gamma = shape_of(GRID, hidden), np.random.default_rng(0), 0.3, 0.4
-    pulls = np.array([1, -1, 1, 0, 0, 1, 0, -1, 1])
-    costs = Costs.of_pulls(pulls, 1)
+    signed_costs = np.array([1, -1, 1, 0, 0, 1, 0, -1, 1])
+    costs = Costs.of_signed(signed_costs, 1)
 
     def figures(state):
-        wrong = np.count_nonzero(np.where(slow_outputs(shape, state), -pulls, pulls) > 0)
+        wrong = np.count_nonzero(
+            np.where(slow_outputs(shape, state), -signed_costs, signed_costs) > 0
+        )
         second = state.weights[hidden[0], : hidden[0] + 1]
         sums = second @ (2 * from_words(state.labels, len(GRID)) - 1)
         sizes = (state.sets >= 0).sum(), np.log(sums @ sums), np.log(second @ second)

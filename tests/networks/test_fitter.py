@@ -18,10 +18,10 @@ NOISE = np.random.default_rng(1).random(300) < 0.5
 def fitter_on_noise(hidden):
     shape = core_of(lb.Network(NORMAL[:70], hidden)).shape
     fitter, rng = Fitter(shape, shape.widths, np.random.default_rng(0)), np.random.default_rng(2)
-    pulls = rng.choice([-3, -1, 1, 2], 70)
-    fitter.aim(np.arange(70), pulls)
+    signed_costs = rng.choice([-3, -1, 1, 2], 70)
+    fitter.aim(np.arange(70), signed_costs)
     fitter.start()
-    return fitter, pulls
+    return fitter, signed_costs
 
 
 def slow_sums(fitter, weights):
@@ -35,16 +35,18 @@ def slow_sums(fitter, weights):
 @pytest.mark.parametrize("hidden", [[3], [17], [4, 3], [3, 2, 4]])
 @pytest.mark.parametrize(("descents", "sweeps"), [(60, 0), (0, 60)])
 def test_the_kernel_keeps_true_books_and_makes_progress(hidden, descents, sweeps):
-    fitter, pulls = fitter_on_noise(hidden)
-    at_first = abs(pulls) @ (slow_sums(fitter, fitter.net.weights)[-1] * pulls < 0)
+    fitter, signed_costs = fitter_on_noise(hidden)
+    at_first = abs(signed_costs) @ (slow_sums(fitter, fitter.net.weights)[-1] * signed_costs < 0)
     sum(fitter.run(FEWEST_ERRORS, descents, sweeps))
     if sweeps:  # these update the sums one neuron at a time
         hidden_sums = slow_sums(fitter, fitter.net.weights)[:-1]
         assert np.allclose(fitter.net.sums[:-1, :70], hidden_sums, atol=1e-4)
-    margins = slow_sums(fitter, fitter.net.kept)[-1] * np.sign(pulls)
-    assert fitter.least == abs(pulls) @ (margins < fitting_rounds.LEAST_MARGIN) < 0.8 * at_first
+    margins = slow_sums(fitter, fitter.net.kept)[-1] * np.sign(signed_costs)
+    assert (
+        fitter.least == abs(signed_costs) @ (margins < fitting_rounds.LEAST_MARGIN) < 0.8 * at_first
+    )
     labels = fitter.shape.unpack(fitter.draw()["activations"][0, -1])
-    assert np.array_equal(labels[fitter.shape.geometry.source], margins * pulls > 0)
+    assert np.array_equal(labels[fitter.shape.geometry.source], margins * signed_costs > 0)
 
 
 @pytest.mark.parametrize("hidden", [[6], [7], [8], [6, 3, 2]])

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import labelings as lb
-from labelings.exact.fields import precision
+from labelings.exact.algebraic.fields import precision
 from labelings.intervals import chance, under_uniform
 from labelings.models.fits import plain_limit
 

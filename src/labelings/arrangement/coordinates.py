@@ -11,10 +11,10 @@ from labelings.parallel import interruptibly
 
 
 def greedy_coordinates(geometry: Geometry) -> tuple[np.ndarray, float]:
-    """Columns for `exact.projection`, with the last raiser's first, and the divisor to go on from.
+    """The rows in the greedy basis, as columns for `exact.projection`; and its next divisor.
 
-    So the rows before raiser `k` are zero outside the last `k` columns. Integer entries are
-    minors of full rank, and stay so under projection, so the bounds of `exact.layers` hold.
+    The columns are in reverse, so the rows before member `k` are zero outside the last `k`. Integer
+    entries are minors of full rank, and stay so under projection, as `exact.rings` requires.
     """
     rows = geometry.rows
     tableau = empty_tableau(rows)
@@ -46,7 +46,7 @@ def _fill_signs(rows: Rows, tableau: Tableau, slot: int, signs: np.ndarray) -> N
 
 @kernel
 def _fill(rows: Rows, tableau: Tableau, slots: np.ndarray, columns: np.ndarray) -> None:
-    for layer in range(len(columns)):
+    for ring in range(len(columns)):
         for e in range(len(rows.unit)):
             for j in range(len(slots)):
-                columns[layer, j, e] = product(rows, tableau, layer, e, slots[j])
+                columns[ring, j, e] = product(rows, tableau, ring, e, slots[j])

@@ -6,7 +6,7 @@ import flint
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.exact.field_matrices import FieldMatrix
+from labelings.exact.algebraic.linear_algebra import FieldMatrix
 from labelings.exact.margin import FEASIBLE, INFEASIBLE, decide, empty_solver
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.simplex import solve_exactly

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from labelings.errors import TooLarge
-from labelings.exact.blocks import row_blocks
 from labelings.exact.conditioning import Conditioning
-from labelings.exact.layers import Layers, empty_columns
 from labelings.exact.projection import echelon, group_parallel, scratch_for
 from labelings.exact.rationals import RationalMatrix
+from labelings.exact.rings import RingMatrix, empty_columns
 from labelings.exact.tableau import Rows
-from labelings.parallel import interruptibly, stop_if_asked
+from labelings.parallel import interruptibly, row_blocks, stop_if_asked
 from labelings.work import OPERATION
 
 MAX_RANK = 2500
@@ -34,8 +33,8 @@ class Geometry:
         row_of: For each given row, its distinct row, or -1 if it is zero.
         orientation: For each given row, ±1 as it points along or against its distinct row.
         kept_columns: `rank` independent columns.
-        moduli: One for each layer of exact arithmetic; see `exact.layers`.
-        raisers: The distinct rows that raise the rank of those before them.
+        moduli: One for each ring of the exact arithmetic; see `exact.rings`.
+        greedy_basis: The distinct rows that raise the rank of those before them.
         memo: Room for what other modules derive from the arrangement.
     """
 
@@ -50,9 +49,9 @@ class Geometry:
         nonzero = np.flatnonzero(matrix.nonzero_rows)
         if not len(nonzero):
             self.n = self.rank = 0
-            self.source = self.raisers = nonzero
+            self.source = self.greedy_basis = nonzero
             self.moduli = np.zeros(1)
-            self._layers = Layers(matrix, self.moduli)
+            self._rings = RingMatrix(matrix, self.moduli)
             self.kept_columns: list[int] = []
             return
         if min(matrix.shape) > MAX_RANK:
@@ -60,9 +59,9 @@ class Geometry:
                 f"The data is {given:,} × {matrix.shape[1]:,} with any bias column, but its rows "
                 f"or its columns must number {MAX_RANK:,} or fewer."
             )
-        self._layers = Layers.of(matrix)
-        self.moduli = self._layers.moduli
-        self.n, first = _earliest_parallel(self._layers, nonzero)
+        self._rings = RingMatrix.of(matrix)
+        self.moduli = self._rings.moduli
+        self.n, first = _earliest_parallel(self._rings, nonzero)
         earliest = np.flatnonzero(first == np.arange(len(first)))
         if reorder:
             earliest = earliest[_rare_rows_last(matrix.floats, nonzero[earliest], affine)]
@@ -75,13 +74,13 @@ class Geometry:
             rows, parallel = nonzero[repeats[block]], nonzero[first[repeats[block]]]
             along = (matrix.signs(rows) == matrix.signs(parallel)).all(axis=1)
             self.orientation[rows] = np.where(along, 1, -1)
-        raisers, self.kept_columns = echelon(
-            lambda rows: self._layers.by_column(self.source[rows]),
+        greedy_basis, self.kept_columns = echelon(
+            lambda rows: self._rings.by_column(self.source[rows]),
             self.moduli,
             self.n,
             matrix.shape[1],
         )
-        self.raisers, self.rank = np.array(raisers), len(raisers)
+        self.greedy_basis, self.rank = np.array(greedy_basis), len(greedy_basis)
 
     @property
     def n_given(self) -> int:
@@ -102,26 +101,26 @@ class Geometry:
 
     @cached_property
     def conditioning(self) -> Conditioning:
-        return Conditioning.for_rows(self.matrix.floats, self.source[self.raisers])
+        return Conditioning.for_rows(self.matrix.floats, self.source[self.greedy_basis])
 
     @cached_property
     def columns(self) -> np.ndarray:
         """The distinct rows in the kept columns, as `exact.projection` holds them."""
-        return self._layers.by_column(self.source, self.kept_columns)
+        return self._rings.by_column(self.source, self.kept_columns)
 
     @cached_property
     def rows(self) -> Rows:
         """The distinct rows in the kept columns, as `exact.tableau` holds them."""
-        exact = self._layers.by_row(self.source, self.kept_columns)
-        return Rows(exact, self.moduli, *self._unit_rows, self.raisers)
+        exact = self._rings.by_row(self.source, self.kept_columns)
+        return Rows(exact, self.moduli, *self._unit_rows, self.greedy_basis)
 
-    def sparing_rows(self) -> Rows:
+    def lazy_rows(self) -> Rows:
         """`rows` for one thread that needs few exact rows. Large data derives each when needed."""
-        if not self._layers.can_derive_rows:
+        if not self._rings.can_derive_rows:
             return self.rows
-        room = self._layers.by_row(self.source[:1], self.kept_columns)
-        floats = self._layers.float_rows(self.source, self.kept_columns)
-        return Rows(room, self.moduli, *self._unit_rows, self.raisers, floats)
+        room = self._rings.by_row(self.source[:1], self.kept_columns)
+        floats = self._rings.float_rows(self.source, self.kept_columns)
+        return Rows(room, self.moduli, *self._unit_rows, self.greedy_basis, floats)
 
     @cached_property
     def _unit_rows(self) -> tuple[np.ndarray, float]:
@@ -153,11 +152,11 @@ def select_rows(columns: np.ndarray, chosen: np.ndarray, count: int) -> np.ndarr
     return selected
 
 
-def _earliest_parallel(layers: Layers, rows: np.ndarray) -> tuple[int, np.ndarray]:
+def _earliest_parallel(rings: RingMatrix, rows: np.ndarray) -> tuple[int, np.ndarray]:
     """The number of directions, and for each of the rows the earliest that is parallel to it."""
-    columns = layers.by_column(rows)
+    columns = rings.by_column(rows)
     scratch = scratch_for(columns)
-    arrays = columns, layers.moduli, columns.shape[1], len(rows), scratch
+    arrays = columns, rings.moduli, columns.shape[1], len(rows), scratch
     return interruptibly(10 * columns.size * OPERATION, group_parallel, *arrays), scratch.first[
         : len(rows)
     ]

@@ -17,12 +17,11 @@ from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import aligned_zeros
 from labelings.compiled.vectors import add_multiple, dot
 from labelings.errors import InputError
-from labelings.exact.blocks import row_blocks
 from labelings.exact.margin import FEASIBLE, Solver, empty_solver, search
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import nonnegative, surely_give
 from labelings.exact.tableau import invert
-from labelings.parallel import Runner, interruptibly, stop_if_asked
+from labelings.parallel import Runner, interruptibly, row_blocks, stop_if_asked
 from labelings.work import OPERATION, SLICE
 
 _SMALL_PROGRAM = 20_000
@@ -76,18 +75,18 @@ def _points_for_chunk(geometry: Geometry, task: list) -> np.ndarray:
     return points
 
 
-def narrow_points(
+def float32_points(
     geometry: Geometry, packed: np.ndarray, runner: Runner
 ) -> tuple[np.ndarray, np.ndarray]:
     """A float32 point of wide margin for each chamber, and whether it surely gives its labels."""
     geometry.rows  # noqa: B018 (built once here, not once in each worker)
     tasks = (packed[i : i + 16] for i in range(0, len(packed), 16))
-    parts = runner.tracked("Finding gates", len(packed), _narrow_chunk, geometry, tasks)
+    parts = runner.tracked("Finding gates", len(packed), _float32_chunk, geometry, tasks)
     points = np.concatenate([np.empty((0, geometry.matrix.shape[1]), np.float32), *parts])
     return points, surely_give(geometry.matrix, points, packed)
 
 
-def _narrow_chunk(geometry: Geometry, packed: np.ndarray) -> np.ndarray:
+def _float32_chunk(geometry: Geometry, packed: np.ndarray) -> np.ndarray:
     # Rounding acts on the given columns, so the margin that matters is measured in them.
     points = widest_points(geometry, geometry.unpack(packed), raw=True)
     return np.nan_to_num(_unit_length(points).astype(np.float32))
@@ -208,7 +207,7 @@ def _build_points(
     noise: float,
     inverse: np.ndarray,
     order: np.ndarray,
-    pulls: np.ndarray,
+    slopes: np.ndarray,
     starts: np.ndarray,
     points: np.ndarray,
 ) -> None:
@@ -223,12 +222,12 @@ def _build_points(
             same_flag = same_flag and flags[i, k] == flags[i - 1, k]
         if not same_flag:
             invert(unit, flags[i], inverse)
-        _group_by_decider(unit, signs[i], flags[i], noise, inverse, order, pulls, starts)
+        _group_by_decider(unit, signs[i], flags[i], noise, inverse, order, slopes, starts)
         for k in range(rank - 1, -1, -1):
             scale = 1.0
             for place in range(starts[k], starts[k + 1]):
                 e = order[place]
-                scale = max(scale, -2.0 * signs[i, e] * dot(unit, e, points, i) / pulls[place])
+                scale = max(scale, -2.0 * signs[i, e] * dot(unit, e, points, i) / slopes[place])
             add_multiple(points, i, scale * signs[i, flags[i, k]], inverse, k)
 
 
@@ -240,7 +239,7 @@ def _group_by_decider(
     noise: float,
     inverse: np.ndarray,
     order: np.ndarray,
-    pulls: np.ndarray,
+    slopes: np.ndarray,
     starts: np.ndarray,
 ) -> None:
     """Sort the rows by the first dual vector that moves them, and note how far it does."""
@@ -251,8 +250,8 @@ def _group_by_decider(
         least = noise * np.sqrt(dot(inverse, k, inverse, k))
         for place in range(decided, len(order)):
             e = order[place]
-            pull = signs[e] * signs[flag[k]] * dot(unit, e, inverse, k)
-            if pull > least:
-                order[place], order[decided], pulls[decided] = order[decided], e, pull
+            slope = signs[e] * signs[flag[k]] * dot(unit, e, inverse, k)
+            if slope > least:
+                order[place], order[decided], slopes[decided] = order[decided], e, slope
                 decided += 1
         starts[k + 1] = decided

@@ -30,7 +30,7 @@ class Proposals:
 
     def __init__(self, geometry: Geometry, word_bits: int = 62) -> None:
         self.n, self.rank, self.word_bits = geometry.n, geometry.rank, word_bits
-        bounds = [*geometry.raisers.tolist(), self.n]
+        bounds = [*geometry.greedy_basis.tolist(), self.n]
         self.fewest = math.prod(1 + bounds[k + 1] - bounds[k] for k in range(1, self.rank))
         # While the rows are independent no cap can bind, so those blocks join the next.
         self.caps = [k for k in range(1, self.rank) if bounds[k + 1] > k + 1 or k == self.rank - 1]

@@ -11,8 +11,7 @@ import numpy as np
 from labelings.compiled import kernel
 from labelings.compiled.lanes import aligned_zeros, padded
 from labelings.compiled.vectors import add_multiple, clear, dot, padded_rows, set_multiple
-from labelings.exact.blocks import row_blocks
-from labelings.parallel import interruptibly
+from labelings.parallel import interruptibly, row_blocks
 from labelings.work import OPERATION
 
 ROUNDING = 2.0**-53

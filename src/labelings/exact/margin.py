@@ -32,7 +32,7 @@ class Solver(NamedTuple):
 
 
 def empty_solver(rows: Rows) -> Solver:
-    rank, width = len(rows.raisers), rows.unit.shape[1]
+    rank, width = len(rows.greedy_basis), rows.unit.shape[1]
     point, axes = aligned_zeros((1, width)), aligned_zeros((rank, width))
     active, conflict = np.full((2, rank + 2), -1, np.int32)
     multipliers, entering, mix = np.zeros((3, rank + 1))
@@ -186,7 +186,7 @@ def _drop(solver: Solver, leaving: int, count: int) -> None:
 
 @inlined
 def prove_conflict(rows: Rows, tableau: Tableau, solver: Solver, signs: np.ndarray) -> bool:
-    """Check that every row that the entering one involves pulls against it."""
+    """Check that every row that the entering one involves opposes it."""
     e, size = solver.conflict[0], 1
     if not hold(rows, tableau, solver.active, True):
         return False

@@ -41,7 +41,7 @@ def empty_pattern(of_row: np.ndarray, rank: int) -> Pattern:
 
 @inlined
 def match(rows: Rows, tableau: Tableau, pattern: Pattern, chosen: np.ndarray) -> bool:
-    """Fill the slots with `chosen`, row 0 and the earliest raisers that can be matched.
+    """Fill the slots with `chosen`, row 0 and the first of the greedy basis that match.
 
     False if `chosen` and row 0 cannot be, so that they are dependent.
     """
@@ -53,7 +53,7 @@ def match(rows: Rows, tableau: Tableau, pattern: Pattern, chosen: np.ndarray) ->
         size += 1
     held = 0
     for turn in range(size + rank):
-        e = chosen[turn] if turn < size else rows.raisers[turn - size]
+        e = chosen[turn] if turn < size else rows.greedy_basis[turn - size]
         if not (turn >= size and _holds(tableau, e)) and _augment(tableau.holder, pattern, e):
             held += 1
         elif turn <= size:

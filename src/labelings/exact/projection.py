@@ -1,7 +1,7 @@
 """Projecting rows along one of them, and finding the rows that are then parallel.
 
-Rows are held as `columns[layer, column, row]`, so that vector lanes run across rows. A `dimension`
-and a `count` say how much of the array is in use. See `exact.layers` for the arithmetic.
+Rows are held as `columns[ring, column, row]`, so that vector lanes run across rows. A `dimension`
+and a `count` say how much of the array is in use. See `exact.rings` for the arithmetic.
 """
 
 from collections.abc import Callable
@@ -62,8 +62,8 @@ def scratch_for(columns: np.ndarray) -> Scratch:
 def leading_column(columns: np.ndarray, dimension: int, row: int) -> int:
     """The first column in which `row` is not zero, or -1."""
     for j in range(dimension):
-        for layer in range(len(columns)):
-            if columns[layer, j, row] != 0.0:
+        for ring in range(len(columns)):
+            if columns[ring, j, row] != 0.0:
                 return j
     return -1
 
@@ -87,19 +87,19 @@ def project(
     """
     lead = leading_column(columns, dimension, row)
     next_divisor = columns[0, lead, row]
-    for layer in range(len(moduli)):
-        modulus = moduli[layer]
+    for ring in range(len(moduli)):
+        modulus = moduli[ring]
         reciprocal = reciprocal_for(modulus, divisor)
         for j in range(dimension):
-            along[j] = columns[layer, j, row]
+            along[j] = columns[ring, j, row]
         pivot = along[lead]
         for e in range(0, count, WIDTH):
-            leading = load(columns, (layer, lead, e))
+            leading = load(columns, (ring, lead, e))
             for j in range(dimension - 1):
                 source = j + (j >= lead)
-                entry = load(columns, (layer, source, e))
+                entry = load(columns, (ring, source, e))
                 entry = cross(pivot, entry, along[source], leading, modulus, reciprocal)
-                store(out, (layer, j, e), entry)
+                store(out, (ring, j, e), entry)
     return next_divisor
 
 
@@ -180,22 +180,22 @@ def keep_first(columns: np.ndarray, dimension: int, count: int, first: np.ndarra
         first[kept] = e
         kept += is_first
     if kept < count:
-        for layer in range(len(columns)):
+        for ring in range(len(columns)):
             for j in range(dimension):
                 for e in range(kept):
-                    columns[layer, j, e] = columns[layer, j, uint64(first[e])]
+                    columns[ring, j, e] = columns[ring, j, uint64(first[e])]
 
 
 @inlined
 def _parallel(columns: np.ndarray, moduli: np.ndarray, dimension: int, e: int, f: int) -> bool:
     """With integers, these differences can reach 2⁹⁹, but `cross` still tells if they are 0."""
     lead = leading_column(columns, dimension, e)
-    for layer in range(len(moduli)):
-        modulus = moduli[layer]
+    for ring in range(len(moduli)):
+        modulus = moduli[ring]
         reciprocal = 1.0 if modulus == 0.0 else 1.0 / modulus
-        a, b = columns[layer, lead, e], columns[layer, lead, f]
+        a, b = columns[ring, lead, e], columns[ring, lead, f]
         for j in range(dimension):
-            if cross(a, columns[layer, j, f], b, columns[layer, j, e], modulus, reciprocal) != 0.0:
+            if cross(a, columns[ring, j, f], b, columns[ring, j, e], modulus, reciprocal) != 0.0:
                 return False
     return True
 
@@ -276,16 +276,16 @@ def echelon(
 ) -> tuple[list[int], list[int]]:
     """The rows that raise the rank of those before them, and as many independent columns.
 
-    `columns_of` gives any of the `count` rows. They are taken in blocks, each after the raisers
+    `columns_of` gives any of the `count` rows. They are taken in blocks, each after the basis
     found so far. Most tall matrices reach full rank within the first block, which is short.
     """
-    raisers, start, size = np.empty(0, np.int64), 0, 2 * d + WIDTH
+    basis, start, size = np.empty(0, np.int64), 0, 2 * d + WIDTH
     chosen: list[int] = []
-    while start < count and len(raisers) < d:
-        rows = np.append(raisers, np.arange(start, min(start + size, count)))
+    while start < count and len(basis) < d:
+        rows = np.append(basis, np.arange(start, min(start + size, count)))
         places, chosen = _eliminate(columns_of(rows), moduli, len(rows))
-        raisers, start, size = rows[places], start + size, max(4 * d, _ECHELON_CELLS // d)
-    return raisers.tolist(), sorted(chosen)
+        basis, start, size = rows[places], start + size, max(4 * d, _ECHELON_CELLS // d)
+    return basis.tolist(), sorted(chosen)
 
 
 def _eliminate(work: np.ndarray, moduli: np.ndarray, count: int) -> tuple[list[int], list[int]]:

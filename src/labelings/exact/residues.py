@@ -1,9 +1,9 @@
 """Integers as kernels compute with them: exactly, in float64.
 
-A *layer* is one copy of a matrix in one arithmetic, named by its modulus. Modulus 0 means the
-integers themselves, and any other is a prime between 2⁴⁹ and 2⁵⁰. A residue may have either sign,
-and is always smaller than its prime in size, so it is 0 just when the prime divides the integer.
-`exact.layers` chooses the layers for a matrix. Below, u is 2⁻⁵³, the unit of rounding.
+A ring is named by its modulus. Modulus 0 means the integers themselves, and any other is a prime
+between 2⁴⁹ and 2⁵⁰. A residue may have either sign, and is always smaller than its prime in size,
+so it is 0 just when the prime divides the integer.
+`exact.rings` chooses the rings for a matrix. Below, u is 2⁻⁵³, the unit of rounding.
 """
 
 from typing import Any

@@ -5,9 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from labelings.exact.blocks import row_blocks
 from labelings.exact.rationals import RationalMatrix
-from labelings.parallel import stop_if_asked
+from labelings.parallel import row_blocks, stop_if_asked
 
 _BLOCK_ENTRIES = 2**16
 

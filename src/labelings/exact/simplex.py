@@ -6,7 +6,7 @@ from typing import Any
 
 import flint
 
-from labelings.exact.field_matrices import FieldMatrix
+from labelings.exact.algebraic.linear_algebra import FieldMatrix
 from labelings.parallel import stop_if_asked
 
 

@@ -1,10 +1,10 @@
 """Signs of the coefficients that express each row in a basis of rows.
 
-A tableau has one slot for each dimension. `duals[layer, s]` is a vector on which the row in slot
+A tableau has one slot for each dimension. `duals[ring, s]` is a vector on which the row in slot
 `s` is positive and the rows in all other slots vanish. So a row's coefficient in slot `s` has the
 sign of its product with that vector. A free slot holds a stand-in that is not part of the basis:
 a unit vector, or a row that has left it. Either way the duals are cofactors of distinct rows and
-unit vectors, so the bounds of `exact.layers` hold. For residues they also ask that at most 2·rank
+unit vectors, so the bounds of `exact.rings` hold. For residues they also ask that at most 2·rank
 rows enter between two calls of `reset`.
 
 With small integers the products are exact. With residues they tell only zero from non-zero, and
@@ -19,8 +19,8 @@ from labelings.compiled import inlined, inlined_by_type, kernel
 from labelings.compiled.lanes import WIDTH, aligned_zeros, fill, fma, load, store, total
 from labelings.compiled.vectors import add_multiple, clear, dot, set_multiple
 from labelings.exact.conditioning import ROUNDING
-from labelings.exact.layers import FloatRows, derive_row
 from labelings.exact.residues import cross, reciprocal_for, reduced, times
+from labelings.exact.rings import FloatRows, derive_row
 
 FREE = -1
 UNKNOWN = 2
@@ -33,11 +33,11 @@ class Rows(NamedTuple):
     its own. Numba compiles this variant apart, so the usual one pays nothing for it.
     """
 
-    exact: np.ndarray  # [layer, row, padded column]
+    exact: np.ndarray  # [ring, row, padded column]
     moduli: np.ndarray
     unit: np.ndarray  # [row, padded column]: see Conditioning.unit_rows
     slack: float
-    raisers: np.ndarray  # the rows that raise the rank of those before them
+    greedy_basis: np.ndarray  # the rows that raise the rank of those before them
     floats: FloatRows | None = None
 
 
@@ -45,18 +45,18 @@ class Tableau(NamedTuple):
     duals: np.ndarray
     holder: np.ndarray  # the row in each slot
     determinant: np.ndarray  # of one entry
-    products: np.ndarray  # [layer, slot], for the row that is entering
+    products: np.ndarray  # [ring, slot], for the row that is entering
     inverse: np.ndarray  # the duals in floats
     tolerance: np.ndarray  # for each slot, the error of a product with its float dual
 
 
 def empty_tableau(rows: Rows) -> Tableau:
-    (layers, _, width), rank = rows.exact.shape, len(rows.raisers)
+    (rings, _, width), rank = rows.exact.shape, len(rows.greedy_basis)
     return Tableau(
-        aligned_zeros((layers, rank, width)),
+        aligned_zeros((rings, rank, width)),
         np.full(rank, FREE),
         np.ones(1),
-        np.zeros((layers, rank)),
+        np.zeros((rings, rank)),
         aligned_zeros((rank + 1, width)),
         np.zeros(rank),
     )
@@ -65,10 +65,10 @@ def empty_tableau(rows: Rows) -> Tableau:
 @inlined
 def reset(tableau: Tableau) -> None:
     """Free every slot."""
-    for layer in range(len(tableau.duals)):
+    for ring in range(len(tableau.duals)):
         for slot in range(len(tableau.holder)):
-            clear(tableau.duals[layer], slot)
-            tableau.duals[layer, slot, slot] = 1.0
+            clear(tableau.duals[ring], slot)
+            tableau.duals[ring, slot, slot] = 1.0
     for slot in range(len(tableau.holder)):
         tableau.holder[slot] = FREE
     tableau.determinant[0] = 1.0
@@ -85,12 +85,12 @@ def _place_of(e: int, exact: np.ndarray, moduli: np.ndarray, floats: FloatRows |
 
 
 @inlined
-def product(rows: Rows, tableau: Tableau, layer: int, e: int, slot: int) -> float:
-    """Row `e` times a dual. Row `e` may be held, and `exact.layers` bounds the sums even then.
+def product(rows: Rows, tableau: Tableau, ring: int, e: int, slot: int) -> float:
+    """Row `e` times a dual. Row `e` may be held, and `exact.rings` bounds the sums even then.
 
     With residues, each lane's sum is reduced to about p / 2, so their total is below 2⁵³.
     """
-    modulus, sums = rows.moduli[layer], fill(0.0)
+    modulus, sums = rows.moduli[ring], fill(0.0)
     place = _place_of(e, rows.exact, rows.moduli, rows.floats)
     if modulus == 0.0:
         for k in range(0, rows.exact.shape[2], WIDTH):
@@ -98,7 +98,7 @@ def product(rows: Rows, tableau: Tableau, layer: int, e: int, slot: int) -> floa
         return total(sums)
     reciprocal = 1.0 / modulus
     for k in range(0, rows.exact.shape[2], WIDTH):
-        entries, dual = load(rows.exact, (layer, place, k)), load(tableau.duals, (layer, slot, k))
+        entries, dual = load(rows.exact, (ring, place, k)), load(tableau.duals, (ring, slot, k))
         sums = reduced(sums + times(entries, dual, modulus, reciprocal), modulus, reciprocal)
     return reduced(total(sums), modulus, reciprocal)
 
@@ -106,8 +106,8 @@ def product(rows: Rows, tableau: Tableau, layer: int, e: int, slot: int) -> floa
 @inlined
 def involves(rows: Rows, tableau: Tableau, e: int, slot: int) -> bool:
     """Whether row `e` has a non-zero coefficient in `slot`."""
-    for layer in range(len(rows.moduli)):  # noqa: SIM110
-        if product(rows, tableau, layer, e, slot) != 0.0:
+    for ring in range(len(rows.moduli)):  # noqa: SIM110
+        if product(rows, tableau, ring, e, slot) != 0.0:
             return True
     return False
 
@@ -127,13 +127,13 @@ def enter(rows: Rows, tableau: Tableau, e: int, slot: int) -> None:
 
     Integer duals stay the cofactors of the basis, signed so that its determinant is positive.
     """
-    duals, products, layers = tableau.duals, tableau.products, len(rows.moduli)
-    for layer in range(layers):
+    duals, products, rings = tableau.duals, tableau.products, len(rows.moduli)
+    for ring in range(rings):
         for other in range(len(tableau.holder)):
-            products[layer, other] = product(rows, tableau, layer, e, other)
+            products[ring, other] = product(rows, tableau, ring, e, other)
     before = tableau.determinant[0]
-    for layer in range(layers):
-        modulus, pivot = rows.moduli[layer], products[layer, slot]
+    for ring in range(rings):
+        modulus, pivot = rows.moduli[ring], products[ring, slot]
         if modulus == 0.0 and pivot < 0.0:
             pivot = -pivot
             set_multiple(duals[0], slot, -1.0, duals[0], slot)
@@ -142,17 +142,17 @@ def enter(rows: Rows, tableau: Tableau, e: int, slot: int) -> None:
             if other == slot or ((modulus != 0.0 or pivot == before) and _zero(products, other)):
                 continue
             for k in range(0, duals.shape[2], WIDTH):
-                own, entering = load(duals, (layer, other, k)), load(duals, (layer, slot, k))
-                own = cross(pivot, own, products[layer, other], entering, modulus, reciprocal)
-                store(duals, (layer, other, k), own)
+                own, entering = load(duals, (ring, other, k)), load(duals, (ring, slot, k))
+                own = cross(pivot, own, products[ring, other], entering, modulus, reciprocal)
+                store(duals, (ring, other, k), own)
         tableau.determinant[0] = pivot
     tableau.holder[slot] = e
 
 
 @inlined
 def _zero(products: np.ndarray, slot: int) -> bool:
-    for layer in range(len(products)):  # noqa: SIM110
-        if products[layer, slot] != 0.0:
+    for ring in range(len(products)):  # noqa: SIM110
+        if products[ring, slot] != 0.0:
             return False
     return True
 
@@ -176,7 +176,7 @@ def _hold(rows: Rows, tableau: Tableau, chosen: np.ndarray, complete: np.bool_) 
         size += 1
     held = 0
     for turn in range(size + rank * complete):
-        e = chosen[turn] if turn < size else rows.raisers[turn - size]
+        e = chosen[turn] if turn < size else rows.greedy_basis[turn - size]
         slot = free_slot_for(rows, tableau, e)
         if slot >= 0:
             enter(rows, tableau, e, slot)
@@ -231,7 +231,7 @@ def product_error(rows: Rows) -> float:
     The row is off by `slack`, and no term of the sum meets more than rank + 4 roundings. The factor
     covers higher orders, and lengths that exceed 1 by rounding.
     """
-    return 1.01 * (rows.slack + (len(rows.raisers) + 4) * ROUNDING)
+    return 1.01 * (rows.slack + (len(rows.greedy_basis) + 4) * ROUNDING)
 
 
 @inlined

@@ -8,7 +8,7 @@ import numpy as np
 
 from labelings.checks import shown, whole_number
 from labelings.errors import InputError, TooLarge
-from labelings.exact.rationals import MAX_CELLS
+from labelings.exact.conversion import MAX_CELLS
 from labelings.models.arrangement import Arrangement
 
 

@@ -1,4 +1,4 @@
-"""Telling a cell such as `(1+sqrt(5))/2` from text. `exact.expressions` gives it its meaning.
+"""Telling a cell such as `(1+sqrt(5))/2` from text. `exact.algebraic` gives it its meaning.
 
 Arithmetic alone does not make a formula, or the date 2024-05-01 would be one.
 """

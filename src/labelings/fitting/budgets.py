@@ -9,7 +9,7 @@ from labelings.arrangement.geometry import Geometry
 from labelings.sampling.known import narrowed
 
 
-def net_pulls(geometry: Geometry, labels: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, int]:
+def net_costs(geometry: Geometry, labels: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, int]:
     """How much each distinct row gains by the sign +1, and the cost that no signs can avoid.
 
     Parallel rows share one sign, so the lesser of their two demands is lost in any case.
@@ -26,53 +26,55 @@ def at_infinity(geometry: Geometry) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Budget:
-    """A chamber costs the size of each pull that its sign goes against, and may cost `most`.
+class ErrorBudget:
+    """A chamber costs the size of each signed cost that it goes against, and may cost `most`.
 
     Attributes:
-        pulls: For each distinct row, the cost of its rows that want +1, less those that want -1.
+        signed_costs: For each distinct row, the cost of its rows that want +1, less the others'.
         most: What is left of the cost allowed, after what no chamber avoids.
         lost: That part.
     """
 
-    pulls: np.ndarray
+    signed_costs: np.ndarray
     most: int
     lost: int = 0
 
     @classmethod
-    def of(cls, geometry: Geometry, given_pulls: np.ndarray, most: int) -> "Budget":
-        """From the pulls on the geometry's given rows, such as the signs of known labels."""
-        pulls, lost = net_pulls(geometry, given_pulls > 0, np.abs(given_pulls).astype(object))
-        return cls(narrowed(pulls), most - int(lost), int(lost)).after(at_infinity(geometry))
+    def of(cls, geometry: Geometry, given_costs: np.ndarray, most: int) -> "ErrorBudget":
+        """From the signed costs of the geometry's given rows, such as the signs of known labels."""
+        signed_costs, lost = net_costs(
+            geometry, given_costs > 0, np.abs(given_costs).astype(object)
+        )
+        return cls(narrowed(signed_costs), most - int(lost), int(lost)).after(at_infinity(geometry))
 
-    def after(self, fixed: np.ndarray) -> "Budget":
+    def after(self, fixed: np.ndarray) -> "ErrorBudget":
         """What is left for the other rows, once some have these signs."""
         spent = self.cost_of(fixed)
-        return Budget(self.pulls * (fixed == 0), self.most - spent, self.lost + spent)
+        return ErrorBudget(self.signed_costs * (fixed == 0), self.most - spent, self.lost + spent)
 
     def cost_of(self, signs: np.ndarray) -> int:
         """A sign of 0 costs nothing."""
-        return int(np.abs(self.pulls[self.pulls * signs < 0]).sum())
+        return int(np.abs(self.signed_costs[self.signed_costs * signs < 0]).sum())
 
     def worst_cost_of(self, signs: np.ndarray) -> int:
         """A sign of 0 counts as the wrong one."""
-        return int(np.abs(self.pulls[self.pulls * signs <= 0]).sum())
+        return int(np.abs(self.signed_costs[self.signed_costs * signs <= 0]).sum())
 
     def holding(self, fixed: np.ndarray) -> np.ndarray:
-        """The pulls, but towards each fixed sign one that no chamber can afford to resist."""
-        strong = int(np.abs(self.pulls).sum()) + max(self.most, 0) + 1
-        return narrowed(np.where(fixed == 0, self.pulls, strong * fixed.astype(object)))
+        """The signed costs, but for each fixed sign one that no chamber can afford."""
+        strong = int(np.abs(self.signed_costs).sum()) + max(self.most, 0) + 1
+        return narrowed(np.where(fixed == 0, self.signed_costs, strong * fixed.astype(object)))
 
 
-def tightened(signs: np.ndarray, budgets: Sequence[Budget]) -> np.ndarray | None:
+def tightened(signs: np.ndarray, budgets: Sequence[ErrorBudget]) -> np.ndarray | None:
     """Partial signs, with those that the budgets then force. None if they cost too much."""
     while True:
         before = signs
         for budget in budgets:
             if (left := budget.most - budget.cost_of(signs)) < 0:
                 return None
-            is_forced = (signs == 0) & (np.abs(budget.pulls) > left)
+            is_forced = (signs == 0) & (np.abs(budget.signed_costs) > left)
             if is_forced.any():
-                signs = np.where(is_forced, np.sign(budget.pulls), signs).astype(np.int8)
+                signs = np.where(is_forced, np.sign(budget.signed_costs), signs).astype(np.int8)
         if signs is before or len(budgets) == 1:
             return signs

@@ -14,7 +14,7 @@ import numpy as np
 
 from labelings.arrangement.geometry import Geometry
 from labelings.checks import whole_number
-from labelings.exact.algebraic import side_by_side
+from labelings.exact.algebraic.matrices import side_by_side
 from labelings.exact.rationals import RationalMatrix
 from labelings.fitting.search import any_labeling, least_loss, loss_below, with_fixed_rows
 from labelings.parallel import Runner, stop_if_asked
@@ -44,7 +44,7 @@ def least_loss_with_few(
     if most >= n_features:
         return *least_loss(geometry, labels, costs, runner, fixed=fixed), list(range(n_features))
     fixed = np.zeros(len(labels), bool) if fixed is None else fixed
-    search = _Search(geometry.matrix, n_features, labels, costs, fixed, runner)
+    search = _ColumnChoices(geometry.matrix, n_features, labels, costs, fixed, runner)
     bound, choices = 0, math.comb(n_features, most)
     with runner.until_deadline():
         search.guess(most)
@@ -62,7 +62,7 @@ def least_loss_with_few(
     return search.fitted, min(bound, search.limit), list(search.choice)
 
 
-class _Search:
+class _ColumnChoices:
     """The best labeling so far, its `choice` of columns, and its loss, which is the `limit`."""
 
     def __init__(

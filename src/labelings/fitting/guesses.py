@@ -4,13 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from labelings.arrangement.geometry import Geometry
+from labelings.arrangement.points import labels_at
+from labelings.exact.signs import surely_give
+from labelings.fitting.budgets import net_costs
 from labelings.fitting.problem import Problem
-from labelings.parallel import interruptibly, stop_if_asked
+from labelings.parallel import Runner, interruptibly, stop_if_asked
 from labelings.work import OPERATION, Work
 
 _TEMPERATURES = (1.0, 0.3, 0.1, 0.03)
 _NEWTON_STEPS = 3
 _LINE_SEARCHES = 12
+_ROUNDS_IN_FLOATS = 40
 
 
 def guess_work(n: int, rank: int) -> Work:
@@ -40,6 +45,32 @@ def guesses(problem: Problem) -> Iterator[np.ndarray]:
             best, best_loss = point, loss
         problem.work += guess_work(*signed.shape)
         yield point
+
+
+def fit_in_floats(
+    geometry: Geometry, labels: np.ndarray, costs: np.ndarray, runner: Runner
+) -> np.ndarray:
+    """For when floats cannot hold the best fit: the cheapest guess that they can hold, if any."""
+    matrix, net = geometry.matrix, net_costs(geometry, labels, costs)[0]
+
+    def merit(point: np.ndarray) -> tuple[bool, int]:
+        given = labels_at(matrix, point)
+        is_sure = surely_give(matrix, point[None], np.packbits(given)[None])[0]
+        return not is_sure, costs[given != labels].sum()
+
+    # With a bias, the last axis gives the two constant labelings.
+    last_axis = np.eye(1, matrix.shape[1], matrix.shape[1] - 1)[0]
+    best = min(last_axis, -last_axis, key=merit)
+    least, matters = merit(best), np.flatnonzero(net)
+    if not len(matters):
+        return best
+    with runner.until_deadline():
+        problem = Problem.on(geometry, matters, net[matters], int(np.abs(net).sum()) + 1)
+        for _, guess in zip(range(_ROUNDS_IN_FLOATS), guesses(problem), strict=False):
+            point = problem.geometry.conditioning.to_original(guess[None])[0]
+            if np.isfinite(point).all() and (own := merit(point)) < least:
+                best, least = point, own
+    return best
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

@@ -50,13 +50,13 @@ class Problem:
     is_unlikely: bool = False
 
     @classmethod
-    def on(cls, geometry: Geometry, rows: np.ndarray, pulls: np.ndarray, limit: int) -> Self:
-        """The problem on some distinct rows, in rising order, which gain `pulls` by the sign +1."""
+    def on(cls, geometry: Geometry, rows: np.ndarray, signed_costs: np.ndarray, limit: int) -> Self:
+        """The problem on some distinct rows, in rising order, with a signed cost for each."""
         if len(rows) < geometry.n:
             geometry = Geometry(geometry.matrix.take(geometry.source[rows]), reorder=False)
-        costs = np.abs(pulls)
+        costs = np.abs(signed_costs)
         costs = costs.astype(np.int64) if costs.sum() < 2**62 else costs
-        return cls(Feasibility(geometry), np.sign(pulls).astype(np.int8), costs, limit)
+        return cls(Feasibility(geometry), np.sign(signed_costs).astype(np.int8), costs, limit)
 
     @property
     def geometry(self) -> Geometry:

@@ -15,15 +15,15 @@ import numpy as np
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import extend_signs, labels_at
 from labelings.exact.rationals import RationalMatrix
-from labelings.fitting.boxes import HIGHEST_RANK
+from labelings.fitting.boxes.filter import HIGHEST_RANK
+from labelings.fitting.boxes.proof import split_boxes
 from labelings.fitting.branch import BRIEF_PROGRAMS, branch_and_bound
-from labelings.fitting.budgets import net_pulls
-from labelings.fitting.cuts import branch_and_cut, suits_cuts
+from labelings.fitting.budgets import net_costs
+from labelings.fitting.cuts.proof import branch_and_cut, can_use_cuts
 from labelings.fitting.guesses import guesses
 from labelings.fitting.problem import Problem
-from labelings.fitting.rays import sweep_work
-from labelings.fitting.splitting import split_boxes
-from labelings.fitting.sweep import sweep
+from labelings.fitting.sweep.filter import sweep_work
+from labelings.fitting.sweep.proof import sweep
 from labelings.parallel import Runner, stop_if_asked
 from labelings.work import HOPELESS, Work
 
@@ -98,7 +98,7 @@ def loss_below(
     is_unlikely: bool = False,
 ) -> tuple[np.ndarray | None, int]:
     """As `least_loss`, but only for costs below a limit. The labeling is None if none was found."""
-    net, lost = net_pulls(geometry, labels, costs)
+    net, lost = net_costs(geometry, labels, costs)
     matters, problem = np.flatnonzero(net), None
     if lost >= limit:
         return None, limit
@@ -185,7 +185,7 @@ def _on_conflicts(problem: Problem) -> Iterator[None]:
     A small program takes little longer than choosing the next method, so a turn has several.
     """
     programs, idle_turns = branch_and_bound(problem), 0
-    while idle_turns < _IDLE_TURNS or not suits_cuts(problem.geometry):
+    while idle_turns < _IDLE_TURNS or not can_use_cuts(problem.geometry):
         bound = problem.bound
         if not list(islice(programs, _PROGRAMS_IN_A_TURN)):
             return

@@ -18,10 +18,9 @@ from labelings.arrangement.feasibility import Feasibility, wanted_signs
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import exact_point, widest_points
 from labelings.checks import nearest_float
-from labelings.exact.blocks import row_blocks
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import surely_give
-from labelings.parallel import Runner, stop_if_asked
+from labelings.parallel import Runner, row_blocks, stop_if_asked
 from labelings.parallel.process import killably
 from labelings.work import OPERATION
 
@@ -70,7 +69,7 @@ def _no_rows(d: int) -> Separated:
 
 def _basis_of(matrix: RationalMatrix, rows: np.ndarray) -> np.ndarray:
     geometry = Geometry(matrix.take(rows), reorder=False)
-    return rows[geometry.source[geometry.raisers]]
+    return rows[geometry.source[geometry.greedy_basis]]
 
 
 def _conflicting_rows(geometry: Geometry, labels: np.ndarray) -> np.ndarray:
@@ -168,5 +167,5 @@ def determined_columns(geometry: Geometry) -> np.ndarray:
     """For each column, whether the rows' values determine its weight."""
     if geometry.rank == geometry.matrix.shape[1]:
         return np.ones(geometry.rank, bool)
-    basis = geometry.matrix.take(geometry.source[geometry.raisers])
+    basis = geometry.matrix.take(geometry.source[geometry.greedy_basis])
     return ~(_null_space(basis) != 0).any(axis=1)

@@ -1,6 +1,6 @@
 """The admitted chambers, by signing one row at a time: for few chambers in many dimensions.
 
-A node holds feasible signs for some rows, within the budgets. Once no row with a pull is left,
+A node holds feasible signs for some rows, within the budgets. Once no row with a cost is left,
 every node leads to a chamber, so the work is at most a program for each row of each chamber.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 from labelings.arrangement.feasibility import Feasibility
 from labelings.arrangement.geometry import Geometry
 from labelings.errors import TooLarge
-from labelings.fitting.budgets import Budget, tightened
+from labelings.fitting.budgets import ErrorBudget, tightened
 from labelings.work import QUICK, Work
 
 _NODE: Work = 4e-5
@@ -37,7 +37,7 @@ class Tree:
         self,
         geometry: Geometry,
         signs: np.ndarray,
-        budgets: Sequence[Budget],
+        budgets: Sequence[ErrorBudget],
         hint: np.ndarray | None,
     ) -> None:
         self.programs, self.budgets, self.work = Feasibility(geometry), budgets, 0.0
@@ -75,15 +75,17 @@ class Tree:
         return total / probes if probes else math.inf
 
     def _order(self, hint: np.ndarray | None) -> np.ndarray:
-        """Rows with pulls first, from the nearest to a cheap chamber, which rule out the most."""
+        """Rows with costs first, from the nearest to a cheap chamber, which rule out the most."""
         geometry = self.programs.geometry
-        pulls = sum((budget.pulls != 0 for budget in self.budgets), np.zeros(geometry.n))
+        signed_costs = sum(
+            (budget.signed_costs != 0 for budget in self.budgets), np.zeros(geometry.n)
+        )
         distances = np.zeros(geometry.n)
         if hint is not None:
-            self.programs.conflict((hint * (pulls > 0)).astype(np.int8))
+            self.programs.conflict((hint * (signed_costs > 0)).astype(np.int8))
             if (point := self.programs.point) is not None:
                 distances = np.abs(geometry.rows.unit[:, : geometry.rank] @ point)
-        return np.lexsort((distances, pulls == 0))
+        return np.lexsort((distances, signed_costs == 0))
 
     def _children(self, node: _Node) -> list[_Node]:
         e, children = self.order[(node.signs[self.order] == 0).argmax()], list[_Node]()

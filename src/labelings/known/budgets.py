@@ -3,7 +3,7 @@
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.fitting.budgets import Budget, at_infinity
+from labelings.fitting.budgets import ErrorBudget, at_infinity
 from labelings.fitting.search import Until, least_loss
 from labelings.parallel import Runner, stop_if_asked
 from labelings.work import AFFORDABLE, Work
@@ -13,7 +13,7 @@ SEARCH_WORK: Work = AFFORDABLE / 6  # for one labeling that agrees
 
 def cheap_chamber(
     geometry: Geometry,
-    budget: Budget,
+    budget: ErrorBudget,
     work: Work,
     runner: Runner,
     *,
@@ -32,23 +32,26 @@ def cheap_chamber(
     def is_over(bound: int, best: int, _: Work) -> bool:
         return not (cheapest or bound <= budget.most < best)
 
-    found = cheapest_signs(geometry, budget.pulls, fixed, untimed, is_over)
+    found = cheapest_signs(geometry, budget.signed_costs, fixed, untimed, is_over)
     stop_if_asked()
     return found
 
 
 def cheapest_signs(
     geometry: Geometry,
-    pulls: np.ndarray,
+    signed_costs: np.ndarray,
     fixed: np.ndarray,
     runner: Runner,
     until: Until = lambda bound, best, work: False,
 ) -> tuple[np.ndarray, int]:
-    """`least_loss`, from pulls and fixed signs on the distinct rows."""
+    """`least_loss`, from signed costs and fixed signs on the distinct rows."""
     labels, is_fixed = np.ones(geometry.n_given, bool), np.zeros(geometry.n_given, bool)
-    costs, spent = np.zeros(geometry.n_given, object), Budget(pulls, 0).cost_of(fixed)
-    labels[geometry.source] = np.where(fixed == 0, pulls > 0, fixed > 0)
-    is_fixed[geometry.source], costs[geometry.source] = fixed != 0, np.abs(pulls).astype(object)
+    costs, spent = np.zeros(geometry.n_given, object), ErrorBudget(signed_costs, 0).cost_of(fixed)
+    labels[geometry.source] = np.where(fixed == 0, signed_costs > 0, fixed > 0)
+    is_fixed[geometry.source], costs[geometry.source] = (
+        fixed != 0,
+        np.abs(signed_costs).astype(object),
+    )
 
     def is_over(bound: int, best: int, work: Work) -> bool:
         return until(bound + spent, best + spent, work)

@@ -23,7 +23,7 @@ from labelings.compiled.random import random_below, random_state, random_unit
 from labelings.compiled.vectors import dot
 from labelings.errors import TooLarge
 from labelings.exact.tableau import Rows
-from labelings.known.budgets import SEARCH_WORK, Budget, cheap_chamber
+from labelings.known.budgets import SEARCH_WORK, ErrorBudget, cheap_chamber
 from labelings.known.circle import (
     NO_ROW,
     Circle,
@@ -70,7 +70,7 @@ class CornerChain:
     """The chain for a geometry of rank 2 or more. Its state is an admitted `Corner`."""
 
     geometry: Geometry
-    budget: Budget
+    budget: ErrorBudget
     promise = Guarantee(
         kind="asymptotic",
         method="chain",
@@ -112,7 +112,7 @@ class CornerChain:
         side = 1 if geometry.affine else int(rng.choice([-1, 1]))
         corner = corner_at(geometry, empty_reader(geometry.rows), [], side)
         assert corner is not None
-        level, stalled, steps = int(np.abs(budget.pulls).sum()), 0, 8 * self.fewest_steps
+        level, stalled, steps = int(np.abs(budget.signed_costs).sum()), 0, 8 * self.fewest_steps
         while budget.most < level and stalled < _PATIENCE:
             looser = replace(self, budget=replace(budget, most=level))
             corner = looser.run(corner, 1, steps, rng)[0]
@@ -277,7 +277,7 @@ def _choose(
 def _energy(weighting: Weighting, signs: np.ndarray) -> float:
     on_ray = whole = 0
     for e in range(len(signs)):
-        cost = max(-weighting.pulls[e] if signs[e] > 0 else weighting.pulls[e], 0)
+        cost = max(-weighting.signed_costs[e] if signs[e] > 0 else weighting.signed_costs[e], 0)
         on_ray, whole = on_ray + cost * (abs(signs[e]) == ON_RAY), whole + cost
     return energy_of(weighting, on_ray, whole)
 

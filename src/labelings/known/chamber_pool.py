@@ -14,7 +14,7 @@ from labelings.arrangement.listing import list_chambers
 from labelings.arrangement.proposals import Proposals
 from labelings.arrangement.samplers.uniform import Exact
 from labelings.errors import TooLarge
-from labelings.fitting.budgets import Budget
+from labelings.fitting.budgets import ErrorBudget
 from labelings.intervals import exactly
 from labelings.known.branching import ENDLESS, Tree
 from labelings.known.narrowing import Cone, sift_work
@@ -40,7 +40,7 @@ class ChamberPool(Pool):
         self,
         geometry: Geometry,
         cone: Cone,
-        budgets: Sequence[Budget],
+        budgets: Sequence[ErrorBudget],
         work: Work,
         runner: Runner,
     ) -> None:
@@ -48,12 +48,12 @@ class ChamberPool(Pool):
         self.rows = np.flatnonzero(cone.walls | (cone.signs == 0))
         self.part = Geometry(geometry.matrix.take(geometry.source[self.rows]))
         self.budgets = [
-            replace(b, pulls=pulls, most=b.most - b.cost_of(cone.signs))
+            replace(b, signed_costs=signed_costs, most=b.most - b.cost_of(cone.signs))
             for b in budgets
-            if (pulls := (b.pulls * (cone.signs == 0))[self.rows]).any()
+            if (signed_costs := (b.signed_costs * (cone.signs == 0))[self.rows]).any()
         ]
-        walls = Budget(cone.signs[self.rows].astype(np.int64), 0, 0)
-        self.tests = [(PackedCosts(b.pulls), b.most) for b in (walls, *self.budgets)]
+        walls = ErrorBudget(cone.signs[self.rows].astype(np.int64), 0, 0)
+        self.tests = [(PackedCosts(b.signed_costs), b.most) for b in (walls, *self.budgets)]
         self.sampler, self.trial_work = Exact(self.part), (10 + len(self.rows) / 2) * OPERATION
         self.list_work, self.branches = self._sifting_work(runner), False
         self.is_final = cone.is_final
@@ -94,7 +94,9 @@ class ChamberPool(Pool):
 
     def _tree(self) -> Tree:
         order, cone = self.part.source, self.cone
-        budgets = [replace(budget, pulls=budget.pulls[order]) for budget in self.budgets]
+        budgets = [
+            replace(budget, signed_costs=budget.signed_costs[order]) for budget in self.budgets
+        ]
         hint = None if cone.hint is None else cone.hint[self.rows[order]]
         return Tree(self.part, cone.signs[self.rows[order]], budgets, hint)
 

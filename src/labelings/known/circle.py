@@ -1,6 +1,6 @@
 """The chain's proposals: floats guess the weight of every corner on one circle.
 
-Complete some kept rows to a basis with the earliest raisers. The duals of the last two fillers
+Complete some kept rows to a basis from the greedy basis. The duals of the last two fillers
 span a circle, which holds the ray of each corner that one more row makes: where that row crosses
 it. The kept rows' own corner is at the last dual. Both sides of row 0 share the crossings.
 
@@ -35,15 +35,15 @@ class Circle(NamedTuple):
     heads: np.ndarray  # each bucket's first row, or -1; a last bucket holds the parallel rows
     following: np.ndarray  # the next row in the same bucket
     sizes: np.ndarray
-    costs: np.ndarray  # [_RISING or _FALLING, bucket]: the pulls that are met after, or before
-    pulled: np.ndarray  # the slots of the kept rows that have a pull, then -1
+    costs: np.ndarray  # [_RISING or _FALLING, bucket]: the costs that are met after, or before
+    costly: np.ndarray  # the slots of the kept rows that have a cost, then -1
     choices: np.ndarray  # twice the entering row, plus 1 for the negative side
     weights: np.ndarray
     listed: np.ndarray  # of one entry: the number of choices
 
 
 def empty_circle(rows: Rows) -> Circle:
-    (n, width), rank = rows.unit.shape, len(rows.raisers)
+    (n, width), rank = rows.unit.shape, len(rows.greedy_basis)
     buckets = n // 2 + 3
     return Circle(
         aligned_zeros((2, width)),
@@ -69,12 +69,12 @@ def guess_weights(
     _complete_basis(rows, tableau, circle.products, kept, size)
     _set_axes(tableau, circle.axes)
     for_positive, for_negative = _fill_buckets(rows, weighting, circle)
-    pulled, at_stake = 0, 0
+    costly, at_stake = 0, 0
     for slot in range(size):
-        circle.pulled[pulled] = slot
-        pulled += weighting.pulls[kept[slot]] != 0
-        at_stake += abs(weighting.pulls[kept[slot]])
-    circle.pulled[pulled], circle.listed[0] = -1, 0
+        circle.costly[costly] = slot
+        costly += weighting.signed_costs[kept[slot]] != 0
+        at_stake += abs(weighting.signed_costs[kept[slot]])
+    circle.costly[costly], circle.listed[0] = -1, 0
     for negative in range(weighting.sides):
         cost = for_negative if negative else for_positive
         cost = _sweep(rows, weighting, tableau, circle, negative, cost, at_stake)
@@ -99,7 +99,7 @@ def _complete_basis(
         clear(inverse, slot)
         inverse[slot, slot] = 1.0
     for turn in range(size + rank):
-        e = kept[turn] if turn < size else rows.raisers[turn - size]
+        e = kept[turn] if turn < size else rows.greedy_basis[turn - size]
         for slot in range(rank):
             products[slot] = dot(rows.unit, e, inverse, slot)
         best = filled
@@ -145,7 +145,7 @@ def _fill_buckets(rows: Rows, weighting: Weighting, circle: Circle) -> tuple[int
             place = -x / (y + np.copysign(x, y))
             bucket, at_start = int((place + 1.0) * 0.5 * (parallel - 1) + _OFF_CENTRE), -y
             circle.places[e], circle.slopes[e] = place, y
-        cost, is_met = abs(weighting.pulls[e]), weighting.pulls[e] * at_start > 0.0
+        cost, is_met = abs(weighting.signed_costs[e]), weighting.signed_costs[e] * at_start > 0.0
         positive, negative = positive + cost * (not is_met), negative + cost * is_met
         circle.costs[np.int64(is_met), bucket] += cost
         if e != NO_ROW:
@@ -172,7 +172,7 @@ def _sweep(
         while e >= 0:
             more, share = _within_bucket(weighting, circle, bucket, e, side)
             whole = on_ray = cost + more
-            may_be_over = on_ray + at_stake + abs(weighting.pulls[e]) > weighting.most
+            may_be_over = on_ray + at_stake + abs(weighting.signed_costs[e]) > weighting.most
             if may_be_over and rows_over(weighting, on_ray) < farthest:
                 whole += _through_corner(rows, weighting, tableau, circle, e, side)
             _offer(circle, 2 * e + negative, share, energy_of(weighting, on_ray, whole))
@@ -195,8 +195,8 @@ def _within_bucket(
         gap = circle.places[e] - circle.places[f]
         if abs(gap) <= _NOISE:
             tied, earliest = tied + 1, min(earliest, f)
-        elif side * weighting.pulls[f] * circle.slopes[f] * gap < 0.0:
-            cost += abs(weighting.pulls[f])
+        elif side * weighting.signed_costs[f] * circle.slopes[f] * gap < 0.0:
+            cost += abs(weighting.signed_costs[f])
         f = circle.following[f]
     return cost, 1.0 if e == earliest else 1.0 / tied
 
@@ -207,11 +207,11 @@ def _through_corner(
 ) -> int:
     """The cost of the members themselves, once `e` has taken the last filler's slot."""
     slope = side * circle.slopes[e]
-    cost, k = abs(weighting.pulls[e]) * (weighting.pulls[e] * slope > 0.0), 0
-    while circle.pulled[k] >= 0:
-        slot, k = circle.pulled[k], k + 1
-        pull = weighting.pulls[tableau.holder[slot]]
-        cost += abs(pull) * (pull * slope * dot(rows.unit, e, tableau.inverse, slot) < -_NOISE)
+    cost, k = abs(weighting.signed_costs[e]) * (weighting.signed_costs[e] * slope > 0.0), 0
+    while circle.costly[k] >= 0:
+        slot, k = circle.costly[k], k + 1
+        own = weighting.signed_costs[tableau.holder[slot]]
+        cost += abs(own) * (own * slope * dot(rows.unit, e, tableau.inverse, slot) < -_NOISE)
     return cost
 
 

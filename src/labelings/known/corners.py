@@ -1,13 +1,13 @@
 """A chamber for each NBC set, by its corner: an exchange of one member moves it along a line.
 
 Take the side of row 0 on which that row is 1, and keep each row `e` at a margin εᵉ from its
-hyperplane. A chamber's *corner* is then its point at which the raisers are greatest, in
+hyperplane. A chamber's *corner* is then its point at which the greedy basis is greatest, in
 lexicographic order. The rows whose margins are met there are an NBC set, and each such set is the
 corner of one chamber. To read the chamber from the set:
 
-1. Complete the set to a basis with the earliest raisers, the *fillers*.
+1. Complete the set to a basis with rows of the greedy basis, the *fillers*.
 2. Order the basis: the fillers from last to first, each turned to +1; then the members from first
-   to last, each turned against the earliest raiser that has a coefficient in its slot.
+   to last, each turned against the earliest greedy row that has a coefficient in its slot.
 3. A row has the sign of its first non-zero coefficient in that order, times that slot's turn. If
    this is the slot of a later member, the row is *unsure*, and the set was not NBC.
 
@@ -44,7 +44,7 @@ class Corner(NamedTuple):
 
 
 def empty_reader(rows: Rows) -> Reader:
-    n, rank = len(rows.unit), len(rows.raisers)
+    n, rank = len(rows.unit), len(rows.greedy_basis)
     order, turns = np.zeros((2, rank), np.int64)
     return Reader(
         empty_tableau(rows), order, turns, np.empty((n, rank), np.int8), np.zeros(1, bool)
@@ -143,7 +143,7 @@ def _turn_slots(rows: Rows, reader: Reader, fillers: int) -> bool:
     for place in range(len(reader.order)):
         k, coefficient = 1, -1 if place < fillers else 0
         while coefficient == 0:
-            k, coefficient = k + 1, _coefficient(rows, reader, rows.raisers[k], place)
+            k, coefficient = k + 1, _coefficient(rows, reader, rows.greedy_basis[k], place)
         if coefficient == UNKNOWN:
             return False
         reader.turns[place] = -coefficient
@@ -181,7 +181,7 @@ def read_untied_corner(
     """
     holder, inverse, tolerance = tableau.holder, tableau.inverse, tableau.tolerance
     for slot in range(first, last + 1):
-        if holder[slot] != rows.raisers[slot - first]:
+        if holder[slot] != rows.greedy_basis[slot - first]:
             return False
     bound_errors(rows, tableau)
     sure = 0
@@ -192,7 +192,7 @@ def read_untied_corner(
     for slot in range(len(holder)):
         turn = 1.0
         if not first <= slot <= last:
-            turn = -dot(rows.unit, rows.raisers[last - first + 1], inverse, slot)
+            turn = -dot(rows.unit, rows.greedy_basis[last - first + 1], inverse, slot)
             if not abs(turn) > tolerance[slot]:
                 return False
         if slot != last:

@@ -12,9 +12,9 @@ import numpy as np
 from labelings.arrangement.feasibility import Feasibility, program_work
 from labelings.arrangement.geometry import Geometry
 from labelings.combinatorics import cover_bound
-from labelings.fitting.boxes import HIGHEST_RANK
-from labelings.fitting.budgets import Budget, tightened
-from labelings.fitting.forced import VISIT_WORK, forced_signs
+from labelings.fitting.boxes.filter import HIGHEST_RANK
+from labelings.fitting.boxes.forced import VISIT_WORK, forced_signs
+from labelings.fitting.budgets import ErrorBudget, tightened
 from labelings.known.budgets import SEARCH_WORK, cheap_chamber
 from labelings.parallel import Runner
 from labelings.work import OPERATION, QUICK, Work
@@ -47,7 +47,11 @@ def sift_work(chambers: int, rows: int) -> Work:
 
 
 def narrow(
-    geometry: Geometry, fixed: np.ndarray, budgets: Sequence[Budget], work: Work, runner: Runner
+    geometry: Geometry,
+    fixed: np.ndarray,
+    budgets: Sequence[ErrorBudget],
+    work: Work,
+    runner: Runner,
 ) -> Cone | None:
     """The cone that about so much work finds, or None if no chamber is admitted.
 
@@ -59,7 +63,7 @@ def narrow(
     for budget in budgets:
         if (signs := tightened(signs, budgets)) is None:
             return None
-        if not budget.pulls[signs == 0].any():
+        if not budget.signed_costs[signs == 0].any():
             continue
         allowed = min(work / 2, SEARCH_WORK)
         hint, least = cheap_chamber(geometry, budget, allowed, runner, fixed=fixed)
@@ -84,7 +88,7 @@ def narrow(
 
 
 def _by_boxes(
-    geometry: Geometry, fixed: np.ndarray, budget: Budget, work: Work
+    geometry: Geometry, fixed: np.ndarray, budget: ErrorBudget, work: Work
 ) -> tuple[np.ndarray, bool]:
     """Forced signs, from ever finer boxes until a list costs less. Also whether it came to that."""
 
@@ -95,13 +99,13 @@ def _by_boxes(
     def is_enough(free: int, visits: float) -> bool:
         return list_work(free) <= visits * VISIT_WORK / 5 + _CALL * geometry.n
 
-    pulls, visits = budget.holding(fixed), work / VISIT_WORK
-    signs = forced_signs(geometry, pulls, budget.most, visits, is_enough)
+    signed_costs, visits = budget.holding(fixed), work / VISIT_WORK
+    signs = forced_signs(geometry, signed_costs, budget.most, visits, is_enough)
     return signs, geometry.rank > HIGHEST_RANK or is_enough(int((signs == 0).sum()), visits)
 
 
 def _with_implied(
-    programs: Feasibility, signs: np.ndarray, budgets: Sequence[Budget]
+    programs: Feasibility, signs: np.ndarray, budgets: Sequence[ErrorBudget]
 ) -> np.ndarray | None:
     """Sign each row that misses the cone. Its errors may force more rows, and so on."""
     while signs.any():

@@ -16,13 +16,13 @@ import numpy as np
 
 from labelings.compiled import inlined
 from labelings.compiled.random import random_below
-from labelings.known.budgets import Budget
+from labelings.known.budgets import ErrorBudget
 
 
 class Weighting(NamedTuple):
     """A corner weighs exp(-energy), and its energy is 0 just when the budget admits it."""
 
-    pulls: np.ndarray  # a hard row's is ±2^hard_bit
+    signed_costs: np.ndarray  # a hard row's is ±2^hard_bit
     most: int
     hard_bit: int  # the other rows' costs add up to less than 2^hard_bit
     units: np.ndarray  # the present one, and then those to draw from
@@ -31,17 +31,19 @@ class Weighting(NamedTuple):
     softness: float  # for each further row, of those that pass through the corner
 
     @classmethod
-    def of(cls, budget: Budget, sides: int, stiffness: float, softness: float) -> "Weighting":
-        sizes = np.abs(budget.pulls)
+    def of(cls, budget: ErrorBudget, sides: int, stiffness: float, softness: float) -> "Weighting":
+        sizes = np.abs(budget.signed_costs)
         soft = sizes[(sizes > 0) & (sizes <= budget.most)]
         hard_bit = max(int(soft.sum()), budget.most).bit_length()
-        pulls = np.where(sizes > budget.most, np.sign(budget.pulls) << hard_bit, budget.pulls)
+        signed_costs = np.where(
+            sizes > budget.most, np.sign(budget.signed_costs) << hard_bit, budget.signed_costs
+        )
         # One unit serves all the sizes down to a quarter of it.
         units = [int(soft.max(initial=1))]
         while (smaller := soft[4 * soft <= units[-1]]).size:
             units.append(int(smaller.max()))
         all_units = np.array([units[0], *units])
-        return cls(pulls, budget.most, hard_bit, all_units, sides, stiffness, softness)
+        return cls(signed_costs, budget.most, hard_bit, all_units, sides, stiffness, softness)
 
 
 @inlined

@@ -12,7 +12,8 @@ from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.near_ties import warn_of_near_ties
 from labelings.checks import file_path, fits_in_memory, one_for_each_row, true_or_false, work_limit
 from labelings.errors import InputError
-from labelings.exact.algebraic import matrix_from_arrays, matrix_of, side_by_side
+from labelings.exact.algebraic.matrices import matrix_from_arrays, matrix_of, side_by_side
+from labelings.exact.conversion import rational_matrix
 from labelings.exact.rationals import RationalMatrix
 from labelings.files.atomic import PathLike
 from labelings.fitting.search import least_loss
@@ -206,7 +207,7 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
         """
         one_for_each_row("point", point, self.dimension, "coordinates")
         geometry = self._core.geometry
-        coordinates = RationalMatrix.of([list(point)], "point").fractions(0).tolist()
+        coordinates = rational_matrix([list(point)], "point").fractions(0).tolist()
         values = geometry.matrix.fractions() @ np.array(coordinates + [1] * geometry.affine, object)
         if len(touched := np.flatnonzero((values == 0) & (geometry.row_of >= 0))):
             raise InputError(f"The point lies on hyperplane {touched[0] - geometry.affine}.")

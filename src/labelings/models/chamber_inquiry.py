@@ -13,9 +13,9 @@ import numpy as np
 
 from labelings.arrangement.feasibility import Feasibility
 from labelings.arrangement.points import extend_signs
-from labelings.fitting.budgets import Budget
-from labelings.fitting.conflicts import Conflicts
-from labelings.fitting.cuts import BranchAndCut, suits_cuts
+from labelings.fitting.budgets import ErrorBudget
+from labelings.fitting.cuts.conflicts import Conflicts
+from labelings.fitting.cuts.proof import BranchAndCut, can_use_cuts
 from labelings.fitting.problem import Problem
 from labelings.fitting.search import LOW_RANK, USUAL_RANK_FOR_BOXES
 from labelings.known.budgets import cheapest_signs
@@ -37,7 +37,7 @@ class ChamberInquiry(Inquiry):
         self.row_of = self.geometry.row_of[self.base.own_rows]
         self.orientation = self.geometry.orientation[self.base.own_rows]
         self.is_settled = self._with_parallels(self.is_settled)[self.row_of]
-        self.can_cut = suits_cuts(self.geometry)
+        self.can_cut = can_use_cuts(self.geometry)
         self.cuts_first = self.can_cut and self.geometry.rank > LOW_RANK
         # The length of a turn of cuts, from little at a low rank to 1 where boxes give out.
         self.favour = min(max(self.geometry.rank + 1 - LOW_RANK, 1) / 6, 1) ** 2
@@ -74,7 +74,9 @@ class ChamberInquiry(Inquiry):
 
     def _search_within_budgets(self) -> BranchAndCut:
         """The first budget is the cost, which makes the programs easier than a constraint does."""
-        first, *others = sorted(self.budgets, key=lambda budget: -np.count_nonzero(budget.pulls))
+        first, *others = sorted(
+            self.budgets, key=lambda budget: -np.count_nonzero(budget.signed_costs)
+        )
         return BranchAndCut(self._problem(first), self._conflicts, self._meet, others)
 
     def _cut_rows(self, search: BranchAndCut, most: Work, runner: Runner, each: Work) -> None:
@@ -132,7 +134,9 @@ class ChamberInquiry(Inquiry):
     def _fit_the_base(self, best: Best, runner: Runner) -> None:
         """Of the conditions, heed only the rows that are settled. Boxes can serve that search."""
         goal = self._goal(best)
-        signs, bound = cheapest_signs(self.geometry, goal.pulls, self._settled_signs(), runner)
+        signs, bound = cheapest_signs(
+            self.geometry, goal.signed_costs, self._settled_signs(), runner
+        )
         best.bound, labels = max(best.bound, goal.lost + bound), self.core.labels_of(signs)
         if self.core.conditions.admits(np.packbits(labels)):
             best.offer(labels[None])
@@ -163,15 +167,15 @@ class ChamberInquiry(Inquiry):
     def _conflicts(self) -> Conflicts:
         return Conflicts(Feasibility(self.geometry))
 
-    def _goal(self, best: Best) -> Budget:
+    def _goal(self, best: Best) -> ErrorBudget:
         costs = best.target.costs
         return self.base.budget(np.where(best.target.labels, costs, -costs), best.cost - 1)
 
-    def _problem(self, budget: Budget) -> Problem:
+    def _problem(self, budget: ErrorBudget) -> Problem:
         # A deadline may have abandoned the last programs midway.
         programs = self._conflicts.programs = Feasibility(self.geometry)
-        wanted = np.sign(budget.pulls).astype(np.int8)
-        return Problem(programs, wanted, np.abs(budget.pulls), budget.most + 1)
+        wanted = np.sign(budget.signed_costs).astype(np.int8)
+        return Problem(programs, wanted, np.abs(budget.signed_costs), budget.most + 1)
 
     def _meet(self, signs: np.ndarray, point: np.ndarray | None, is_wanted: bool = False) -> bool:
         """Note a chamber with these signs, if it surely agrees, and is wanted or has news."""

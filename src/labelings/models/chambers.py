@@ -25,7 +25,7 @@ from labelings.arrangement.samplers.uniform import batch_of
 from labelings.combinatorics import binomial_sum, cover_bound
 from labelings.errors import PrecisionError
 from labelings.exact.signs import as_fractions
-from labelings.known.budgets import Budget
+from labelings.known.budgets import ErrorBudget
 from labelings.known.chain import CornerChain
 from labelings.models.core import Core
 from labelings.models.draws import Draws
@@ -151,13 +151,15 @@ class ChamberCore(Core):
             rows = rows[asked[rows] != 0]
         return rows - self.own_rows.start
 
-    def budget(self, pulls: np.ndarray, most: int) -> Budget:
+    def budget(self, signed_costs: np.ndarray, most: int) -> ErrorBudget:
         """From how much each row wants the label 1, or if negative the label 0."""
-        costs = self.on_given_rows(np.abs(pulls))
-        return Budget.of(self.geometry, np.where(self.cone_labels(pulls > 0), costs, -costs), most)
+        costs = self.on_given_rows(np.abs(signed_costs))
+        return ErrorBudget.of(
+            self.geometry, np.where(self.cone_labels(signed_costs > 0), costs, -costs), most
+        )
 
-    def chain_budget(self, known: Known) -> Budget:
-        return self.budget(known.pulls, known.max_errors)
+    def chain_budget(self, known: Known) -> ErrorBudget:
+        return self.budget(known.signed_costs, known.max_errors)
 
     def mover_given(self, known: Known) -> Mover | None:
         if self.geometry.rank < 2:
@@ -182,7 +184,7 @@ class ChamberCore(Core):
     def shattered_rows(self) -> np.ndarray:
         """Exactly the sets of independent rows are shattered."""
         geometry = self.geometry
-        return np.sort(geometry.source[geometry.raisers[geometry.affine :]]) - geometry.affine
+        return np.sort(geometry.source[geometry.greedy_basis[geometry.affine :]]) - geometry.affine
 
     def most_shattered(self) -> int:
         return self.rank

@@ -49,15 +49,19 @@ class Conditions:
         return min(_most_labelings(known, size) for known in self.each)
 
     def relaxed(self, pins: np.ndarray) -> tuple[np.ndarray, int]:
-        """Pulls, and the most that a labeling may resist if it is admitted and has these `pins`.
+        """Signed costs, and the most that a labeling pays if it is admitted and has these `pins`.
 
         They hold the pins and one condition that allows errors, and leave out any others.
         """
         if not self.loose:
             return pins.astype(np.int64), 0
         known = min(self.loose, key=_freedom)
-        pulls = np.where(pins == 0, known.pulls, pins.astype(object) * (known.max_errors + 1))
-        return narrowed(pulls), known.max_errors - int(known.costs[pins * known.signs < 0].sum())
+        signed_costs = np.where(
+            pins == 0, known.signed_costs, pins.astype(object) * (known.max_errors + 1)
+        )
+        return narrowed(signed_costs), known.max_errors - int(
+            known.costs[pins * known.signs < 0].sum()
+        )
 
 
 def _freedom(known: Known) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from labelings.checks import one_for_each_row
-from labelings.exact.rationals import RationalMatrix
+from labelings.exact.conversion import rational_matrix
 from labelings.models.core import Core, Target
 from labelings.parallel import Runner, Seed
 from labelings.results import Interval
@@ -18,7 +18,7 @@ def extremes(
 ) -> tuple[Interval, Interval]:
     """Each is a best fit to the ideal labels, with the coefficients' sizes as costs."""
     values = one_for_each_row("coefficients", coefficients, core.n)
-    column = RationalMatrix.of(values[:, None], "coefficients")
+    column = rational_matrix(values[:, None], "coefficients")
     whole, unit, ends = column.integers()[:, 0], column.units[0], []
     for side, part in ((-1, 0.5), (1, 1.0)):
         own = Runner(**runner.options, time_limit=runner.deadline.share(part))

@@ -9,7 +9,7 @@ import numpy as np
 
 from labelings.checks import nearest_float, one_for_each_row
 from labelings.errors import InputError
-from labelings.exact.rationals import RationalMatrix
+from labelings.exact.conversion import rational_matrix
 from labelings.results import Displayed, show_number
 
 _CUT_SHORT = " The time limit cut the search short."
@@ -73,7 +73,7 @@ def checked_weights(sample_weight: Any, n: int) -> tuple[np.ndarray, Fraction]:
     values = one_for_each_row("sample_weight", sample_weight, n)
     if values.dtype.kind == "U":  # one fraction as text has made text of the rest
         values = np.array(sample_weight, object)
-    column = RationalMatrix.of(values[:, None], "sample_weight")
+    column = rational_matrix(values[:, None], "sample_weight")
     costs = column.integers()[:, 0]
     if (costs < 0).any():
         raise InputError(f"sample_weight is negative in row {np.argmax(costs < 0)}.")

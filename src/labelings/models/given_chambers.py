@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from labelings.arrangement.near_ties import warn_of_near_ties
-from labelings.fitting.budgets import Budget
+from labelings.fitting.budgets import ErrorBudget
 from labelings.known.budgets import SEARCH_WORK, cheap_chamber
 from labelings.known.chamber_pool import ChamberPool
 from labelings.known.narrowing import narrow
@@ -29,8 +29,8 @@ class GivenChambers(GivenCore):
     base: ChamberCore
 
     @cached_property
-    def budgets(self) -> list[Budget]:
-        return [self.base.budget(k.pulls, k.max_errors) for k in self.conditions.binding]
+    def budgets(self) -> list[ErrorBudget]:
+        return [self.base.budget(k.signed_costs, k.max_errors) for k in self.conditions.binding]
 
     def new_pool(self, work: Work, runner: Runner) -> Pool:
         geometry = self.base.geometry
@@ -39,10 +39,15 @@ class GivenChambers(GivenCore):
         return ChamberPool(geometry, cone, self.budgets, work, runner) if cone else EmptyPool()
 
     def search(
-        self, pulls: np.ndarray, most: int, work: Work, runner: Runner, cheapest: bool = False
+        self,
+        signed_costs: np.ndarray,
+        most: int,
+        work: Work,
+        runner: Runner,
+        cheapest: bool = False,
     ) -> tuple[np.ndarray, int]:
         geometry, fixed = self.base.geometry, self.base.fixed_signs
-        budget = self.base.budget(pulls, most)
+        budget = self.base.budget(signed_costs, most)
         signs, least = cheap_chamber(geometry, budget, work, runner, fixed=fixed, cheapest=cheapest)
         return self.labels_of(signs), least + budget.lost
 

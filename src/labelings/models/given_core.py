@@ -67,14 +67,19 @@ class GivenCore(Core):
         return WholePool(self.base, self.conditions, work, runner)
 
     def search(
-        self, pulls: np.ndarray, most: int, work: Work, runner: Runner, cheapest: bool = False
+        self,
+        signed_costs: np.ndarray,
+        most: int,
+        work: Work,
+        runner: Runner,
+        cheapest: bool = False,
     ) -> tuple[np.ndarray, int]:
-        """A labeling of the base that resists the pulls little, and a bound on the least of any.
+        """A labeling of the base that costs little, and a bound on the least of any.
 
         Unless the `cheapest` is wanted, it may stop once it knows if one resists `most` or less.
         """
         untimed = Runner(**runner.options).limited_to(work)
-        target = Target(pulls > 0, np.abs(pulls).astype(object))
+        target = Target(signed_costs > 0, np.abs(signed_costs).astype(object))
         fit = self.base.best_fit(target, _STARTS, Seed(0), untimed)
         stop_if_asked()  # Callers keep the result, so it must not be one that was cut short.
         return fit.labels, int(fit.lower_bound)
@@ -145,8 +150,8 @@ class GivenCore(Core):
         )
 
     def _find_member(self, runner: Runner) -> np.ndarray:
-        pulls, most = self.conditions.relaxed(self.conditions.pins)
-        labels, least = self.search(pulls, most, SEARCH_WORK, runner)
+        signed_costs, most = self.conditions.relaxed(self.conditions.pins)
+        labels, least = self.search(signed_costs, most, SEARCH_WORK, runner)
         if self._admits(labels):
             return labels
         if least > most:
@@ -170,7 +175,7 @@ class GivenCore(Core):
     def _fewest_errors(self, runner: Runner) -> str:
         for known in self.conditions.binding:
             most = known.max_errors
-            labels, least = self.search(known.pulls, most, 2 * QUICK, runner, cheapest=True)
+            labels, least = self.search(known.signed_costs, most, 2 * QUICK, runner, cheapest=True)
             if (found := int(known.errors(np.packbits(labels)))) > most:
                 low, high, allowed = (plain_number(x, known.unit) for x in (least, found, most))
                 hint = " They differ only in later digits: allow a bit more." * (high == allowed)

@@ -9,7 +9,7 @@ import numpy as np
 
 from labelings.combinatorics import binomial_sum
 from labelings.errors import TooLarge
-from labelings.fitting.search import net_pulls
+from labelings.fitting.search import net_costs
 from labelings.known.pools import EmptyPool, Pool
 from labelings.models.core import Target
 from labelings.models.given_core import GivenCore
@@ -121,14 +121,21 @@ class GivenNetwork(GivenCore):
     # Finding one labeling, or a proof that there is none.
 
     def search(
-        self, pulls: np.ndarray, most: int, work: Work, runner: Runner, cheapest: bool = False
+        self,
+        signed_costs: np.ndarray,
+        most: int,
+        work: Work,
+        runner: Runner,
+        cheapest: bool = False,
     ) -> tuple[np.ndarray, int]:
-        search = self._searched(pulls, None if cheapest else most, work, runner)
+        search = self._searched(signed_costs, None if cheapest else most, work, runner)
         self._found = search.best
         return self._labels_of(search.best), search.bound
 
-    def _searched(self, pulls: np.ndarray, most: int | None, work: Work, runner: Runner) -> Search:
-        search = Search(self.base.shape, pulls > 0, abs(pulls).astype(object), most)
+    def _searched(
+        self, signed_costs: np.ndarray, most: int | None, work: Work, runner: Runner
+    ) -> Search:
+        search = Search(self.base.shape, signed_costs > 0, abs(signed_costs).astype(object), most)
         best_network(search, _SIZE, Seed(0), Runner(**runner.options).limited_to(work))
         stop_if_asked()  # Callers keep the result, so it must not be one that was cut short.
         return search
@@ -136,12 +143,15 @@ class GivenNetwork(GivenCore):
     def new_pool(self, work: Work, runner: Runner) -> Pool:
         pins, lost = self._merged(self.conditions.pins)
         for known in self.conditions.binding:  # equal rows alone may cost too much
-            ones = np.where(pins, pins, self._merged(known.pulls)[0]) > 0
+            ones = np.where(pins, pins, self._merged(known.signed_costs)[0]) > 0
             if lost or not known.admits(np.packbits(ones[self.base.geometry.row_of])):
                 return EmptyPool()
         pool = super().new_pool(work, runner)
-        pulls, most = self.conditions.relaxed(self.conditions.pins)
-        if pool.list_work > work and self._searched(pulls, most, QUICK / 2, runner).bound > most:
+        signed_costs, most = self.conditions.relaxed(self.conditions.pins)
+        if (
+            pool.list_work > work
+            and self._searched(signed_costs, most, QUICK / 2, runner).bound > most
+        ):
             return EmptyPool()
         return pool
 
@@ -159,8 +169,8 @@ class GivenNetwork(GivenCore):
     def _labels_of(self, draw: Carried) -> np.ndarray:
         return self.base.shape.unpack(draw["activations"][0, -1])
 
-    def _merged(self, pulls: np.ndarray) -> tuple[np.ndarray, int]:
-        return net_pulls(self.base.geometry, pulls > 0, abs(pulls).astype(object))
+    def _merged(self, signed_costs: np.ndarray) -> tuple[np.ndarray, int]:
+        return net_costs(self.base.geometry, signed_costs > 0, abs(signed_costs).astype(object))
 
     # The verbs.
 
@@ -195,19 +205,19 @@ class GivenNetwork(GivenCore):
         bound for the sum is one for the target too. A pinned row outweighs all the others.
         """
         target, pins = np.where(best.labels, best.costs, -best.costs), self.conditions.pins
-        known = sum((k.pulls.astype(object) for k in self.loose), np.zeros(self.n, object))
+        known = sum((k.signed_costs.astype(object) for k in self.loose), np.zeros(self.n, object))
         allowed, parts = sum(k.max_errors for k in self.loose), _BALANCES if self.loose else 1
-        typical = [Known(pulls, 0).typical_cost for pulls in (target, known)]
+        typical = [Known(signed_costs, 0).typical_cost for signed_costs in (target, known)]
         low, high = -_WIDEST_BALANCE, _WIDEST_BALANCE
         for part in range(parts):
             middle = (low + high) / 2 if part else low
             a, b = 16 * typical[1], int(16 * 2**middle) * typical[0] * (part > 0)
             terms = [a * target, b * known]
             terms.append(pins.astype(object) * (sum(abs(term).sum() for term in terms) + 1))
-            pulls = np.sum(terms, axis=0)
-            search = Search(self.base.shape, pulls > 0, abs(pulls))
+            signed_costs = np.sum(terms, axis=0)
+            search = Search(self.base.shape, signed_costs > 0, abs(signed_costs))
             best_network(search, size // parts, seed.child(part), runner.share(1 / parts))
-            cancelled = (sum(abs(term).sum() for term in terms) - abs(pulls).sum()) // 2
+            cancelled = (sum(abs(term).sum() for term in terms) - abs(signed_costs).sum()) // 2
             best.bound = max(best.bound, -((b * allowed - cancelled - search.bound) // a))
             best.starts += search.starts
             if self._admits(self._labels_of(search.best)):
@@ -225,7 +235,7 @@ class GivenNetwork(GivenCore):
         """As for any model, but equal rows count once."""
         most, n = super().most_labelings(size), self.base.geometry.n
         for known in self.conditions.binding:
-            m = int(np.count_nonzero(self._merged(known.pulls)[0]))
+            m = int(np.count_nonzero(self._merged(known.signed_costs)[0]))
             most = min(most, 2 ** (n - m) * binomial_sum(m, known.most_wrong_rows))
         return most
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from labelings.checks import one_for_each_row, real_or_nan, shown
 from labelings.errors import InputError
-from labelings.exact.algebraic import matrix_of, side_by_side
+from labelings.exact.algebraic.matrices import matrix_of, side_by_side
 from labelings.exact.rationals import RationalMatrix
 
 

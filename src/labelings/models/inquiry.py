@@ -136,8 +136,8 @@ class Inquiry:
         conditions = self.core.conditions
         pins = conditions.pins.copy()
         pins[row] = -1 if self.seen[1, row] else 1
-        pulls, most = conditions.relaxed(pins)
-        labels, least = self.core.search(pulls, most, work, runner)
+        signed_costs, most = conditions.relaxed(pins)
+        labels, least = self.core.search(signed_costs, most, work, runner)
         if conditions.admits(np.packbits(labels)):
             self.note(labels[None])
         if least > most:

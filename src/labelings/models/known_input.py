@@ -10,7 +10,7 @@ import numpy as np
 
 from labelings.checks import binary_labels, distinct_labels, one_for_each_row, row_subset, shown
 from labelings.errors import InputError
-from labelings.exact.rationals import RationalMatrix
+from labelings.exact.conversion import rational_matrix
 from labelings.models.fits import checked_weights
 from labelings.sampling.known import Known
 
@@ -19,7 +19,7 @@ def known_labels(
     n: int, y: Any, rows: Any, sample_weight: Any, positive: Any
 ) -> tuple[np.ndarray, np.ndarray, Known]:
     """The labelled rows among `n`, their labels, and the condition that none of them is wrong."""
-    rows, pulls = row_subset("rows", rows, n), np.zeros(n, object)
+    rows, signed_costs = row_subset("rows", rows, n), np.zeros(n, object)
     if isinstance(y, np.ma.MaskedArray) and y.shape == rows.shape:
         is_known = np.broadcast_to(~y.recordmask, y.shape)
         if sample_weight is not None:
@@ -31,8 +31,8 @@ def known_labels(
         raise InputError(f"{error} Pass just the known labels, and their rows=.") from None
     labels = binary_labels(y, len(rows), positive)
     costs, unit = checked_weights(sample_weight if len(rows) else None, len(rows))
-    pulls[rows] = np.where(labels, costs, -costs)
-    return rows, labels, Known(pulls, 0, unit)
+    signed_costs[rows] = np.where(labels, costs, -costs)
+    return rows, labels, Known(signed_costs, 0, unit)
 
 
 def exact_amount(name: str, value: Any, meaning: str, *, most: float = math.inf) -> Fraction:
@@ -41,4 +41,4 @@ def exact_amount(name: str, value: Any, meaning: str, *, most: float = math.inf)
     if isinstance(value, bool) or number != number or not 0 <= number <= most or number == math.inf:
         limits = "a finite number, 0 or more" if most == math.inf else f"a number from 0 to {most}"
         raise InputError(f"{name} is {meaning}. It must be {limits}, not {shown(value)}.")
-    return Fraction(RationalMatrix.of([[value]], name).fractions()[0, 0])
+    return Fraction(rational_matrix([[value]], name).fractions()[0, 0])

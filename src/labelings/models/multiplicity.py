@@ -49,7 +49,7 @@ def multiplicity(
         raise InputError("No row has a label. Give the labels y of one or more rows.")
     group_of = np.empty(0, int) if groups is None else numbered_groups(groups, core.n)
     names = [] if groups is None else list(dict.fromkeys(as_array("groups", groups).tolist()))
-    target = Target(known.pulls > 0, known.costs.astype(object))
+    target = Target(known.signed_costs > 0, known.costs.astype(object))
 
     stage = _stage(runner, _FIT)
     fit = stage.marked(core.best_fit(target, 0, seed, stage))

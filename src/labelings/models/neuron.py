@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from labelings.arrangement.feasibility import Feasibility, wanted_signs
-from labelings.arrangement.points import narrow_points
+from labelings.arrangement.points import float32_points
 from labelings.checks import binary_labels, true_or_false, whole_number
 from labelings.errors import InputError, warn
 from labelings.fitting.separation import find_separated
@@ -252,7 +252,7 @@ class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
         """
         runner = Runner(workers, executor, progress)
         draws = self.sample(size, method=method, distinct=True, rng=rng, **runner.options)
-        points, safe = narrow_points(self._core.geometry, draws._chamber_labels, runner)
+        points, safe = float32_points(self._core.geometry, draws._chamber_labels, runner)
         weights, unsafe = points[:, : self.n_features], np.flatnonzero(~safe)
         weights[weights * self.signs < 0] = 0  # as rounding may leave an unsafe gate
         if len(unsafe):

@@ -6,7 +6,8 @@ import numpy as np
 
 from labelings.arrangement.geometry import Geometry
 from labelings.errors import InputError, warn
-from labelings.exact.algebraic import matrix_from_arrays
+from labelings.exact.algebraic.matrices import matrix_from_arrays
+from labelings.exact.conversion import rational_matrix
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import nonnegative
 from labelings.fitting.few_features import least_loss_with_few
@@ -84,7 +85,7 @@ class NeuronCore(ChamberCore):
     def labels_of_gates(self, gates: Any) -> np.ndarray:
         if isinstance(gates, Gates):
             gates = np.vstack([gates.matrix, gates.bias])[: self.n_features + self.has_bias]
-        weights = RationalMatrix.of(gates, "gates").floats
+        weights = rational_matrix(gates, "gates").floats
         if len(weights) == self.n_features + self.has_bias:
             return nonnegative(self.data.matrix, weights.T)
         if len(weights) != self.n_features:

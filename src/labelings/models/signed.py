@@ -23,9 +23,9 @@ from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.samplers.gaussian import Gaussian, ScaledGaussian
 from labelings.checks import nearest_float
 from labelings.errors import InputError, TooLarge
-from labelings.exact.algebraic import matrix_from_arrays, matrix_of
+from labelings.exact.algebraic.matrices import matrix_from_arrays, matrix_of
 from labelings.exact.rationals import RationalMatrix
-from labelings.fitting.budgets import Budget
+from labelings.fitting.budgets import ErrorBudget
 from labelings.fitting.separation import find_separated
 from labelings.models import given_samplers
 from labelings.models.chambers import ChamberCore
@@ -182,12 +182,14 @@ class SignedCore(NeuronCore):
     def count_if_below(self, size: int, runner: Runner) -> int | None:
         return Core.count_if_below(self, size, runner)
 
-    def chain_budget(self, known: Known) -> Budget:
+    def chain_budget(self, known: Known) -> ErrorBudget:
         """No chamber can afford the wrong sign on a further row."""
         budget, is_fixed = super().chain_budget(known), self.fixed_signs != 0
         most = budget.most - budget.cost_of(self.fixed_signs)
         walls = self.fixed_signs.astype(np.int64) * (max(most, 0) + 1)
-        return replace(budget, pulls=np.where(is_fixed, walls, budget.pulls), most=most)
+        return replace(
+            budget, signed_costs=np.where(is_fixed, walls, budget.signed_costs), most=most
+        )
 
     def restricted(self, rows: np.ndarray) -> NeuronCore:
         return SignedCore(self.points.take(rows), self.has_bias, self.signs)

@@ -108,7 +108,7 @@ def log_weight(chain: SliceChain, sweeps: int, rng: np.random.Generator) -> floa
     first, rows_to_mend = _leg(walk, rising, chain.costs)
     if rows_to_mend:
         return -math.inf
-    reached = Costs.of_pulls(2 * from_words(walk.room.outputs, chain.shape.geometry.n) - 1, 0)
+    reached = Costs.of_signed(2 * from_words(walk.room.outputs, chain.shape.geometry.n) - 1, 0)
     gammas = -2 * np.log(np.linspace(0.02, 1, sweeps - 2 * outer))
     second, _ = _leg(walk, np.column_stack([np.full(len(gammas), beta), gammas]), reached)
     third, _ = _leg(walk, rising[::-1] * [1, 0], chain.costs)

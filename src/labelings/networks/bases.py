@@ -52,10 +52,10 @@ _STALE = 1e-6  # a tolerance, over its dual's length, that calls for fresh duals
 class Residues(NamedTuple):
     """What tells zero from non-zero where floats cannot."""
 
-    rows: np.ndarray  # [layer, row, padded column]
+    rows: np.ndarray  # [ring, row, padded column]
     moduli: np.ndarray
     loaded: np.ndarray  # two bases, which the referee reads as well
-    duals: np.ndarray  # [those two, layer, slot, padded column], each times some factor
+    duals: np.ndarray  # [those two, ring, slot, padded column], each times some factor
 
 
 class Bases(NamedTuple):
@@ -70,7 +70,7 @@ class Bases(NamedTuple):
 
 
 def empty_bases(geometry: Geometry, count: int, referee: Referee) -> Bases:
-    """Room for `count` bases. The first holds the geometry's raisers."""
+    """Room for `count` bases. The first holds the geometry's greedy basis."""
     rows, rank = geometry.rows, geometry.rank
     entries, error = (
         (rows.unit, product_error(rows)) if geometry.uses_residues else (rows.exact[0], 0.0)
@@ -83,7 +83,7 @@ def empty_bases(geometry: Geometry, count: int, referee: Referee) -> Bases:
     )
     room = np.zeros((count, 4, rank)), np.ones(count)
     bases = Bases(entries, error, duals, holder, *room, referee.desk, residues)
-    holder[0] = geometry.raisers
+    holder[0] = geometry.greedy_basis
     if error:
         refresh(entries, error, holder[0], duals[0], bases.bounds[0])
     else:
@@ -240,8 +240,8 @@ def settle_sign(bases: Bases, b: int, e: int, slot: int) -> int:
     residues, desk = bases.residues, bases.desk
     desk[TOP], desk[BOTTOM], desk[SLOT] = e, e, slot
     _load(bases, b, np.int64(0))
-    for layer in range(len(residues.moduli)):
-        if _residue(residues, np.int64(0), layer, e, slot) != 0.0:
+    for ring in range(len(residues.moduli)):
+        if _residue(residues, np.int64(0), ring, e, slot) != 0.0:
             return ask(desk, COEFFICIENT)
     return 0
 
@@ -252,23 +252,23 @@ def _settle_cross(bases: Bases, b: int, other: int) -> int:
     _load(bases, b, first)
     _load(bases, other, second)
     differ = False
-    for layer in range(len(residues.moduli)):
-        t = _residue(residues, first, layer, desk[TOP], desk[SLOT])
-        d = _residue(residues, first, layer, desk[BOTTOM], desk[SLOT])
-        other_t = desk[FLIP] * _residue(residues, second, layer, desk[TOP], desk[OTHER_SLOT])
-        other_d = _residue(residues, second, layer, desk[BOTTOM], desk[OTHER_SLOT])
-        prime = residues.moduli[layer]
+    for ring in range(len(residues.moduli)):
+        t = _residue(residues, first, ring, desk[TOP], desk[SLOT])
+        d = _residue(residues, first, ring, desk[BOTTOM], desk[SLOT])
+        other_t = desk[FLIP] * _residue(residues, second, ring, desk[TOP], desk[OTHER_SLOT])
+        other_d = _residue(residues, second, ring, desk[BOTTOM], desk[OTHER_SLOT])
+        prime = residues.moduli[ring]
         differ |= cross(t, other_d, other_t, d, prime, 1.0 / prime) != 0.0
     return ask(desk, CROSS) if differ else 0
 
 
 @not_inlined
-def _residue(residues: Residues, which: int, layer: int, e: int, slot: int) -> float:
-    prime, sums = residues.moduli[layer], fill(0.0)
+def _residue(residues: Residues, which: int, ring: int, e: int, slot: int) -> float:
+    prime, sums = residues.moduli[ring], fill(0.0)
     for k in range(0, residues.rows.shape[2], WIDTH):
         entries, dual = (
-            load(residues.rows, (layer, e, k)),
-            load(residues.duals, (which, layer, slot, k)),
+            load(residues.rows, (ring, e, k)),
+            load(residues.duals, (which, ring, slot, k)),
         )
         sums = reduced(sums + times(entries, dual, prime, 1.0 / prime), prime, 1.0 / prime)
     return reduced(total(sums), prime, 1.0 / prime)
@@ -284,22 +284,22 @@ def _load(bases: Bases, b: int, which: int) -> None:
     bases.desk[OPERATIONS] += (
         40 + 2 * rank + differs * len(residues.moduli) * rank**2 * (8 + rank // 2)
     )
-    for layer in range(len(residues.moduli) if differs else 0):
-        duals, prime = residues.duals[which, layer], residues.moduli[layer]
+    for ring in range(len(residues.moduli) if differs else 0):
+        duals, prime = residues.duals[which, ring], residues.moduli[ring]
         for slot in range(rank):
             clear(duals, slot)
             duals[slot, slot] = 1.0
         for slot in range(rank):
             e, place = bases.holder[b, slot], slot
-            while place + 1 < rank and _residue(residues, which, layer, e, place) == 0.0:
+            while place + 1 < rank and _residue(residues, which, ring, e, place) == 0.0:
                 place += 1
-            pivot = _residue(residues, which, layer, e, place)
+            pivot = _residue(residues, which, ring, e, place)
             for k in range(0, duals.shape[1], WIDTH):
                 entering = load(duals, (place, k))
                 store(duals, (place, k), load(duals, (slot, k)))
                 store(duals, (slot, k), entering)
             for other in range(rank):
-                factor = 0.0 if other == slot else _residue(residues, which, layer, e, other)
+                factor = 0.0 if other == slot else _residue(residues, which, ring, e, other)
                 for k in range(0, duals.shape[1] if factor != 0.0 else 0, WIDTH):
                     own, entering = load(duals, (other, k)), load(duals, (slot, k))
                     store(

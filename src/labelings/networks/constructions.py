@@ -26,7 +26,7 @@ class Staircase:
     def shattered(self) -> np.ndarray:
         """Distinct rows that get every labeling: independent ones, or one more than the width."""
         geometry = self.shape.geometry
-        return max(geometry.raisers, np.arange(min(self.shape.widths[0] + 1, self.n)), key=len)
+        return max(geometry.greedy_basis, np.arange(min(self.shape.widths[0] + 1, self.n)), key=len)
 
     @property
     def gives_everything(self) -> bool:

@@ -68,11 +68,11 @@ def empty_corners(geometry: Geometry, count: int, referee: Referee) -> Corners:
         columns[:, :n] = bases.entries[:n, :rank].T
         geometry.memo["corner columns"] = columns
     places, axis_of = np.arange(rank), np.full(n, -1)
-    axis_of[geometry.raisers] = places
+    axis_of[geometry.greedy_basis] = places
     slots = np.zeros((count, 4, rank), np.int64)
     slots[EMPTY] = -places, np.where(places, -1, 1), places[::-1], places
     signs, everything = np.zeros((count, 2, words_for(n)), np.uint64), to_words(np.ones(n, bool))
-    shared = geometry.raisers, axis_of, geometry.memo["corner columns"]
+    shared = geometry.greedy_basis, axis_of, geometry.memo["corner columns"]
     return Corners(bases, slots, signs, *shared, everything, everything.copy())
 
 

@@ -27,19 +27,23 @@ class Costs(NamedTuple):
 
     @classmethod
     def of(cls, geometry: Geometry, known: Known | None = None) -> "Costs":
-        pulls = np.zeros(geometry.n, np.int64)
+        signed_costs = np.zeros(geometry.n, np.int64)
         if known is None:
-            return cls.of_pulls(pulls, 0)
-        np.add.at(pulls, geometry.row_of, known.pulls)
-        unavoidable = (known.total - int(np.abs(pulls).sum())) // 2
-        return cls.of_pulls(pulls, min(known.max_errors - unavoidable, int(np.abs(pulls).sum())))
+            return cls.of_signed(signed_costs, 0)
+        np.add.at(signed_costs, geometry.row_of, known.signed_costs)
+        unavoidable = (known.total - int(np.abs(signed_costs).sum())) // 2
+        return cls.of_signed(
+            signed_costs, min(known.max_errors - unavoidable, int(np.abs(signed_costs).sum()))
+        )
 
     @classmethod
-    def of_pulls(cls, pulls: np.ndarray, allowed: int) -> "Costs":
-        costs = np.abs(pulls).astype(np.int64)
+    def of_signed(cls, signed_costs: np.ndarray, allowed: int) -> "Costs":
+        costs = np.abs(signed_costs).astype(np.int64)
         rows = np.argsort(costs, kind="stable")[np.count_nonzero(costs == 0) :]
         cheap_costs = costs[rows[costs[rows] <= allowed]]
-        return cls(to_words(pulls > 0), to_words(costs > allowed), rows, cheap_costs, allowed)
+        return cls(
+            to_words(signed_costs > 0), to_words(costs > allowed), rows, cheap_costs, allowed
+        )
 
 
 @inlined

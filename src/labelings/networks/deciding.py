@@ -86,13 +86,13 @@ class Decider:
                     yield smaller
 
     def packed_conflicts(
-        self, pulls: np.ndarray, budget: Work
+        self, signed_costs: np.ndarray, budget: Work
     ) -> Iterator[tuple[int, Carried | None]]:
         """Charge conflicts to their rows while there are any, which raises a bound on the cost.
 
         Yields each charge, and at last perhaps a draw that gets the other rows right.
         """
-        labels, unspent = pulls > 0, np.abs(pulls)
+        labels, unspent = signed_costs > 0, np.abs(signed_costs)
         while True:
             before = self.shop.work
             decision = self.decide(labels, unspent > 0, budget)

@@ -70,9 +70,9 @@ def fit_exactly(
     geometry: Geometry, labels: np.ndarray, width: int, rng: np.random.Generator
 ) -> tuple[DecisionList | None, float]:
     """A list of so many units that gives the labels, if a few tries find one, and their work."""
-    pulls, work = np.where(labels, 1, -1), 0.0
+    signed_costs, work = np.where(labels, 1, -1), 0.0
     for attempt in range(_RETRIES + 1):
-        found = decision_list(geometry, pulls, width, geometry.n if attempt else HASTY, rng)
+        found = decision_list(geometry, signed_costs, width, geometry.n if attempt else HASTY, rng)
         work += found.work
         if np.array_equal(found.labels, labels):
             return found, work
@@ -83,14 +83,14 @@ def fit_exactly(
 
 def decision_list(
     geometry: Geometry,
-    pulls: np.ndarray,
+    signed_costs: np.ndarray,
     width: int,
     patience: int,
     rng: np.random.Generator,
     most_work: Work = np.inf,
 ) -> DecisionList:
-    """`pulls` says what each distinct row gains by the label 1. Rows left over take their best."""
-    rows, labels, left = geometry.rows, pulls > 0, np.flatnonzero(pulls)
+    """A distinct row gains its signed cost by the label 1. Rows left over take their best."""
+    rows, labels, left = geometry.rows, signed_costs > 0, np.flatnonzero(signed_costs)
     unit, error, solvers = rows.unit, product_error(rows), (empty_solver(rows), empty_solver(rows))
     noise = max(_NOISE, 4 * error)  # or rounding would seem to part tied rows
     points: list[np.ndarray] = []
@@ -116,7 +116,7 @@ def decision_list(
         taken.append(own)
         left = left[values[left] < 0]
     fired = np.array(outputs, bool).reshape(len(points), geometry.n)
-    weights = _output_weights(fired, taken, labels, pulls[left].sum() > 0)
+    weights = _output_weights(fired, taken, labels, signed_costs[left].sum() > 0)
     unsettled = len(left) / geometry.n if labels[left].any() and not labels[left].all() else 0.0
     return DecisionList(np.reshape(points, (-1, unit.shape[1])), fired, weights, unsettled, work)
 

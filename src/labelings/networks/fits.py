@@ -37,7 +37,7 @@ def best_network(search: Search, size: int, seed: Seed, runner: Runner) -> Searc
         search.bound = _offer_a_neuron(search, runner)
         return search
     with runner.until_deadline(grace=GRACE):
-        if (activations := _staircase(shape, search.pulls > 0)) is not None:
+        if (activations := _staircase(shape, search.signed_costs > 0)) is not None:
             search.offer_activations(activations)
         _settle_by_list(search, quick_work(runner), runner)
     work = _work_of_size(shape, size)
@@ -134,7 +134,7 @@ def _follow(search: Search, runs: Iterator[Work], work: Work, runner: Runner) ->
 
 def _settle_by_list(search: Search, work: Work, runner: Runner) -> None:
     if not search.is_done and (catalogue := quick_catalogue(search.shape, runner, work)):
-        search.offer_activations(cheapest(catalogue, search.pulls))
+        search.offer_activations(cheapest(catalogue, search.signed_costs))
         search.bound = search.cost
 
 
@@ -160,7 +160,7 @@ def _offer_decision_lists(search: Search, rng: np.random.Generator, stage: Runne
         if search.is_done or not stage.allows():
             return
         patience, left = geometry.n if attempt else HASTY, stage.work - stage.budget.spent
-        found = decision_list(geometry, search.pulls, shape.widths[0], patience, rng, left)
+        found = decision_list(geometry, search.signed_costs, shape.widths[0], patience, rng, left)
         search.offer(found.carried(shape))
         if not (stage.allows(found.work) and found.is_close):
             return
@@ -172,7 +172,7 @@ def _raise_the_bound(search: Search, rng: np.random.Generator, stage: Runner) ->
         return
     decider = Decider(search.shape, search.shape, rng, stage)
     budget = min(_FIRST_SEARCH_WORK, stage.work / 4)
-    for charge, draw in decider.packed_conflicts(search.pulls, budget):
+    for charge, draw in decider.packed_conflicts(search.signed_costs, budget):
         search.bound += charge
         search.offer(draw or search.best)
         if search.is_done:
@@ -183,14 +183,14 @@ def _draw(shape: Shape, activations: np.ndarray) -> Carried:
     return batch_of(shape, activations, LISTED).carried
 
 
-def cheapest(catalogue: Catalogue, pulls: np.ndarray) -> np.ndarray:
-    """The activations of the labeling with the greatest sum of `pulls` over its ones."""
-    total, block = pulls.sum(), max(_BLOCK_CELLS // len(pulls), 1)
-    terms = pulls.astype(float) if np.abs(pulls).sum() < 2**52 else pulls
+def cheapest(catalogue: Catalogue, signed_costs: np.ndarray) -> np.ndarray:
+    """The activations of the labeling with the greatest sum of `signed_costs` over its ones."""
+    total, block = signed_costs.sum(), max(_BLOCK_CELLS // len(signed_costs), 1)
+    terms = signed_costs.astype(float) if np.abs(signed_costs).sum() < 2**52 else signed_costs
     best = []
     for start in range(0, len(catalogue.words), block):
         stop_if_asked()
-        gains = from_words(catalogue.words[start : start + block], len(pulls)) @ terms
+        gains = from_words(catalogue.words[start : start + block], len(signed_costs)) @ terms
         best.append((int(gains.max()), -start - int(gains.argmax()), False))
         best.append((total - int(gains.min()), -start - int(gains.argmin()), True))
     _, place, negated = max(best)

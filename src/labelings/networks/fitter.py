@@ -12,7 +12,7 @@ from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import widest_points
 from labelings.compiled.lanes import aligned_zeros, padded
 from labelings.compiled.random import random_state
-from labelings.exact.rationals import RationalMatrix
+from labelings.exact.conversion import rational_matrix
 from labelings.networks.fitting_rounds import (
     BUCKETS,
     COST,
@@ -67,12 +67,12 @@ def round_work(columns: int, widths: Widths, rows: int) -> tuple[Work, Work]:
     return descent * OPERATION, sweep * OPERATION
 
 
-def scaled_pulls(pulls: np.ndarray, cost: int) -> tuple[np.ndarray, float]:
-    """Whole pulls of any size as floats near 1, and a float just above this cost in their unit."""
-    sizes = abs(pulls)
+def scaled_costs(signed_costs: np.ndarray, cost: int) -> tuple[np.ndarray, float]:
+    """Whole costs of any size as floats near 1, and a float just above `cost` in their unit."""
+    sizes = abs(signed_costs)
     unit = sorted(sizes[sizes > 0])[np.count_nonzero(sizes) // 4] if sizes.any() else 1
     floats = (np.minimum(sizes, unit * _COST_RANGE) / unit).astype(float)
-    floats = np.sign(pulls).astype(float) * np.maximum(floats, 1 / _COST_RANGE)
+    floats = np.sign(signed_costs).astype(float) * np.maximum(floats, 1 / _COST_RANGE)
     return floats, 1.00001 * (min(cost, unit * _COST_RANGE) / unit)
 
 
@@ -91,12 +91,15 @@ class Fitter:
         self.net = _allocate(_fans(self.columns, widths), shape.geometry.n, rng)
         self.least, self.work, self.rows = math.inf, 10 * _CALL, 0
 
-    def aim(self, order: np.ndarray, pulls: np.ndarray) -> None:
-        """Take some distinct rows in this order. The first gain their `pulls` by the label 1."""
-        net, self.rows, self.least = self.net, len(pulls), math.inf
+    def aim(self, order: np.ndarray, signed_costs: np.ndarray) -> None:
+        """Take some distinct rows in this order. The first of them have `signed_costs`."""
+        net, self.rows, self.least = self.net, len(signed_costs), math.inf
         net.units[: self.columns, : len(order)] = self.whitened.rows[order].T
         net.by_row[:] = 0
-        net.by_row[LABEL, : self.rows], net.by_row[COST, : self.rows] = np.sign(pulls), abs(pulls)
+        net.by_row[LABEL, : self.rows], net.by_row[COST, : self.rows] = (
+            np.sign(signed_costs),
+            abs(signed_costs),
+        )
 
     def start(self) -> None:
         """From random planes, with a vote among the last hidden neurons as the output."""
@@ -141,7 +144,7 @@ class Fitter:
         for width in self.widths:
             is_last = first + width == len(kept)
             outputs = activations[-1:] if is_last else activations[first : first + width]
-            geometry = Geometry(RationalMatrix.of(inputs), reorder=False)
+            geometry = Geometry(rational_matrix(inputs), reorder=False)
             points = widest_points(geometry, geometry.unpack(np.packbits(outputs, axis=1)))
             points = np.nan_to_num(points / np.linalg.norm(points, axis=1, keepdims=True))
             kept[first : first + width, : points.shape[1]] = points

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from labelings.fitting.search import net_pulls
+from labelings.fitting.search import net_costs
 from labelings.networks.constructions import copies_of
 from labelings.networks.fitter import (
     FEWEST_ERRORS,
@@ -15,7 +15,7 @@ from labelings.networks.fitter import (
     Fitter,
     parts_to_fit,
     round_work,
-    scaled_pulls,
+    scaled_costs,
 )
 from labelings.networks.samplers.listed import batch_of
 from labelings.networks.shape import Shape
@@ -31,7 +31,7 @@ class Search:
     """A search for a network's cheapest labeling. Its costs are exact.
 
     Attributes:
-        pulls: What each distinct row gains by the label 1.
+        signed_costs: What each distinct row gains by the label 1.
         best: The cheapest draw so far, with its `cost`. At first it is `start`, or a constant.
         bound: A proved limit below which no cost goes.
         most: If given, the search ends once it knows whether any draw costs so little.
@@ -48,9 +48,9 @@ class Search:
         start: Carried | None = None,
     ) -> None:
         self.shape, self.labels, self.costs, self.most = shape, labels, costs, most
-        self.pulls, self.lost = net_pulls(shape.geometry, labels, costs)
+        self.signed_costs, self.lost = net_costs(shape.geometry, labels, costs)
         self.bound, self.starts = int(self.lost), 0
-        constant = np.full((1, shape.geometry.n), self.pulls.sum() > 0)
+        constant = np.full((1, shape.geometry.n), self.signed_costs.sum() > 0)
         self.best = start or batch_of(shape, copies_of(constant, shape), LISTED).carried
         self.cost = self._cost_of(self.best)
         self._running: Fitter | None = None
@@ -80,11 +80,13 @@ class Search:
 
         The ways to run differ in depth and in settings. Those that have done well run most often.
         """
-        rows = np.flatnonzero(self.pulls)
-        pulls, self._goal = scaled_pulls(self.pulls[rows], max((self.most or 0) - self.lost, 0))
+        rows = np.flatnonzero(self.signed_costs)
+        signed_costs, self._goal = scaled_costs(
+            self.signed_costs[rows], max((self.most or 0) - self.lost, 0)
+        )
         fitters = [Fitter(self.shape, widths, rng) for widths in parts_to_fit(self.shape)]
         for fitter in fitters:
-            fitter.aim(rows, pulls)
+            fitter.aim(rows, signed_costs)
         records = dict.fromkeys(itertools.product(fitters, (FEWEST_ERRORS, NO_ERRORS)), math.inf)
         for cycle in itertools.count():
             bar = math.inf if cycle % _ALL_EVERY == 0 else 1.1 * min(records.values()) + 3

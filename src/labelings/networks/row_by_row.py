@@ -20,8 +20,8 @@ from functools import cached_property
 
 import numpy as np
 
-from labelings.fitting.search import net_pulls
-from labelings.networks.fitter import FLIP, Fitter, parts_to_fit, round_work, scaled_pulls
+from labelings.fitting.search import net_costs
+from labelings.networks.fitter import FLIP, Fitter, parts_to_fit, round_work, scaled_costs
 from labelings.networks.shape import Shape
 from labelings.networks.weights import Carried
 from labelings.sampling.known import Known
@@ -49,11 +49,11 @@ class KnownRows:
 
     @cached_property
     def budgets(self) -> tuple[np.ndarray, np.ndarray]:
-        """For the guide and then each condition: the distinct rows' pulls, and what may be lost."""
+        """For the guide and then each condition: the distinct rows' costs, and what may be lost."""
         each, geometry = (self.guide, *self.conditions), self.shape.geometry
-        merged = [net_pulls(geometry, k.signs > 0, k.costs.astype(object)) for k in each]
+        merged = [net_costs(geometry, k.signs > 0, k.costs.astype(object)) for k in each]
         allowances = [k.max_errors - lost for k, (_, lost) in zip(each, merged, strict=True)]
-        return np.array([pulls for pulls, _ in merged]), np.array(allowances, object)
+        return np.array([signed_costs for signed_costs, _ in merged]), np.array(allowances, object)
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -126,7 +126,7 @@ class Filling:
             self.fitter.follow(0)
             return True
         known, fitter = self.known, self.fitter
-        guide, enough = scaled_pulls(known.budgets[0][0, known.rows], known.budgets[1][0])
+        guide, enough = scaled_costs(known.budgets[0][0, known.rows], known.budgets[1][0])
         fitter.aim(self.order, guide)
         is_fitted = fitter.fit(enough)
         fitter.follow(0)
@@ -146,8 +146,8 @@ class Filling:
     def _slack(self) -> np.ndarray:
         """What each condition has left to spend, with the present labels."""
         assert self.known is not None
-        (pulls, allowances), labels = self.known.budgets, self.fitter.labels[: self.first]
-        lost = np.maximum(-pulls[:, self.known.rows] * labels.astype(np.int64), 0)
+        (signed_costs, allowances), labels = self.known.budgets, self.fitter.labels[: self.first]
+        lost = np.maximum(-signed_costs[:, self.known.rows] * labels.astype(np.int64), 0)
         return allowances - lost.sum(axis=1)
 
     def _wander(self, places: np.ndarray, flip: Callable[[int], bool]) -> None:
@@ -157,8 +157,8 @@ class Filling:
             if self.known is None or place >= self.first:
                 flip(place)
                 continue
-            pulls = self.known.budgets[0][:, self.order[place]]
-            after = left - pulls * int(self.fitter.labels[place])
+            signed_costs = self.known.budgets[0][:, self.order[place]]
+            after = left - signed_costs * int(self.fitter.labels[place])
             if after.min() >= 0 and flip(place):
                 left = after
 

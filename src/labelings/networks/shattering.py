@@ -30,7 +30,7 @@ def shattered_by_slabs(shape: Shape, seed: Seed, runner: Runner) -> Iterator[np.
     `2k(rank − 1) + 1` points.
     """
     geometry, rejected = shape.geometry, 0
-    rows, most = geometry.raisers, 2 * (shape.widths[0] // 2) * (geometry.rank - 1) + 1
+    rows, most = geometry.greedy_basis, 2 * (shape.widths[0] // 2) * (geometry.rank - 1) + 1
     for row in seed.generator().permutation(np.setdiff1d(np.arange(geometry.n), rows)):
         if len(rows) >= most or rejected == _MOST_REJECTED:
             return

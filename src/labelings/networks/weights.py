@@ -9,6 +9,7 @@ import numpy as np
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import exact_point, points_inside
 from labelings.exact.conditioning import ROUNDING
+from labelings.exact.conversion import rational_matrix
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import as_fractions, nonnegative
 from labelings.networks.shape import Shape
@@ -29,7 +30,7 @@ def codes_of(outputs: np.ndarray) -> np.ndarray:
 
 def binary_geometry(patterns: np.ndarray) -> Geometry:
     """The geometry of a neuron with a bias on rows of bools."""
-    return Geometry(RationalMatrix.of(patterns).with_ones(), reorder=False)
+    return Geometry(rational_matrix(patterns).with_ones(), reorder=False)
 
 
 def input_groups(outputs: np.ndarray) -> Iterator[tuple[np.ndarray, Geometry, np.ndarray]]:
@@ -131,5 +132,5 @@ def apply_layer(layer: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         errors = (layer.shape[2] + 2) * (ROUNDING / 2 * sizes + np.finfo(float).tiny)
     outputs = values >= 0
     for i in np.flatnonzero(((np.abs(values) <= errors) | (sizes == np.inf)).any(axis=(1, 2))):
-        outputs[i] = nonnegative(RationalMatrix.of(inputs[i].T).with_ones(), layer[i])
+        outputs[i] = nonnegative(rational_matrix(inputs[i].T).with_ones(), layer[i])
     return outputs

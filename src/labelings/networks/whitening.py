@@ -12,6 +12,7 @@ import numpy as np
 
 from labelings.arrangement.geometry import Geometry
 from labelings.checks import nearest_float
+from labelings.exact.conversion import rational_matrix
 from labelings.exact.rationals import RationalMatrix
 from labelings.networks.shape import Shape
 from labelings.networks.weights import Carried, forward
@@ -109,7 +110,7 @@ def _within_floats(points: RationalMatrix) -> tuple[RationalMatrix, Standardisat
         integers = points.columns(slice(j, j + 1)).integers()
         (centre, _), (spread, _) = _centres_and_spreads(np.hstack([integers, integers]))
         if spread:
-            column = RationalMatrix.of((integers - centre) * Fraction(1, spread))
+            column = rational_matrix((integers - centre) * Fraction(1, spread))
             parts, done = [*parts, points.columns(slice(done, j)), column], j + 1
             shifted.centres[j] = nearest_float(centre * points.units[j])
             shifted.factors[j] = nearest_float(1 / (spread * points.units[j]))

@@ -2,6 +2,15 @@
 
 from labelings.parallel.runner import Runner
 from labelings.parallel.seeds import Rng, Seed, seeded_chunks
-from labelings.parallel.stopping import OutOfTime, interruptibly, stop_if_asked
+from labelings.parallel.stopping import OutOfTime, interruptibly, row_blocks, stop_if_asked
 
-__all__ = ["OutOfTime", "Rng", "Runner", "Seed", "interruptibly", "seeded_chunks", "stop_if_asked"]
+__all__ = [
+    "OutOfTime",
+    "Rng",
+    "Runner",
+    "Seed",
+    "interruptibly",
+    "row_blocks",
+    "seeded_chunks",
+    "stop_if_asked",
+]

@@ -20,6 +20,7 @@ from labelings.work import SLICE, Work
 Result = TypeVar("Result")
 
 POLL_SECONDS = 0.05
+_BLOCK_CELLS = 2**17
 
 
 class OutOfTime(Exception):
@@ -57,6 +58,15 @@ def stop_if_asked() -> None:
         raise CancelledError
     if watch.deadline.passed:
         raise OutOfTime
+
+
+def row_blocks(rows: int, cells_each: float) -> Iterator[slice]:
+    """Slices for a pass over a matrix, which bound its memory and the time between stops."""
+    size = max(int(_BLOCK_CELLS / max(cells_each, 1)), 1)
+    for start in range(0, rows, size):
+        if start:
+            stop_if_asked()
+        yield slice(start, min(start + size, rows))
 
 
 @contextmanager

@@ -22,11 +22,11 @@ def median_cost(costs: np.ndarray) -> int:
 
 
 class PackedCosts:
-    """The cost of packed labelings, which pay the size of each pull that they go against."""
+    """The cost of packed labelings, which pay each signed cost that they go against."""
 
-    def __init__(self, pulls: np.ndarray) -> None:
-        eights = np.zeros(((len(pulls) + 7) // 8, 8), pulls.dtype)
-        eights.flat[: len(pulls)] = pulls
+    def __init__(self, signed_costs: np.ndarray) -> None:
+        eights = np.zeros(((len(signed_costs) + 7) // 8, 8), signed_costs.dtype)
+        eights.flat[: len(signed_costs)] = signed_costs
         self.bytes = np.flatnonzero((eights != 0).any(axis=1))
         eights = eights[self.bytes]
         self.tables = np.maximum(eights, 0).sum(axis=1)[:, None] - eights @ _BITS_OF_BYTES.T
@@ -43,25 +43,25 @@ class Known:
     """A condition on labelings: the known rows with another label cost `max_errors` at most.
 
     Attributes:
-        pulls: For each row the whole cost of an error: positive if the known label is 1, negative
+        signed_costs: Each row's whole cost of an error: positive if the known label is 1, negative
             if it is 0, and 0 if there is none. Costs of any size are held as `narrowed` has them.
         unit: The weight that a cost of 1 stands for.
     """
 
-    pulls: np.ndarray
+    signed_costs: np.ndarray
     max_errors: int
     unit: Fraction = Fraction(1)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "pulls", narrowed(self.pulls))
+        object.__setattr__(self, "signed_costs", narrowed(self.signed_costs))
 
     @cached_property
     def signs(self) -> np.ndarray:
-        return np.sign(self.pulls).astype(np.int8)
+        return np.sign(self.signed_costs).astype(np.int8)
 
     @cached_property
     def costs(self) -> np.ndarray:
-        return np.abs(self.pulls)
+        return np.abs(self.signed_costs)
 
     @cached_property
     def total(self) -> int:
@@ -98,4 +98,4 @@ class Known:
 
     @cached_property
     def _packed_costs(self) -> PackedCosts:
-        return PackedCosts(self.pulls)
+        return PackedCosts(self.signed_costs)

@@ -85,7 +85,7 @@ def _predicted(orbits: OrbitCount, most_spent: Work, ceiling: Work, runner: Runn
 
 
 def _looks_generic(part: Geometry) -> bool:
-    """Whether almost no row lies in a hyperplane that raisers span, though rows are many.
+    """Whether almost no row lies in a hyperplane of the greedy basis, though rows are many.
 
     The groups of order beyond n³ that are met in practice put many there, so a refusal need not
     wait for a search. A wrong guess forgoes a count, and never changes one.

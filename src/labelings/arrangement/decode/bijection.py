@@ -54,7 +54,7 @@ def decode_pending(
     flags: np.ndarray,
 ) -> int:
     """Settle each pending subset from `start` on. Stop at one with an unknown link, or give -1."""
-    n, rank = len(links.anchor), len(rows.raisers)
+    n, rank = len(links.anchor), len(rows.greedy_basis)
     for i in range(start, len(subsets)):
         if status[i] != PENDING:
             continue
@@ -166,13 +166,14 @@ def _link_basis_row(
     least = b
     parts.of_row[b] = len(links.anchor)
     if lowest < b:
-        # Raisers span the rows before the next raiser, so the first non-zero entry is a raiser's.
+        # The greedy basis spans each prefix, so the first non-zero entry is a member's.
         k = 0
         while (
-            rows.raisers[k] < b and _sign(rows, tableau, parts.pattern, rows.raisers[k], slot) == 0
+            rows.greedy_basis[k] < b
+            and _sign(rows, tableau, parts.pattern, rows.greedy_basis[k], slot) == 0
         ):
             k += 1
-        for f in range(rows.raisers[k], b):
+        for f in range(rows.greedy_basis[k], b):
             coefficient = (
                 _sign(rows, tableau, parts.pattern, f, slot) if parts.of_row[f] < least else 0
             )

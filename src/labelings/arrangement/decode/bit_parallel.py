@@ -78,7 +78,7 @@ def decode_in_order(geometry: Geometry, subsets: np.ndarray) -> Chambers:
     places[packed_place(np.arange(geometry.n_given))] = distinct
     packed = np.empty((len(subsets), len(places) // 8), np.uint8)
     flags, slots = np.empty_like(subsets), _Slots(*np.zeros((4, rank), np.int64))
-    _decode(tableaux, sets, slots, geometry.raisers, places, subsets, packed, flags)
+    _decode(tableaux, sets, slots, geometry.greedy_basis, places, subsets, packed, flags)
     # Row 0 is positive, so the bits that pad the last byte are ones until now.
     packed ^= ~np.packbits(geometry.orientation > 0)
     return Chambers(packed, flags)
@@ -89,18 +89,18 @@ def _decode(
     tableaux: _Tableaux,
     sets: _RowSets,
     slots: _Slots,
-    raisers: np.ndarray,
+    greedy_basis: np.ndarray,
     places: np.ndarray,
     subsets: np.ndarray,
     packed: np.ndarray,
     flags: np.ndarray,
 ) -> None:
-    holder = tableaux.holders[len(raisers)]
+    holder = tableaux.holders[len(greedy_basis)]
     for i in range(len(subsets)):
-        _load_basis(tableaux, subsets[i], raisers)
-        _read_signs(tableaux.entries[len(raisers)], sets)
+        _load_basis(tableaux, subsets[i], greedy_basis)
+        _read_signs(tableaux.entries[len(greedy_basis)], sets)
         _sign_rows(sets, slots, holder, subsets[i])
-        for k in range(len(raisers)):
+        for k in range(len(greedy_basis)):
             flags[i, k] = holder[slots.by_priority[k]]
         for byte in range(packed.shape[1]):
             bits = 0
@@ -110,15 +110,15 @@ def _decode(
 
 
 @inlined
-def _load_basis(tableaux: _Tableaux, subset: np.ndarray, raisers: np.ndarray) -> None:
+def _load_basis(tableaux: _Tableaux, subset: np.ndarray, greedy_basis: np.ndarray) -> None:
     """Enter row 0, the members, and the earliest rows that raise the rank, reusing what is held."""
-    next_raiser = 1
-    for depth in range(len(raisers)):
+    next_greedy = 1
+    for depth in range(len(greedy_basis)):
         e = subset[depth - 1] if depth else 0
         while e < 0:
-            if _free_slot_for(tableaux, depth, raisers[next_raiser]) >= 0:
-                e = raisers[next_raiser]
-            next_raiser += 1
+            if _free_slot_for(tableaux, depth, greedy_basis[next_greedy]) >= 0:
+                e = greedy_basis[next_greedy]
+            next_greedy += 1
         if tableaux.entered[depth] != e:
             _pivot(tableaux, depth, e, _free_slot_for(tableaux, depth, e))
             tableaux.entered[depth], tableaux.entered[depth + 1] = e, FREE

@@ -20,10 +20,9 @@ from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.proposals import Proposals
 from labelings.compiled.bitsets import to_words, words_for
 from labelings.compiled.lanes import padded
-from labelings.exact.blocks import row_blocks
 from labelings.exact.patterns import empty_pattern
 from labelings.exact.tableau import empty_tableau
-from labelings.parallel import interruptibly, stop_if_asked
+from labelings.parallel import interruptibly, row_blocks, stop_if_asked
 from labelings.work import OPERATION, SLICE, Work
 
 # Past this rank, the triangular bound in `rays` proves ever less, and BLAS takes over.
@@ -160,7 +159,7 @@ class Decoder:
         packed: np.ndarray,
         flags: np.ndarray,
     ) -> None:
-        geometry, rows = self.geometry, self.geometry.sparing_rows()
+        geometry, rows = self.geometry, self.geometry.lazy_rows()
         pattern = empty_pattern(self._nonzero_columns, geometry.rank)
         parts = empty_parts(geometry.n, geometry.rank, pattern)
         arrays = rows, empty_tableau(rows), pattern, parts, empty_links(geometry)
@@ -178,7 +177,7 @@ class Decoder:
         """Settle the pending subsets, and return how many needed big integers."""
         geometry, links = self.geometry, empty_links(self.geometry)
         # Where ties are rare, so is the need for a row's residues.
-        rows = geometry.sparing_rows() if self.tries_generic else geometry.rows
+        rows = geometry.lazy_rows() if self.tries_generic else geometry.rows
         arrays = rows, empty_tableau(rows), empty_parts(geometry.n, geometry.rank), links
         work = np.count_nonzero(status == PENDING) * general_work(geometry)
         i, near_ties = -1, 0
@@ -193,7 +192,7 @@ class Decoder:
 
     @cached_property
     def _panels(self) -> general_position.Panels:
-        return general_position.panels_of(self.geometry, self.geometry.sparing_rows())
+        return general_position.panels_of(self.geometry, self.geometry.lazy_rows())
 
     def _decode_generic(
         self,

@@ -18,9 +18,8 @@ import numpy as np
 
 from labelings.arrangement.geometry import Geometry
 from labelings.checks import nearest_float
-from labelings.exact.blocks import row_blocks
 from labelings.exact.inverses import ProvedInverse
-from labelings.parallel import interruptibly, stop_if_asked
+from labelings.parallel import interruptibly, row_blocks, stop_if_asked
 from labelings.work import OPERATION
 
 _LEAST_REFINED_RANK = 100
@@ -55,9 +54,7 @@ def signs_by_refining(
 ) -> np.ndarray:
     """The signs that can be proved in this way, and 0 for the rest."""
     rank, signs = len(basis), np.zeros(len(rows), np.int64)
-    proved = interruptibly(
-        rank**3 / 2 * OPERATION, ProvedInverse.of, geometry.sparing_rows(), basis
-    )
+    proved = interruptibly(rank**3 / 2 * OPERATION, ProvedInverse.of, geometry.lazy_rows(), basis)
     scaled = None if proved is None else _scaled_rows(geometry, np.append(basis, rows))
     if proved is None or scaled is None:
         return signs

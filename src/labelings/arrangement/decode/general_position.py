@@ -144,7 +144,7 @@ def generic_signs(
     geometry: Geometry, subset: np.ndarray, side: int, batch: Batch, flag: np.ndarray
 ) -> np.ndarray | None:
     """The same for one subset of high rank, by BLAS. None unless it is proved to be generic."""
-    rows, follower = geometry.sparing_rows(), _complete(subset, side, batch, 0, flag)
+    rows, follower = geometry.lazy_rows(), _complete(subset, side, batch, 0, flag)
     if (inverse := ProvedInverse.of(rows, flag)) is None:
         return None
     # The leader has slot 0, and the later basis rows have the next ones.

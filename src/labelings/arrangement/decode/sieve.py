@@ -4,7 +4,7 @@ Sort a subset's members from the last row to the first: m₀ > m₁ > .... Barei
 vectors d₀, d₁, ... such that the span of m₀ to mⱼ₋₁ is where dⱼ and all later vectors vanish. The
 subset is NBC just when it is independent and, for each j, no row before mⱼ₋₁ lies in that span.
 
-The vectors are cofactors of rows and unit vectors, so by `exact.layers` all arithmetic is exact.
+The vectors are cofactors of rows and unit vectors, so by `exact.rings` all arithmetic is exact.
 """
 
 from typing import Any, NamedTuple

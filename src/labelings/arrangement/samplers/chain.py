@@ -112,7 +112,10 @@ def _advance(
         low, high = 1, n
         if random_below(state, 2):
             block = 1 + random_below(state, rank - 1)
-            low, high = rows.raisers[block], rows.raisers[block + 1] if block + 1 < rank else n
+            low, high = (
+                rows.greedy_basis[block],
+                rows.greedy_basis[block + 1] if block + 1 < rank else n,
+            )
         kind, e = random_below(state, 4), low + random_below(state, high - low)
         leaving, inside = _random_member(tableau.holder, low, high, state)
         if kind == 0 and e - low < inside:
@@ -178,9 +181,9 @@ def _list_members(holder: np.ndarray, members: np.ndarray) -> None:
 
 @inlined
 def _copy(source: Tableau, target: Tableau) -> None:
-    for layer in range(len(source.duals)):
+    for ring in range(len(source.duals)):
         for slot in range(len(source.holder)):
-            set_multiple(target.duals[layer], slot, 1.0, source.duals[layer], slot)
+            set_multiple(target.duals[ring], slot, 1.0, source.duals[ring], slot)
     for slot in range(len(source.holder)):
         target.holder[slot] = source.holder[slot]
     target.determinant[0] = source.determinant[0]

@@ -88,7 +88,11 @@ def _draw_some(geometry: Geometry, size: int, rng: np.random.Generator) -> Chamb
         arrays = np.empty_like(columns), scratch_for(columns), names
         _pick_flags(columns, geometry.moduli, *arrays, state, flags)
     packed = np.empty((size, (geometry.n_given + 7) // 8), np.uint8)
-    tableau, links, slots = empty_tableau(rows), empty_links(geometry), np.empty_like(rows.raisers)
+    tableau, links, slots = (
+        empty_tableau(rows),
+        empty_links(geometry),
+        np.empty_like(rows.greedy_basis),
+    )
     i, near_ties = -1, 0
     while (i := _step_off(rows, tableau, links, slots, flags, i + 1, state, packed)) >= 0:
         settle_unknown(geometry, links, flags[i])
@@ -127,9 +131,9 @@ def _pick_flags(
             # The picked row is now zero; the last one takes its place.
             count -= 1
             names[picked] = names[count]
-            for layer in range(len(moduli)):
+            for ring in range(len(moduli)):
                 for j in range(dimension - 1):
-                    columns[layer, j, picked] = columns[layer, j, count]
+                    columns[ring, j, picked] = columns[ring, j, count]
             distinct = group_parallel(columns, moduli, dimension - 1, count, scratch)
             keep_first(columns, dimension - 1, count, scratch.first)
             count = distinct

@@ -10,7 +10,7 @@ from labelings.work import STEP, Work
 
 
 class ExactRows:
-    """The rows as combinations of the raisers, which no change of coordinates alters.
+    """The rows as combinations of the greedy basis, which no change of coordinates alters.
 
     Attributes:
         signs, logs: The sign of each coefficient, and the log of its size (0 where it is zero).
@@ -18,7 +18,7 @@ class ExactRows:
 
     def __init__(self, geometry: Geometry) -> None:
         self.geometry, self.rows = geometry, geometry.integer_rows(np.arange(geometry.n))
-        self.coefficients = self._in_basis(geometry.raisers)
+        self.coefficients = self._in_basis(geometry.greedy_basis)
         self.signs = np.sign(self.coefficients).astype(float)
         self.logs = _logs(np.abs(self.coefficients))
 
@@ -33,7 +33,7 @@ class ExactRows:
         basis, must have the same coefficients but for a factor on each column and each row.
         """
         try:
-            moved = self._in_basis(permutation[self.geometry.raisers])[permutation]
+            moved = self._in_basis(permutation[self.geometry.greedy_basis])[permutation]
         except ZeroDivisionError:
             return False
         support = self.signs != 0

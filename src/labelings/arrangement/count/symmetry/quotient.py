@@ -11,9 +11,9 @@ from numba import uint64
 
 from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import WIDTH, above, aligned_zeros, fill, fma, load, magnitude, store
-from labelings.exact.layers import empty_columns
 from labelings.exact.projection import Scratch, group_parallel, leading_column, project, scratch_for
 from labelings.exact.residues import reduced, times
+from labelings.exact.rings import empty_columns
 
 
 class Quotient(NamedTuple):
@@ -32,10 +32,10 @@ class Quotient(NamedTuple):
 
     @classmethod
     def of(cls, columns: np.ndarray, moduli: np.ndarray, n: int) -> "Quotient":
-        layers, rank, length = columns.shape
+        rings, rank, length = columns.shape
         members, outside = np.zeros((2, length), np.uint32)
         sizes, following = np.zeros((2, length), np.int64)
-        rows, few = aligned_zeros(columns.shape), empty_columns(layers, rank, length + rank)
+        rows, few = aligned_zeros(columns.shape), empty_columns(rings, rank, length + rank)
         arrays = rows, few, members, outside, sizes, following
         return cls(columns, moduli, n, *arrays, scratch_for(columns))
 
@@ -44,9 +44,9 @@ class Quotient(NamedTuple):
 def take_quotient(quotient: Quotient, basis: np.ndarray) -> tuple[int, int, float]:
     """Return how many rows are in the flat and outside it, and the divisor for `project`."""
     dimension, start, divisor = _project_axes(quotient, basis)
-    for layer in range(len(quotient.moduli)):
+    for ring in range(len(quotient.moduli)):
         for j in range(dimension):
-            _combine_columns(quotient, layer, j, start)
+            _combine_columns(quotient, ring, j, start)
     size = _set_members_apart(quotient, dimension)
     count, first = quotient.n - size, quotient.scratch.first
     group_parallel(quotient.rows, quotient.moduli, dimension, count, quotient.scratch)
@@ -68,12 +68,12 @@ def _project_axes(quotient: Quotient, basis: np.ndarray) -> tuple[int, int, floa
     columns, few, rank, start = quotient.columns, quotient.few, quotient.columns.shape[1], 0
     while start < len(basis) and basis[start]:
         start += 1
-    for layer in range(len(columns)):
+    for ring in range(len(columns)):
         for j in range(rank):
             for k in range(start):
-                few[layer, j, k] = columns[layer, j, np.int64(basis[k]) - 1]
+                few[ring, j, k] = columns[ring, j, np.int64(basis[k]) - 1]
             for axis in range(rank):
-                few[layer, j, start + axis] = axis == j
+                few[ring, j, start + axis] = axis == j
     divisor, along = 1.0, quotient.scratch.along
     for k in range(start):
         divisor = project(few, quotient.moduli, rank - k, start + rank, k, divisor, along, few)
@@ -81,20 +81,20 @@ def _project_axes(quotient: Quotient, basis: np.ndarray) -> tuple[int, int, floa
 
 
 @inlined
-def _combine_columns(quotient: Quotient, layer: int, j: int, start: int) -> None:
-    """Each row times a dual vector. In integers that is exact, as `exact.layers` ensures."""
-    columns, modulus = quotient.columns, quotient.moduli[layer]
-    dual = quotient.few[layer, j, start:]
+def _combine_columns(quotient: Quotient, ring: int, j: int, start: int) -> None:
+    """Each row times a dual vector. In integers that is exact, as `exact.rings` ensures."""
+    columns, modulus = quotient.columns, quotient.moduli[ring]
+    dual = quotient.few[ring, j, start:]
     for e in range(0, quotient.n, WIDTH):
         total = fill(0.0)
         for axis in range(columns.shape[1]):
-            entry = load(columns, (layer, axis, e))
+            entry = load(columns, (ring, axis, e))
             if modulus == 0.0:
                 total = fma(entry, dual[axis], total)
             else:
                 term = times(entry, dual[axis], modulus, 1.0 / modulus)
                 total = reduced(total + term, modulus, 1.0 / modulus)
-        store(quotient.rows, (layer, j, e), total)
+        store(quotient.rows, (ring, j, e), total)
 
 
 @inlined
@@ -105,18 +105,18 @@ def _set_members_apart(quotient: Quotient, dimension: int) -> int:
         quotient.outside[e] = e
     for first in range((n - 1) // WIDTH * WIDTH, -1, -WIDTH):
         length = fill(0.0)
-        for layer in range(len(rows)):
+        for ring in range(len(rows)):
             for j in range(dimension):
-                length = length + magnitude(load(rows, (layer, j, first)))
+                length = length + magnitude(load(rows, (ring, j, first)))
         nonzero = above(length, 0.0)
         for lane in range(min(n - first, WIDTH) - 1 if nonzero + 1 < 1 << WIDTH else -1, -1, -1):
             if not nonzero >> lane & 1:
                 e, last = first + lane, n - 1 - size
                 quotient.members[size], quotient.outside[e] = e, quotient.outside[last]
                 size += 1
-                for layer in range(len(rows)):
+                for ring in range(len(rows)):
                     for j in range(dimension):
-                        rows[layer, j, e] = rows[layer, j, last]
+                        rows[ring, j, e] = rows[ring, j, last]
     return size
 
 
@@ -130,9 +130,9 @@ def write_basis(quotient: Quotient, flat: np.ndarray, basis: np.ndarray) -> None
         for other in flat:
             place += other < row
         in_order[place] = row
-        for layer in range(len(columns)):
+        for ring in range(len(columns)):
             for j in range(rank):
-                few[layer, j, uint64(place)] = columns[layer, j, row]
+                few[ring, j, uint64(place)] = columns[ring, j, row]
     divisor, along, found = 1.0, quotient.scratch.along, 0
     for k in range(len(flat)):
         if found < len(basis) and leading_column(few, rank - found, k) >= 0:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import flint
 import numpy as np
 
-from labelings.fitting.budgets import Budget
+from labelings.fitting.budgets import ErrorBudget
 from labelings.work import OPERATION, SLICE, Work
 
 _DUAL_BITS = 40  # after the point
@@ -45,8 +45,8 @@ class Bound(NamedTuple):
 
 
 def proved_bound(
-    pulls: np.ndarray,
-    budgets: Sequence[Budget],
+    signed_costs: np.ndarray,
+    budgets: Sequence[ErrorBudget],
     cuts: np.ndarray,
     fixed: np.ndarray,
     multipliers: np.ndarray,
@@ -57,9 +57,9 @@ def proved_bound(
     has a price for each literal, and is least if each free row takes its cheaper one.
     """
     (scale, *of_budgets), of_cuts = np.split(np.maximum(multipliers, 0), [1 + len(budgets)])
-    prices, constant = scale * _literal_costs(pulls), 0
+    prices, constant = scale * _literal_costs(signed_costs), 0
     for factor, budget in zip(of_budgets, budgets, strict=True):
-        prices += factor * _literal_costs(budget.pulls)
+        prices += factor * _literal_costs(budget.signed_costs)
         constant -= factor * budget.most
     cuts, of_cuts = cuts[of_cuts > 0], of_cuts[of_cuts > 0]
     sizes = (cuts >= 0).sum(axis=1)
@@ -81,10 +81,12 @@ class Relaxation:
         work: What has been spent since it was last set to 0.
     """
 
-    def __init__(self, pulls: np.ndarray, budgets: Sequence[Budget], width: int) -> None:
+    def __init__(
+        self, signed_costs: np.ndarray, budgets: Sequence[ErrorBudget], width: int
+    ) -> None:
         import highspy
 
-        self.pulls, self.budgets, n = pulls, budgets, len(pulls)
+        self.signed_costs, self.budgets, n = signed_costs, budgets, len(signed_costs)
         self.highs: Any = highspy.Highs()
         self.statuses = highspy.HighsModelStatus
         for name, value in _OPTIONS.items():
@@ -95,7 +97,7 @@ class Relaxation:
         # Costs go to HiGHS in units of a power of two: `shift` for the cost, `shifts` for budgets.
         self.shift, self.shifts = -1, [max(b.most.bit_length() - _BUDGET_BITS, 0) for b in budgets]
         for budget, shift in zip(budgets, self.shifts, strict=True):
-            floats = _floats(budget.pulls, shift)
+            floats = _floats(budget.signed_costs, shift)
             most = budget.most / 2**shift - floats[floats > 0].sum()
             self.highs.addRow(-np.inf, most, n, self.columns, -floats)
         self.x: np.ndarray | None = None
@@ -145,7 +147,7 @@ class Relaxation:
             with suppress(ZeroDivisionError):  # The basis may be singular in exact arithmetic.
                 multipliers = self._basic_multipliers(multipliers)
         self.work += (2e5 + 600 * len(self.fixed) * (1 + len(self.budgets))) * OPERATION
-        return proved_bound(self.pulls, self.budgets, self.cuts, self.fixed, multipliers)
+        return proved_bound(self.signed_costs, self.budgets, self.cuts, self.fixed, multipliers)
 
     def _aim(self, fixed: np.ndarray, room: int) -> float:
         """Set bounds and costs. Return what turns HiGHS's objective into the free rows' cost."""
@@ -154,7 +156,7 @@ class Relaxation:
         # Once the dear rows are fixed, the unit falls, so that floats see the cheap ones.
         steps = (room.bit_length() - 1) // (_COST_BITS // 2)
         if (shift := max(steps - 1, 0) * (_COST_BITS // 2)) != self.shift:
-            self.floats = _floats(self.pulls, shift)
+            self.floats = _floats(self.signed_costs, shift)
             highs.changeColsCost(len(fixed), self.columns, -self.floats)
         self.fixed, self.shift, self.room = fixed, shift, room / 2**shift
         offset = self.floats @ np.where(fixed == 0, self.floats > 0, fixed > 0)
@@ -181,13 +183,13 @@ class Relaxation:
         equations = np.zeros((len(rows), len(tight)), object)
         for k, constraint in enumerate(tight.tolist()):
             if constraint < len(self.budgets):
-                equations[:, k] = -self.budgets[constraint].pulls[rows]
+                equations[:, k] = -self.budgets[constraint].signed_costs[rows]
             else:
                 cut = self.cuts[constraint - len(self.budgets)]
                 equations[:, k] = (cut[:, None] // 2 == rows).T @ (2 * (cut % 2) - 1)
         self.work += len(rows) ** 2 * (1000 + len(rows)) * OPERATION
         solution = flint.fmpz_mat(equations.tolist()).solve(
-            flint.fmpz_mat(self.pulls[rows, None].tolist())
+            flint.fmpz_mat(self.signed_costs[rows, None].tolist())
         )
         numerators, denominator = solution.numer_denom()
         multipliers = np.zeros_like(otherwise)
@@ -195,11 +197,11 @@ class Relaxation:
         return multipliers
 
 
-def _literal_costs(pulls: np.ndarray) -> np.ndarray:
-    return np.maximum(np.column_stack([pulls, -pulls]), 0).astype(object).ravel()
+def _literal_costs(signed_costs: np.ndarray) -> np.ndarray:
+    return np.maximum(np.column_stack([signed_costs, -signed_costs]), 0).astype(object).ravel()
 
 
-def _floats(pulls: np.ndarray, shift: int) -> np.ndarray:
-    """In units of `2**shift`. A pull that is cut down here is so strong that its row is fixed."""
+def _floats(signed_costs: np.ndarray, shift: int) -> np.ndarray:
+    """In units of `2**shift`. A cost that is cut down here is so great that its row is fixed."""
     most = 1 << (shift + _COST_BITS)
-    return (np.clip(pulls.astype(object), -most, most) / 2**shift).astype(float)
+    return (np.clip(signed_costs.astype(object), -most, most) / 2**shift).astype(float)

@@ -7,7 +7,7 @@ import numpy as np
 
 from labelings.arrangement.geometry import Geometry
 from labelings.bool_tables import row_keys
-from labelings.fitting.boxes import (
+from labelings.fitting.boxes.filter import (
     HIGHEST_RANK,
     BoxRows,
     box_rows,
@@ -25,27 +25,27 @@ from labelings.work import OPERATION, Work
 _BLOCK_VISITS = 2**18
 _BOX_VISITS = 100  # the fixed work and memory of a box, in visits to rows
 VISIT_WORK: Work = 10 * OPERATION
-_KNOT_WORK: Work = 0.02  # the most for one
-_KNOT_ROWS = 5  # its fewest rows for each dimension
+_POINT_WORK: Work = 0.02  # the most for one
+_POINT_ROWS = 5  # its fewest rows for each dimension
 
 
 def forced_signs(
     geometry: Geometry,
-    pulls: np.ndarray,
+    signed_costs: np.ndarray,
     most: int,
     most_visits: float = 1e8,
     until: Callable[[int, float], bool] = lambda free, visits: False,
 ) -> np.ndarray:
     """For each distinct row, the sign that it has in every chamber that costs at most `most`.
 
-    A chamber costs the `pulls` that it goes against, as `net_pulls` gives them; a pull may be 0.
+    A chamber pays the `signed_costs` that it goes against, as `net_costs` gives them.
     Each ±1 is proved. A 0 says nothing: it may mean that the visits to rows ran out, or that
     `until` held of the number of 0s and the visits so far.
     """
     unknown = np.zeros(geometry.n, np.int8)
     if not 1 < geometry.rank <= HIGHEST_RANK:
         return unknown
-    problem = Problem.on(geometry, np.arange(geometry.n), pulls, most + 1)
+    problem = Problem.on(geometry, np.arange(geometry.n), signed_costs, most + 1)
     problem.wanted[problem.wanted == 0] = 1
     rows, cutoff = box_rows(problem), problem.coarse_costs().cutoff(most + 1)
     if not covers_all_weights(rows):
@@ -53,19 +53,22 @@ def forced_signs(
     # [right or wrong, row]: what cheap centres do, and what any cheap point may do.
     seen, possible = np.zeros((2, geometry.n), bool), np.ones((2, geometry.n), bool)
     boxes, size = cube_faces(geometry.rank), max(_BLOCK_VISITS // geometry.n, 1)
-    knots, visits = _Knots(geometry, pulls, most, problem.coarse_costs().shift), 0.0
+    degenerate, visits = (
+        _DegeneratePoints(geometry, signed_costs, most, problem.coarse_costs().shift),
+        0.0,
+    )
     while len(boxes) and not is_finest(boxes[0]):
-        if until(int(possible.all(axis=0).sum()), visits + knots.visits):
+        if until(int(possible.all(axis=0).sum()), visits + degenerate.visits):
             break
         if (
             visits := visits + len(boxes) * (geometry.n + _BOX_VISITS)
-        ) + knots.visits > most_visits:
+        ) + degenerate.visits > most_visits:
             break
-        knots.next_level(most_visits - visits)
+        degenerate.next_level(most_visits - visits)
         unseen, kept = np.zeros_like(seen), []
         for block in np.split(boxes, range(size, len(boxes), size)):
             stop_if_asked()
-            block, allowed = _cheap_boxes(rows, block, cutoff, seen, knots)
+            block, allowed = _cheap_boxes(rows, block, cutoff, seen, degenerate)
             allowed &= ~seen
             unseen |= allowed.any(axis=0)
             kept.append(block[allowed.any(axis=(1, 2))])
@@ -73,11 +76,16 @@ def forced_signs(
     return problem.wanted * (possible[0].view(np.int8) - possible[1].view(np.int8))
 
 
-class _Knots:
+class _DegeneratePoints:
     """Many rows through one point, which never settle around it. They have a least cost alone."""
 
-    def __init__(self, geometry: Geometry, pulls: np.ndarray, most: int, shift: int) -> None:
-        self.geometry, self.pulls, self.most, self.shift = geometry, pulls, most, shift
+    def __init__(self, geometry: Geometry, signed_costs: np.ndarray, most: int, shift: int) -> None:
+        self.geometry, self.signed_costs, self.most, self.shift = (
+            geometry,
+            signed_costs,
+            most,
+            shift,
+        )
         self.ages, self.earlier = Counter[bytes](), Counter[bytes]()
         self.least: dict[bytes, int] = {}
         self.visits = self.most_visits = 0.0
@@ -88,7 +96,7 @@ class _Knots:
     def bounds(self, unsettled: np.ndarray) -> np.ndarray:
         """For each box's unsettled rows, a coarse cost that they are sure to incur."""
         found, rank = np.zeros(len(unsettled)), self.geometry.rank
-        large = np.flatnonzero(np.count_nonzero(unsettled, axis=1) >= _KNOT_ROWS * rank)
+        large = np.flatnonzero(np.count_nonzero(unsettled, axis=1) >= _POINT_ROWS * rank)
         for k, key in zip(
             large, row_keys(np.packbits(unsettled[large], axis=1)).tolist(), strict=True
         ):
@@ -102,20 +110,20 @@ class _Knots:
     def _least_cost(self, rows: np.ndarray) -> int:
         geometry, spent = self.geometry, [0.0]
         labels, costs = np.ones(geometry.n_given, bool), np.zeros(geometry.n_given, object)
-        labels[geometry.source] = self.pulls > 0
-        costs[geometry.source[rows]] = np.abs(self.pulls[rows]).astype(object)
+        labels[geometry.source] = self.signed_costs > 0
+        costs[geometry.source[rows]] = np.abs(self.signed_costs[rows]).astype(object)
 
         def is_over(bound: int, best: int, work: Work) -> bool:
             spent[0] = work
-            return bound > self.most or work > _KNOT_WORK
+            return bound > self.most or work > _POINT_WORK
 
         bound = least_loss(geometry, labels, costs, Runner(1, progress=False), until=is_over)[1]
-        self.visits += (spent[0] + _KNOT_WORK / 10) / VISIT_WORK
+        self.visits += (spent[0] + _POINT_WORK / 10) / VISIT_WORK
         return int(bound)
 
 
 def _cheap_boxes(
-    rows: BoxRows, boxes: np.ndarray, cutoff: int, seen: np.ndarray, knots: _Knots
+    rows: BoxRows, boxes: np.ndarray, cutoff: int, seen: np.ndarray, degenerate: _DegeneratePoints
 ) -> tuple[np.ndarray, np.ndarray]:
     """The boxes that may hold a cheap point, and whether each row may be right there, or wrong.
 
@@ -124,7 +132,7 @@ def _cheap_boxes(
     verdict, costs = verdicts(rows, boxes), rows.costs.astype(float)
     room = cutoff - (verdict < 0) @ costs
     kept = np.flatnonzero(room > 0)
-    kept = kept[room[kept] > knots.bounds(verdict[kept] == 0)]
+    kept = kept[room[kept] > degenerate.bounds(verdict[kept] == 0)]
     boxes, verdict, room = boxes[kept], verdict[kept], room[kept]
     is_wrong = boxes[:, 0] @ rows.columns <= 0
     is_wrong = is_wrong[is_wrong @ costs < cutoff]

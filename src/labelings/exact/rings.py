@@ -1,5 +1,7 @@
 """The arithmetic in which kernels hold a matrix: its integers if they are small, or else residues.
 
+Kernels hold one copy of the matrix in each *ring*: the integers, or those modulo a prime.
+
 *Integers.* Kernels form two kinds of number from the rows, and both must be exact:
 
 - Minors, of the rows together with unit vectors. They are the entries of a projection, of a dual
@@ -7,7 +9,7 @@
 - Partial sums of a row times a dual, which must be below 2⁵³. The dual holds the cofactors of a
   basis that may include that very row, so such a sum can be far larger than any minor.
 
-*Residues.* A value that is non-zero in some layer is non-zero. A value that kernels test for zero
+*Residues.* A value that is non-zero in some ring is non-zero. A value that kernels test for zero
 is one minor times powers of at most 2·rank earlier pivots, which are non-zero minors. So a *false
 zero* needs every prime to divide one of those 2·rank + 1 minors. The primes are independent and
 come from the operating system's randomness, so no input can aim at them.
@@ -30,11 +32,11 @@ import numpy as np
 from labelings.compiled import kernel
 from labelings.compiled.lanes import aligned_zeros, padded
 from labelings.errors import TooLarge
-from labelings.exact.algebraic import AlgebraicMatrix
-from labelings.exact.blocks import row_blocks
+from labelings.exact.algebraic.matrices import AlgebraicMatrix
 from labelings.exact.decimals import powers_of_ten, shortest_decimal
 from labelings.exact.rationals import FloatMatrix, RationalMatrix
 from labelings.exact.residues import residue_of
+from labelings.parallel import row_blocks
 
 CHANCE_OF_FALSE_ZERO = 1e-18  # in one test
 
@@ -53,21 +55,21 @@ class FloatRows(NamedTuple):
     columns: np.ndarray
     least: np.ndarray  # see FloatMatrix
     binary_powers: np.ndarray  # see decimals.powers_of_ten
-    powers: np.ndarray  # [layer, k]: the residue of 10**k
+    powers: np.ndarray  # [ring, k]: the residue of 10**k
     derived: np.ndarray  # of one entry: the row that was derived last
 
 
 @dataclass(frozen=True, eq=False)
-class Layers:
-    """The layers of a matrix. It holds none of their entries, and makes them when asked."""
+class RingMatrix:
+    """A matrix in each of its rings. It holds none of their entries, and makes them when asked."""
 
     matrix: RationalMatrix
     moduli: np.ndarray
     common: np.ndarray | None = None  # for integers, the factor taken out of each column
-    images: np.ndarray | None = None  # [layer, code]: the residues of algebraic numbers
+    images: np.ndarray | None = None  # [ring, code]: the residues of algebraic numbers
 
     @classmethod
-    def of(cls, matrix: RationalMatrix) -> "Layers":
+    def of(cls, matrix: RationalMatrix) -> "RingMatrix":
         bits = matrix.column_bits()
         if isinstance(matrix, AlgebraicMatrix):
             polynomial = tuple(map(int, matrix.field.modulus.numer().coeffs()))
@@ -82,13 +84,13 @@ class Layers:
         return cls(matrix, np.array([random_prime(i) for i in range(count)], float))
 
     def by_column(self, rows: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
-        """Part of the matrix, indexed by layer, column and padded row."""
+        """Part of the matrix, indexed by ring, column and padded row."""
         out = empty_columns(len(self.moduli), self._width(columns), len(rows))
         self._fill(rows, columns, out.transpose(0, 2, 1))
         return out
 
     def by_row(self, rows: np.ndarray, columns: Any) -> np.ndarray:
-        """Part of the matrix, indexed by layer, row and padded column."""
+        """Part of the matrix, indexed by ring, row and padded column."""
         width = self._width(columns)
         out = aligned_zeros((len(self.moduli), len(rows), padded(max(width, 1))))
         self._fill(rows, columns, out[:, :, :width])
@@ -125,15 +127,15 @@ class Layers:
                 continue
             mantissa, tens = self.matrix.digits(rows[block])
             residues = np.empty(mantissa.shape)
-            for layer, prime in enumerate(self.moduli):
+            for ring, prime in enumerate(self.moduli):
                 wide = mantissa.dtype == object
                 words = (mantissa % int(prime)).astype(np.int64) if wide else mantissa
-                _residues(words.ravel(), tens.ravel(), self._powers[layer], prime, residues.ravel())
-                out[layer, block] = residues[:, columns]
+                _residues(words.ravel(), tens.ravel(), self._powers[ring], prime, residues.ravel())
+                out[ring, block] = residues[:, columns]
 
 
-def empty_columns(layers: int, d: int, n: int) -> np.ndarray:
-    return aligned_zeros((layers, d, padded(max(n, 1))))
+def empty_columns(rings: int, d: int, n: int) -> np.ndarray:
+    return aligned_zeros((rings, d, padded(max(n, 1))))
 
 
 @cache
@@ -217,12 +219,12 @@ def _residues(
 
 @kernel
 def derive_row(given: FloatRows, moduli: np.ndarray, e: int, out: np.ndarray) -> None:
-    """Write row `e` of each layer to `out[layer, 0]`."""
+    """Write row `e` of each ring to `out[ring, 0]`."""
     for k in range(len(given.columns)):
         j = given.columns[k]
         value = given.floats[given.rows[e], j]
         mantissa, exponent = shortest_decimal(value, 53, -1074, given.binary_powers)
-        for layer in range(len(moduli)):
-            power = given.powers[layer, exponent - given.least[j]]
-            out[layer, 0, k] = residue_of(mantissa, power, moduli[layer])
+        for ring in range(len(moduli)):
+            power = given.powers[ring, exponent - given.least[j]]
+            out[ring, 0, k] = residue_of(mantissa, power, moduli[ring])
     given.derived[0] = e

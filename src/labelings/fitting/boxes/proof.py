@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.fitting.boxes import (
+from labelings.fitting.boxes.filter import (
     ROW_VISIT,
     BoxRows,
     box_rows,
@@ -48,7 +48,7 @@ def split_boxes(problem: Problem, runner: Runner, solve: Solver) -> Iterator[Non
     rows = box_rows(problem)
     if not covers_all_weights(rows):
         return
-    search, passes = _Search(problem, rows, runner, solve), list[tuple[int, float]]()
+    search, passes = _BoxPasses(problem, rows, runner, solve), list[tuple[int, float]]()
     while not problem.solved:
         search.target, before = max(_next_target(passes, problem), problem.bound + 1), search.work
         yield from search.run_pass()
@@ -81,7 +81,7 @@ class _Alone(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Search:
+class _BoxPasses:
     problem: Problem
     rows: BoxRows
     runner: Runner
@@ -157,8 +157,8 @@ class _Search:
         yield from self._charged(inner, islice(branch_and_bound(inner), BRIEF_PROGRAMS))
         if not inner.solved:
             self._charge(_SET_UP)
-            pulls = (problem.costs * problem.wanted)[rows]
-            lower = Problem.on(problem.geometry, places[rows], pulls, limit)
+            signed_costs = (problem.costs * problem.wanted)[rows]
+            lower = Problem.on(problem.geometry, places[rows], signed_costs, limit)
             if lower.geometry.rank < problem.geometry.rank:
                 inner, places, lower.bound = lower, places[rows], inner.bound
                 yield from self._charged(inner, self.solve(inner, self.runner.quiet()))

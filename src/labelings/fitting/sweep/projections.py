@@ -28,7 +28,7 @@ from labelings.compiled.lanes import (
 from labelings.exact.conditioning import ROUNDING
 
 
-class Shadows(NamedTuple):
+class FloatProjections(NamedTuple):
     rows: np.ndarray  # [depth, axis, row], each times its wanted sign
     errors: np.ndarray  # η at each depth
     costs: np.ndarray  # one padded row
@@ -38,11 +38,11 @@ class Shadows(NamedTuple):
     bucket_bounds: np.ndarray
 
 
-def shadows_of(signed: np.ndarray, slack: float, costs: np.ndarray) -> Shadows:
+def float_projections(signed: np.ndarray, slack: float, costs: np.ndarray) -> FloatProjections:
     """Start from unit rows that are within `slack` of the exact ones."""
     n, rank = signed.shape
     buckets = n // 4 + 12
-    shadows = Shadows(
+    floats = FloatProjections(
         aligned_zeros((rank - 1, rank, padded(n))),
         np.full(rank, slack),
         aligned_zeros((1, padded(n))),
@@ -51,15 +51,15 @@ def shadows_of(signed: np.ndarray, slack: float, costs: np.ndarray) -> Shadows:
         np.zeros((buckets, 2)),
         np.zeros(buckets),
     )
-    shadows.rows[0, :, :n], shadows.costs[0, :n] = signed.T, costs
-    return shadows
+    floats.rows[0, :, :n], floats.costs[0, :n] = signed.T, costs
+    return floats
 
 
 @inlined
-def project_along(shadows: Shadows, depth: int, e: int, n: int) -> None:
+def project_along(floats: FloatProjections, depth: int, e: int, n: int) -> None:
     """Fill the next depth: reflect row `e` onto the last axis, and drop that axis."""
-    rows, mirror, last = shadows.rows, shadows.mirror, shadows.rows.shape[1] - depth - 1
-    length, error = _set_mirror(shadows, depth, e, last), shadows.errors[depth]
+    rows, mirror, last = floats.rows, floats.mirror, floats.rows.shape[1] - depth - 1
+    length, error = _set_mirror(floats, depth, e, last), floats.errors[depth]
     scale = -1.0 / (length * mirror[last]) if abs(length) > error else 0.0
     for f in range(0, n, WIDTH):
         amount = fill(0.0)
@@ -68,15 +68,15 @@ def project_along(shadows: Shadows, depth: int, e: int, n: int) -> None:
         amount = amount * scale
         for j in range(last):
             store(rows, (depth + 1, j, f), fma(amount, mirror[j], load(rows, (depth, j, f))))
-    shadows.errors[depth + 1] = _error_after(error, abs(length), last + 1)
+    floats.errors[depth + 1] = _error_after(error, abs(length), last + 1)
 
 
 @inlined
-def _set_mirror(shadows: Shadows, depth: int, e: int, last: int) -> float:
+def _set_mirror(floats: FloatProjections, depth: int, e: int, last: int) -> float:
     """Householder's vector for row `e`. Return the row's length, signed as its last entry."""
-    mirror, squares = shadows.mirror, 0.0
+    mirror, squares = floats.mirror, 0.0
     for j in range(last + 1):
-        mirror[j] = shadows.rows[depth, j, e]
+        mirror[j] = floats.rows[depth, j, e]
         squares += mirror[j] ** 2
     length = with_sign_of(np.sqrt(squares), mirror[last])
     mirror[last] += length
@@ -98,19 +98,19 @@ def _error_after(error: float, length: float, entries: int) -> float:
 
 
 @inlined
-def surely_wrong(shadows: Shadows, depth: int, e: int, n: int) -> tuple[float, int]:
+def surely_wrong(floats: FloatProjections, depth: int, e: int, n: int) -> tuple[float, int]:
     """The lesser cost of the two rays orthogonal to row `e`, and how many rows may lie on them.
 
     A row's side is its determinant with row `e`. That is off by η for one factor, by η (1 + η) for
     the other, and by the rounding of one product.
     """
-    rows, error = shadows.rows, shadows.errors[depth]
+    rows, error = floats.rows, floats.errors[depth]
     x, y = rows[depth, 0, e], rows[depth, 1, e]
     tolerance = error * (2.1 + error) + 2 * ROUNDING
     left, right, sure = fill(0.0), fill(0.0), fill(0.0)
     for f in range(0, n, WIDTH):
         side = fma(load(rows, (depth, 1, f)), x, load(rows, (depth, 0, f)) * -y)
-        costs = load(shadows.costs, (0, f))
+        costs = load(floats.costs, (0, f))
         left += where_above(side, tolerance, costs)
         right += where_above(-tolerance, side, costs)
         sure += where_above(magnitude(side), tolerance, 1.0)
@@ -118,44 +118,44 @@ def surely_wrong(shadows: Shadows, depth: int, e: int, n: int) -> tuple[float, i
 
 
 @inlined
-def sort_into_buckets(shadows: Shadows, depth: int, n: int) -> None:
+def sort_into_buckets(floats: FloatProjections, depth: int, n: int) -> None:
     """Prepare `bucket_bound`, in one pass over the rows of the plane."""
-    _place_rows(shadows, depth, n)
-    costs = shadows.bucket_costs
+    _place_rows(floats, depth, n)
+    costs = floats.bucket_costs
     for b in range(len(costs)):
         costs[b, 0] = costs[b, 1] = 0.0
     for f in range(n):
-        costs[_bucket_of(shadows, f), np.uint32(shadows.places[1, f])] += shadows.costs[0, f]
-    _bound_buckets(costs, shadows.bucket_bounds)
+        costs[_bucket_of(floats, f), np.uint32(floats.places[1, f])] += floats.costs[0, f]
+    _bound_buckets(costs, floats.bucket_bounds)
 
 
 @inlined
-def bucket_bound(shadows: Shadows, e: int) -> float:
+def bucket_bound(floats: FloatProjections, e: int) -> float:
     """A lower bound on the cost of both rays orthogonal to row `e`."""
-    return shadows.bucket_bounds[_bucket_of(shadows, e)]
+    return floats.bucket_bounds[_bucket_of(floats, e)]
 
 
 @inlined
-def _bucket_of(shadows: Shadows, e: int) -> Any:
-    return np.uint32(shadows.places[0, e])
+def _bucket_of(floats: FloatProjections, e: int) -> Any:
+    return np.uint32(floats.places[0, e])
 
 
 @inlined
-def _place_rows(shadows: Shadows, depth: int, n: int) -> None:
+def _place_rows(floats: FloatProjections, depth: int, n: int) -> None:
     """Give each row a bucket from 1 to `size`, by the angle of its line.
 
     An upward row has the place x / (|x| + |y|), which its error moves by at most 2η / (|x| + |y|).
     If that could reach half a bucket, the row goes to bucket 0, which bounds nothing. So rows two
     buckets apart are surely in order, around the ends as well.
     """
-    rows, size = shadows.rows, len(shadows.bucket_bounds) - 2
-    shortest = 2.5 * size * shadows.errors[depth]
+    rows, size = floats.rows, len(floats.bucket_bounds) - 2
+    shortest = 2.5 * size * floats.errors[depth]
     for f in range(0, n, WIDTH):
         x, y = load(rows, (depth, 0, f)), load(rows, (depth, 1, f))
         upward, length = with_sign_of(1.0, y), magnitude(x) + magnitude(y)
         place = fma(x * upward / length, 0.499999 * size, 1.0 + 0.5 * size)
-        store(shadows.places, (0, f), where_above(length, shortest, place))
-        store(shadows.places, (1, f), where_above(upward, 0.0, 1.0))
+        store(floats.places, (0, f), where_above(length, shortest, place))
+        store(floats.places, (1, f), where_above(upward, 0.0, 1.0))
 
 
 @inlined

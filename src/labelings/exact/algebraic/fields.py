@@ -18,8 +18,8 @@ import numpy as np
 
 from labelings.checks import nearest_float
 from labelings.errors import InputError
-from labelings.exact.expressions import rational
-from labelings.exact.rationals import as_fraction
+from labelings.exact.algebraic.expressions import rational
+from labelings.exact.conversion import as_fraction
 from labelings.parallel import stop_if_asked
 
 # Whole multiples of numbers, each given by a function that encloses it at Arb's present precision.

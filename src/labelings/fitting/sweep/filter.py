@@ -2,7 +2,7 @@
 
 A ray lies on `rank - 1` independent rows, and is named by the earliest such *basis*. The walk picks
 the members of a basis in rising order. After each pick it projects the rows along it, exactly, and
-keeps the earliest of each direction. Their `Shadows` follow in floats, and count only the rows that
+keeps the earliest of each direction. Their `FloatProjections` follow, and count only the rows that
 are surely wrong. The last member is found in a plane, where one pass rules out most rays at once.
 
 Invariant: the node at depth k holds the rows that are independent of the k picks, no two parallel.
@@ -19,11 +19,11 @@ from labelings.arrangement.geometry import Geometry
 from labelings.compiled import inlined, kernel
 from labelings.exact.projection import Scratch, group_parallel, keep_first, project
 from labelings.fitting.problem import CoarseCosts
-from labelings.fitting.shadows import (
-    Shadows,
+from labelings.fitting.sweep.projections import (
+    FloatProjections,
     bucket_bound,
+    float_projections,
     project_along,
-    shadows_of,
     sort_into_buckets,
     surely_wrong,
 )
@@ -81,7 +81,7 @@ def promising_rays(
     `shared` has the signed unit rows. Each ray comes as a bound on its coarse cost, then its basis.
     """
     (geometry, signed, costs), (piece, limit) = shared, task
-    shadows = shadows_of(signed, geometry.rows.slack, costs.values)
+    floats = float_projections(signed, geometry.rows.slack, costs.values)
     stack, scratch = stack_for(geometry)
     # Where ties defeat the buckets, each row of a plane needs a pass of its own.
     longest = max(piece.work, _plane_work(geometry.n)) * geometry.n / 20
@@ -89,7 +89,7 @@ def promising_rays(
     while True:
         rays, cutoff = np.empty((room, geometry.rank), np.int64), float(costs.cutoff(limit))
         finds = _Finds(rays, np.zeros(1, np.int64), np.array([cutoff]), float(costs.lost))
-        interruptibly(longest, _walk, stack, scratch, shadows, geometry.n, piece, finds)
+        interruptibly(longest, _walk, stack, scratch, floats, geometry.n, piece, finds)
         if (count := finds.number[0]) <= room:
             return rays[np.argsort(rays[:count, 0], kind="stable")], piece.work
         room = count
@@ -97,13 +97,13 @@ def promising_rays(
 
 @kernel
 def _walk(
-    stack: Stack, scratch: Scratch, shadows: Shadows, n: int, piece: Piece, finds: _Finds
+    stack: Stack, scratch: Scratch, floats: FloatProjections, n: int, piece: Piece, finds: _Finds
 ) -> None:
     """Visit the piece's planes. `stack.stop` holds the number of rows at each depth."""
     planar, depth = _planar_depth(finds), 0
     stack.cursor[0], stack.stop[0] = 0, n
     if planar == 0:
-        _search_plane(stack, scratch, shadows, n, -1, finds)
+        _search_plane(stack, scratch, floats, n, -1, finds)
         return
     while depth >= 0:
         i = stack.cursor[depth]
@@ -114,9 +114,9 @@ def _walk(
         e = stack.picked[depth] = stack.names[depth, i]
         if not _belongs(piece, depth, e):
             continue
-        project_along(shadows, depth, e, n)
+        project_along(floats, depth, e, n)
         if depth + 1 == planar:
-            _search_plane(stack, scratch, shadows, n, i, finds)
+            _search_plane(stack, scratch, floats, n, i, finds)
         else:
             _descend(stack, scratch, depth, i)
             depth += 1
@@ -142,9 +142,9 @@ def _descend(stack: Stack, scratch: Scratch, depth: int, i: int) -> None:
     divisor = project(parent, stack.moduli, dimension, count, i, divisor, scratch.along, child)
     # The picked row has become zero. As a copy of another, it is merged away.
     twin = 0 if i else 1
-    for layer in range(len(child)):
+    for ring in range(len(child)):
         for j in range(dimension - 1):
-            child[layer, j, i] = child[layer, j, twin]
+            child[ring, j, i] = child[ring, j, twin]
     distinct = group_parallel(child, stack.moduli, dimension - 1, count, scratch)
     keep_first(child, dimension - 1, count, scratch.first)
     earlier = 0
@@ -158,7 +158,7 @@ def _descend(stack: Stack, scratch: Scratch, depth: int, i: int) -> None:
 
 @kernel
 def _search_plane(
-    stack: Stack, scratch: Scratch, shadows: Shadows, n: int, i: int, finds: _Finds
+    stack: Stack, scratch: Scratch, floats: FloatProjections, n: int, i: int, finds: _Finds
 ) -> None:
     """Try each row after place `i` of the node above as the basis's last member.
 
@@ -168,12 +168,12 @@ def _search_plane(
     above, is_projected = max(depth - 1, 0), depth == 0
     has_buckets = stack.stop[above] - i > _FEW_CANDIDATES
     if has_buckets:
-        sort_into_buckets(shadows, depth, n)
+        sort_into_buckets(floats, depth, n)
     for k in range(i + 1, stack.stop[above]):
         e = stack.names[above, k]
-        if has_buckets and bucket_bound(shadows, e) >= finds.cutoff[0]:
+        if has_buckets and bucket_bound(floats, e) >= finds.cutoff[0]:
             continue
-        bound, unsure = surely_wrong(shadows, depth, e, n)
+        bound, unsure = surely_wrong(floats, depth, e, n)
         if bound >= finds.cutoff[0]:
             continue
         if unsure == depth + 1:

@@ -18,11 +18,11 @@ from typing import NamedTuple
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.fitting.budgets import Budget, tightened
-from labelings.fitting.conflicts import Conflicts
-from labelings.fitting.peeling import peel
+from labelings.fitting.budgets import ErrorBudget, tightened
+from labelings.fitting.cuts.conflicts import Conflicts
+from labelings.fitting.cuts.peeling import peel
+from labelings.fitting.cuts.relaxation import Bound, Relaxation
 from labelings.fitting.problem import Problem
-from labelings.fitting.relaxation import Bound, Relaxation
 from labelings.work import Work
 
 Listener = Callable[[np.ndarray, np.ndarray | None], object]
@@ -35,7 +35,7 @@ _NEARLY_WHOLE = 1e-6
 _WAITING_BYTES = 2**27
 
 
-def suits_cuts(geometry: Geometry) -> bool:
+def can_use_cuts(geometry: Geometry) -> bool:
     """Whether each step is short enough to be of use, and to heed a deadline."""
     return 0 < geometry.rank <= 200 and geometry.n <= 50_000
 
@@ -57,14 +57,18 @@ class BranchAndCut:
     """
 
     def __init__(
-        self, problem: Problem, conflicts: Conflicts, meet: Listener, budgets: Sequence[Budget] = ()
+        self,
+        problem: Problem,
+        conflicts: Conflicts,
+        meet: Listener,
+        budgets: Sequence[ErrorBudget] = (),
     ) -> None:
         self.problem, self.conflicts, self.meet, self.budgets = problem, conflicts, meet, budgets
-        self.pulls = problem.costs * problem.wanted
-        self.step = math.gcd(*self.pulls.tolist()) or 1  # between two costs
-        self.program = Relaxation(self.pulls, budgets, conflicts.width)
-        every = [*(budget.pulls for budget in budgets), self.pulls]
-        self.matters = np.any([pulls != 0 for pulls in every], axis=0)
+        self.signed_costs = problem.costs * problem.wanted
+        self.step = math.gcd(*self.signed_costs.tolist()) or 1  # between two costs
+        self.program = Relaxation(self.signed_costs, budgets, conflicts.width)
+        every = [*(budget.signed_costs for budget in budgets), self.signed_costs]
+        self.matters = np.any([signed_costs != 0 for signed_costs in every], axis=0)
         # The first budget is the data, as a rule, and so tells best which labels are likely.
         self.likely = np.sign(every[0]).astype(np.int8)
         self.shares = np.array([p / max(np.abs(p).max(), 1) for p in every], float)
@@ -122,8 +126,8 @@ class BranchAndCut:
         yield self._count_work()
         return branches
 
-    def _goal(self) -> Budget:
-        return Budget(self.pulls, (self.problem.limit - 1) // self.step * self.step)
+    def _goal(self) -> ErrorBudget:
+        return ErrorBudget(self.signed_costs, (self.problem.limit - 1) // self.step * self.step)
 
     def _least_cost(self, proof: Bound) -> int:
         """The next possible cost up from a bound. Signs may be fixed that hold below the limit."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from labelings.exact.fields import approximate
+from labelings.exact.algebraic.fields import approximate
 from labelings.parallel import stop_if_asked
 
 

@@ -19,7 +19,7 @@ from typing import Any
 import flint
 import numpy as np
 
-from labelings.exact.expressions import (
+from labelings.exact.algebraic.expressions import (
     MAX_BITS,
     MAX_DEGREE,
     Cosine,
@@ -34,7 +34,7 @@ from labelings.exact.expressions import (
     rational,
     text_of,
 )
-from labelings.exact.fields import (
+from labelings.exact.algebraic.fields import (
     RATIONALS,
     Algebraic,
     Field,

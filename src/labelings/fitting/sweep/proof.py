@@ -11,7 +11,7 @@ import numpy as np
 from labelings.arrangement.coordinates import ray_signs
 from labelings.fitting.branch import branch_briefly
 from labelings.fitting.problem import Problem
-from labelings.fitting.rays import pieces, promising_rays, sweep_work
+from labelings.fitting.sweep.filter import pieces, promising_rays, sweep_work
 from labelings.parallel import Runner, stop_if_asked
 
 
@@ -46,8 +46,8 @@ def _examine(problem: Problem, basis: list[int], runner: Runner) -> Iterator[Non
     if inner.right is not None:
         problem.offer(right | inner.right)
     if not inner.solved:
-        rows, pulls = np.flatnonzero(on_ray), (problem.costs * problem.wanted)[on_ray]
-        inner = Problem.on(problem.geometry, rows, pulls, inner.limit)
+        rows, signed_costs = np.flatnonzero(on_ray), (problem.costs * problem.wanted)[on_ray]
+        inner = Problem.on(problem.geometry, rows, signed_costs, inner.limit)
         yield from sweep(inner, runner.serial())
         if inner.right is not None:
             right[rows] = inner.right

@@ -13,11 +13,19 @@ import flint
 import numpy as np
 
 from labelings.errors import InputError, TooLarge
-from labelings.exact.expressions import Expression, Refused, parse
-from labelings.exact.field_matrices import FieldMatrix
-from labelings.exact.fields import Algebraic, Field, approximate, field_of, polynomial_of, sign_of
-from labelings.exact.rationals import RationalMatrix, as_fraction, is_symbolic, parts_of
-from labelings.exact.towers import Tower
+from labelings.exact.algebraic.expressions import Expression, Refused, parse
+from labelings.exact.algebraic.fields import (
+    Algebraic,
+    Field,
+    approximate,
+    field_of,
+    polynomial_of,
+    sign_of,
+)
+from labelings.exact.algebraic.linear_algebra import FieldMatrix
+from labelings.exact.algebraic.towers import Tower
+from labelings.exact.conversion import as_fraction, is_symbolic, parts_of, rational_matrix
+from labelings.exact.rationals import RationalMatrix
 from labelings.files.formulas import is_formula, is_fraction
 from labelings.parallel import stop_if_asked
 from labelings.results import to_figures
@@ -124,17 +132,17 @@ class AlgebraicMatrix(RationalMatrix):
         return results
 
     def _part(self, codes: np.ndarray) -> RationalMatrix:
-        return AlgebraicMatrix(self.values, codes) if codes.size else RationalMatrix.of(codes)
+        return AlgebraicMatrix(self.values, codes) if codes.size else rational_matrix(codes)
 
 
 def matrix_of(data: Any, name: str = "X", *, among_formulas: bool = False) -> RationalMatrix:
-    """As `RationalMatrix.of`, but entries may be formulas, or real algebraic numbers of SymPy.
+    """As `rational_matrix`, but entries may be formulas, or real algebraic numbers of SymPy.
 
     Text that is a decimal, or looks like a date, is taken only among formulas. A decimal may also
     stand among fractions.
     """
     try:
-        return RationalMatrix.of(data, name)
+        return rational_matrix(data, name)
     except InputError:
         parts = parts_of(data, name)
         mixed = [array for array, _ in parts if array.dtype.kind in "OUT"]
@@ -200,7 +208,7 @@ def _from_cells(cells: np.ndarray, name: str, columns: Sequence[Any]) -> Rationa
         ) from None
     simplest = np.array(list(map(_simplest, values)), object)
     if not any(isinstance(x, Algebraic) for x in simplest):
-        return RationalMatrix.of(simplest[codes], name)
+        return rational_matrix(simplest[codes], name)
     return AlgebraicMatrix(np.array(values, object), codes)
 
 
@@ -222,7 +230,7 @@ def _formula_or_fraction(cell: Any) -> str | Fraction:
 
 
 def _formula_of(cell: Any) -> str:
-    """SymPy prints its numbers in the language of `exact.expressions`."""
+    """SymPy prints its numbers in the language of `exact.algebraic.expressions`."""
     try:
         if isinstance(cell, Algebraic) or not hasattr(cell, "atoms"):
             return str(cell)

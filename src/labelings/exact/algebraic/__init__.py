@@ -1,0 +1,1 @@
+"""Real algebraic numbers as data: from formulas to one number field."""

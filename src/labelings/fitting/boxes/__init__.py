@@ -1,0 +1,1 @@
+"""Bounds from boxes of weights: for many rows and a low rank."""

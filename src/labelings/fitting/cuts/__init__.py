@@ -1,0 +1,1 @@
+"""Branch and cut on conflicts: for tied data of any rank."""
