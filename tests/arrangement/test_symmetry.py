@@ -270,8 +270,8 @@ def test_max_work_is_about_the_method_that_runs(monkeypatch):
     assert families.resonance(8).count(max_work=steps) == RESONANCE_8
     with pytest.raises(lb.TooLarge, match="at least"):
         families.braid(32).count(max_work=1e8)
-    monkeypatch.setattr(forecast, "_species", lambda *_: 1)
-    with pytest.raises(lb.TooLarge, match="at least"):
+    monkeypatch.setattr(forecast, "_flats_above", lambda *_: 1)
+    with pytest.raises(lb.TooLarge, match="more steps than predicted"):
         families.resonance(8).count(max_work=steps / 5)
 
 

@@ -94,10 +94,13 @@ def too_much_work(job: str, work: Work, limit: Work, is_whole: bool = True) -> T
     steps = in_steps(work)
     figure = show_number(steps, digits=6, rounding=ROUND_CEILING)
     amount = f"{'about' if is_whole else 'at least'} {figure}"
+    return _refusal(job, f"{amount if steps < math.inf else 'far too many'} steps", limit)
+
+
+def _refusal(job: str, steps: str, limit: Work) -> TooLarge:
     return TooLarge(
-        f"{job} would take {amount if steps < math.inf else 'far too many'} steps, over "
-        f"max_work={in_steps(limit):.3g}; one core does some 10⁸ a second. Use estimate_count(), "
-        "or pass max_work=None."
+        f"{job} would take {steps}, over max_work={in_steps(limit):.3g}; one core does some 10⁸ a "
+        "second. Use estimate_count(), or pass max_work=None."
     )
 
 
@@ -159,7 +162,8 @@ def _climb_orbits(
             saved.state[k] = orbits.state()
             saved.save_if_due()
         if orbits.tables and orbits.work > _OVERRUN * limit:
-            raise too_much_work("Counting exactly", orbits.work, limit, is_whole=False)
+            done_so_far = f"{in_steps(orbits.work):.3g} at least"
+            raise _refusal("Counting exactly", f"more steps than predicted, {done_so_far}", limit)
         if orbits.tables:
             stage.description = f"Counting, rank {orbits.rank} of {orbits.tasks.last_rank}"
             stage.total = max(stage.total or 0, stage.done + done + orbits.work_left)

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from labelings.arrangement.count.symmetry.images import Chain, move_to_image
+from labelings.arrangement.count.symmetry.images import StabiliserChain, move_to_image
 from labelings.arrangement.count.symmetry.quotient import Quotient, take_quotient, write_basis
 from labelings.compiled import inlined, kernel
 
@@ -43,7 +43,7 @@ class Flats(NamedTuple):
     masses: np.ndarray
 
 
-class Room(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's arrays."""
 
     image: np.ndarray
@@ -51,27 +51,34 @@ class Room(NamedTuple):
     colours: np.ndarray
 
     @classmethod
-    def of(cls, length: int) -> "Room":
+    def of(cls, length: int) -> "Workspace":
         return cls(np.zeros(length, np.uint32), np.zeros(length, np.int64), np.zeros((2, length)))
 
 
 @kernel
 def raise_flats(
-    quotient: Quotient, shares: Shares, chain: Chain, room: Room, flats: Flats, out: Flats
+    quotient: Quotient,
+    shares: Shares,
+    chain: StabiliserChain,
+    workspace: Workspace,
+    flats: Flats,
+    out: Flats,
 ) -> tuple[int, int]:
     """Write the image of each flat that gets a share. Returns their number, and their rows'."""
     primes, written, rows = shares.primes, 0, 0
     for i in range(len(flats.bases)):
         size, count, _ = take_quotient(quotient, flats.bases[i])
-        _set_priorities(shares.weights, quotient.members[:size], room.priorities)
+        _set_priorities(shares.weights, quotient.members[:size], workspace.priorities)
         for first in range(count):
             if quotient.sizes[first] == 0:
                 continue
-            image = room.image[: _join(quotient, size, first, room.image)]
-            in_class, in_all = _of_greatest_priority(shares.weights, room.priorities, image, size)
+            image = workspace.image[: _join(quotient, size, first, workspace.image)]
+            in_class, in_all = _of_greatest_priority(
+                shares.weights, workspace.priorities, image, size
+            )
             if in_class == 0:
                 continue
-            move_to_image(chain, image, room.colours)
+            move_to_image(chain, image, workspace.colours)
             write_basis(quotient, image, out.bases[written])
             for j in range(len(primes)):
                 share = in_class * np.int64(shares.inverses[in_all, j]) % primes[j]

@@ -53,14 +53,14 @@ def predict(
             seen.add(Flats(above.bases, np.ones_like(above.masses)))
             # Only one goes on, since two flats above the same one are likely to meet again.
             following.add(part_of(above, [rng.integers(len(above.bases))]))
-        orbits = _species(seen.left.masses[:, 0], len(sample), orbits)
+        orbits = _flats_above(seen.left.masses[:, 0], len(sample), orbits)
         is_too_few = len(following) < min(sample_size(below + 1), orbits) / 2
         flats = (seen if is_too_few else following).left
     sample = rng.permutation(len(flats.bases))[: sample_size(last)]
     return predicted + tasks.finished(part_of(flats, sample))[1] * orbits / len(sample), True
 
 
-def _species(sightings: np.ndarray, sampled: int, population: float) -> float:
+def _flats_above(sightings: np.ndarray, sampled: int, population: float) -> float:
     """How many flats lie above a population, given how often each was seen above a sample.
 
     This is Chao and Lin's estimate for sampling without replacement. It is low when some flats

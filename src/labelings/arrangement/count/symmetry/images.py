@@ -21,26 +21,27 @@ _MIXING_ROUNDS = 16
 MOST_REFINED = 48  # larger sets are rare, and refining their colours takes quadratic time
 
 
-class Chain(NamedTuple):
+class StabiliserChain(NamedTuple):
     """A chain of subgroups, each the stabiliser of a row in the one before.
 
     Attributes:
-        starts: Where the movers of each link begin; each link has whole lanes of them.
-        movers: For each row in the orbit of a link's fixed row, a symmetry that moves it there.
-        mover_of: By link and row, the mover that takes that row to the fixed one, or -1.
-        scores: By row and mover, a random integer for the orbit, under the next subgroup, of where
-            the row is moved to. So later links leave a set's score as it is.
+        starts: Where the representatives of each link begin; each link has whole lanes of them.
+        representatives: Of the cosets: for each row in the orbit of a link's fixed row, a symmetry
+            that moves it there.
+        representative_of: By link and row, the one that takes that row to the fixed one, or -1.
+        scores: By row and representative, a random integer for the orbit, under the next subgroup,
+            of where the row is moved to. So later links leave a set's score as it is.
         pairs: As in `Group`.
     """
 
     starts: np.ndarray
-    movers: np.ndarray
-    mover_of: np.ndarray
+    representatives: np.ndarray
+    representative_of: np.ndarray
     scores: np.ndarray
     pairs: np.ndarray
 
 
-def chain_of(group: Group) -> tuple[Chain, int]:
+def chain_of(group: Group) -> tuple[StabiliserChain, int]:
     """The chain and its order. If the tables would be too large, a stabiliser stands in."""
     rng, n = np.random.default_rng(0), len(group.pairs)
     elements = np.tile(np.arange(n, dtype=np.uint16), (2 * len(group.generators) + _SPARE, 1))
@@ -51,24 +52,27 @@ def chain_of(group: Group) -> tuple[Chain, int]:
     while (sizes := np.bincount(labels)).max() > 1:
         stop_if_asked()
         fixed = int(sizes.argmax())
-        place, movers = _movers_to(fixed, elements)
-        # Random elements, if independent of the movers, become random ones of the stabiliser.
+        place, representatives = _transversal(fixed, elements)
+        # Random elements, independent of the transversal, become random ones of the stabiliser.
         _mix(elements, rng)
-        elements = movers[place[elements[:, fixed]][:, None], elements]
+        elements = representatives[place[elements[:, fixed]][:, None], elements]
         labels = orbit_labels(elements)
-        links.append((movers, place, rng.integers(2**24, size=n)[labels]))
-        while n * sum(len(movers) for movers, _, _ in links) > _MOST_ENTRIES:
+        links.append((representatives, place, rng.integers(2**24, size=n)[labels]))
+        while n * sum(len(representatives) for representatives, _, _ in links) > _MOST_ENTRIES:
             del links[0]
-    starts, order = np.cumsum([0] + [padded(len(movers)) for movers, _, _ in links]), 1
+    starts, order = (
+        np.cumsum([0] + [padded(len(representatives)) for representatives, _, _ in links]),
+        1,
+    )
     table, scores = np.empty((starts[-1], n), np.uint16), aligned_zeros((n, starts[-1]))
-    mover_of = np.empty((len(links), n), np.int64)
-    for link, (movers, place, weights) in enumerate(links):
+    representative_of = np.empty((len(links), n), np.int64)
+    for link, (representatives, place, weights) in enumerate(links):
         start, stop = starts[link : link + 2]
-        mover_of[link] = np.where(place < 0, -1, start + place)
-        table[start:stop] = movers[np.arange(stop - start) % len(movers)]
+        representative_of[link] = np.where(place < 0, -1, start + place)
+        table[start:stop] = representatives[np.arange(stop - start) % len(representatives)]
         scores[:, start:stop] = weights[table[start:stop].T]
-        order *= len(movers)
-    return Chain(starts, table, mover_of, scores, group.pairs), order
+        order *= len(representatives)
+    return StabiliserChain(starts, table, representative_of, scores, group.pairs), order
 
 
 def _mix(pool: np.ndarray, rng: np.random.Generator) -> None:
@@ -78,45 +82,45 @@ def _mix(pool: np.ndarray, rng: np.random.Generator) -> None:
         pool[changed] = pool[changed[:, None], pool[others]]
 
 
-def _movers_to(fixed: int, elements: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _transversal(fixed: int, elements: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each row in the orbit of `fixed`, its place in a list of products that move it there."""
     n = elements.shape[1]
     inverses, place = np.argsort(elements, axis=1), np.full(n, -1)
-    movers, reached = np.arange(n, dtype=np.uint16)[None], np.array([fixed])
+    representatives, reached = np.arange(n, dtype=np.uint16)[None], np.array([fixed])
     place[fixed] = 0
     while len(reached):
         images, firsts = np.unique(elements[:, reached], return_index=True)
         is_new = place[images] < 0
         element, origin = np.divmod(firsts[is_new], len(reached))
-        added = movers[place[reached[origin]][:, None], inverses[element]]
+        added = representatives[place[reached[origin]][:, None], inverses[element]]
         reached = images[is_new]
-        place[reached] = len(movers) + np.arange(len(reached))
-        movers = np.vstack([movers, added])
-    return place, movers
+        place[reached] = len(representatives) + np.arange(len(reached))
+        representatives = np.vstack([representatives, added])
+    return place, representatives
 
 
 @inlined
-def move_to_image(chain: Chain, members: np.ndarray, room: np.ndarray) -> None:
-    """At each link, apply a mover that gives the members the least score.
+def move_to_image(chain: StabiliserChain, members: np.ndarray, scratch: np.ndarray) -> None:
+    """At each link, apply the representative that gives the members the least score.
 
-    If a small set has members that can go to the link's fixed row, only their movers are tried.
+    If a small set has members that can go to the link's fixed row, only theirs are tried.
 
     Members count in proportion to colours, which tell them apart by their angles to each other and
     by where they have got to. Scores are exact, so the order of the members does not matter.
     """
-    colours, size = room[0], len(members)
+    colours, size = scratch[0], len(members)
     for k in range(size):
         colours[k] = 1.0
     for link in range(len(chain.starts) - 1):
         if size <= MOST_REFINED and link % 2 == 0:  # more often gains nothing
-            _refine(chain.pairs, members, size, colours, room[1])
+            _refine(chain.pairs, members, size, colours, scratch[1])
         best = _best_for_a_member(chain, link, members, colours) if size <= MOST_REFINED else -1
         if best < 0:
-            best = _best_mover(chain, link, members, size, room)
+            best = _best_representative(chain, link, members, size, scratch)
         for k in range(size):
             score = np.int64(chain.scores[members[k], best])
             colours[k] = _colour(np.int64(colours[k]) + score)
-            members[k] = chain.movers[best, members[k]]
+            members[k] = chain.representatives[best, members[k]]
 
 
 @inlined
@@ -141,32 +145,36 @@ def _colour(value: int) -> float:
 
 
 @inlined
-def _best_for_a_member(chain: Chain, link: int, members: np.ndarray, colours: np.ndarray) -> int:
+def _best_for_a_member(
+    chain: StabiliserChain, link: int, members: np.ndarray, colours: np.ndarray
+) -> int:
     """Among the movable members of the greatest colour. -1 if none is movable."""
-    mover_of, greatest, best, least = chain.mover_of[link], 0.0, -1, np.inf
+    representative_of, greatest, best, least = chain.representative_of[link], 0.0, -1, np.inf
     for k in range(len(members)):
-        greatest = max(greatest, colours[k] * (mover_of[members[k]] >= 0))
+        greatest = max(greatest, colours[k] * (representative_of[members[k]] >= 0))
     for k in range(len(members)):
-        mover = mover_of[members[k]]
-        if colours[k] == greatest and mover >= 0:
+        representative = representative_of[members[k]]
+        if colours[k] == greatest and representative >= 0:
             score = 0.0
             for other in range(len(members)):
-                score += chain.scores[members[other], mover] * colours[other]
-            if score < least or (score == least and mover < best):
-                best, least = mover, score
+                score += chain.scores[members[other], representative] * colours[other]
+            if score < least or (score == least and representative < best):
+                best, least = representative, score
     return best
 
 
 @inlined
-def _best_mover(chain: Chain, link: int, members: np.ndarray, size: int, room: np.ndarray) -> int:
+def _best_representative(
+    chain: StabiliserChain, link: int, members: np.ndarray, size: int, scratch: np.ndarray
+) -> int:
     best, least = 0, np.inf
     for first in range(chain.starts[link], chain.starts[link + 1], WIDTH):
         scores = fill(0.0)
         for k in range(size):
-            scores = fma(load(chain.scores, (members[k], first)), room[0, k], scores)
+            scores = fma(load(chain.scores, (members[k], first)), scratch[0, k], scores)
         if above(least, scores):
-            store(room, (1, 0), scores)
+            store(scratch, (1, 0), scores)
             for lane in range(WIDTH):
-                if room[1, lane] < least:
-                    best, least = first + lane, room[1, lane]
+                if scratch[1, lane] < least:
+                    best, least = first + lane, scratch[1, lane]
     return best

@@ -39,9 +39,9 @@ class Pencil(NamedTuple):
 
     @classmethod
     def of(cls, length: int, shares: Shares) -> "Pencil":
-        room, lanes = 16 << (length - 1).bit_length(), shares.inverses.shape[1]
+        slots, lanes = 16 << (length - 1).bit_length(), shares.inverses.shape[1]
         hashes, names = np.zeros((2, length + 1), np.uint32)
-        by_name = np.zeros(room, np.uint16), np.zeros(room, np.uint64)
+        by_name = np.zeros(slots, np.uint16), np.zeros(slots, np.uint64)
         return cls(
             hashes, names, *by_name, aligned_zeros((1, lanes)), np.zeros((2, lanes), np.int64)
         )

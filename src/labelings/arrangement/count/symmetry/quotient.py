@@ -17,13 +17,13 @@ from labelings.exact.rings import empty_columns
 
 
 class Quotient(NamedTuple):
-    """The rows as in `Geometry`, and one thread's room to take them modulo a flat."""
+    """The rows as in `Geometry`, and one thread's arrays for taking them modulo a flat."""
 
     columns: np.ndarray
     moduli: np.ndarray
     n: int
     rows: np.ndarray  # those outside the flat, modulo it
-    few: np.ndarray  # room for a smaller elimination
+    few: np.ndarray  # for a smaller elimination
     members: np.ndarray  # the flat's rows
     outside: np.ndarray  # which row each of `rows` is
     sizes: np.ndarray  # of each parallel class, at its earliest place
@@ -45,8 +45,9 @@ def take_quotient(quotient: Quotient, basis: np.ndarray) -> tuple[int, int, floa
     """Return how many rows are in the flat and outside it, and the divisor for `project`."""
     dimension, start, divisor = _project_axes(quotient, basis)
     for ring in range(len(quotient.moduli)):
-        for j in range(dimension):
-            _combine_columns(quotient, ring, j, start)
+        for e in range(0, quotient.n, WIDTH):
+            for j in range(dimension):
+                _multiply_by_dual(quotient, ring, e, j, start)
     size = _set_members_apart(quotient, dimension)
     count, first = quotient.n - size, quotient.scratch.first
     group_parallel(quotient.rows, quotient.moduli, dimension, count, quotient.scratch)
@@ -81,20 +82,18 @@ def _project_axes(quotient: Quotient, basis: np.ndarray) -> tuple[int, int, floa
 
 
 @inlined
-def _combine_columns(quotient: Quotient, ring: int, j: int, start: int) -> None:
-    """Each row times a dual vector. In integers that is exact, as `exact.rings` ensures."""
+def _multiply_by_dual(quotient: Quotient, ring: int, e: int, j: int, start: int) -> None:
+    """Some rows from `e` on, times dual `j`. In integers that is exact, as `exact.rings` ensures."""
     columns, modulus = quotient.columns, quotient.moduli[ring]
-    dual = quotient.few[ring, j, start:]
-    for e in range(0, quotient.n, WIDTH):
-        total = fill(0.0)
-        for axis in range(columns.shape[1]):
-            entry = load(columns, (ring, axis, e))
-            if modulus == 0.0:
-                total = fma(entry, dual[axis], total)
-            else:
-                term = times(entry, dual[axis], modulus, 1.0 / modulus)
-                total = reduced(total + term, modulus, 1.0 / modulus)
-        store(quotient.rows, (ring, j, e), total)
+    dual, total = quotient.few[ring, j, start:], fill(0.0)
+    for axis in range(columns.shape[1]):
+        entry = load(columns, (ring, axis, e))
+        if modulus == 0.0:
+            total = fma(entry, dual[axis], total)
+        else:
+            term = times(entry, dual[axis], modulus, 1.0 / modulus)
+            total = reduced(total + term, modulus, 1.0 / modulus)
+    store(quotient.rows, (ring, j, e), total)
 
 
 @inlined

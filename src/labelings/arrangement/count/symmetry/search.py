@@ -55,7 +55,7 @@ def screening_work(geometry: Geometry) -> Work:
 def find_group(geometry: Geometry, allowance: Allowance) -> Group:
     """As many symmetries as the allowance finds, which may be none."""
     rows = ExactRows(geometry)
-    searches = [_Search(frame, rows, allowance) for frame in frames(rows)]
+    searches = [_Backtrack(frame, rows, allowance) for frame in frames(rows)]
     for search in searches:
         with suppress(_OutOfWork):
             search.run()
@@ -73,7 +73,7 @@ def orbit_labels(permutations: np.ndarray) -> np.ndarray:
         labels = lower[lower]
 
 
-class _Search:
+class _Backtrack:
     """Sims's backtrack: from the last base point to the first, complete its orbit under the
     symmetries that fix the base points before it."""
 

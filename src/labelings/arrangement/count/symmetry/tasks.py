@@ -6,11 +6,11 @@ import numpy as np
 
 from labelings.arrangement.count.symmetry.flats import (
     Flats,
-    Room,
     Shares,
+    Workspace,
     raise_flats,
 )
-from labelings.arrangement.count.symmetry.images import MOST_REFINED, Chain
+from labelings.arrangement.count.symmetry.images import MOST_REFINED, StabiliserChain
 from labelings.arrangement.count.symmetry.plane import Pencil, finish_flats
 from labelings.arrangement.count.symmetry.quotient import Quotient, write_basis
 from labelings.arrangement.count.symmetry.table import FlatTable, empty_flats, part_of
@@ -25,7 +25,7 @@ class Tasks:
     columns: np.ndarray
     moduli: np.ndarray
     shares: Shares
-    chain: Chain
+    chain: StabiliserChain
 
     @property
     def n(self) -> int:
@@ -40,7 +40,7 @@ class Tasks:
         """The flats of the next rank that get some of their mass."""
         count = len(flats.bases)
         out = empty_flats(count * self.n, self.last_rank, self.shares.primes)
-        arguments = self._quotient(), self.shares, self.chain, self._room(), flats, out
+        arguments = self._quotient(), self.shares, self.chain, self._workspace(), flats, out
         # Only a task of one flat can be long.
         longest = self.raising_work(self.n, self.n / 4) if count == 1 else 0
         images, rows = interruptibly(longest, raise_flats, *arguments)
@@ -67,7 +67,7 @@ class Tasks:
     def raising_work(self, images: float, size: float) -> Work:
         """At one flat, for finding so many images of about this size."""
         rank, links = self.columns.shape[1], len(self.chain.starts) - 1
-        scoring = size * len(self.chain.movers) / 30 + links * min(size, MOST_REFINED) ** 2
+        scoring = size * len(self.chain.representatives) / 30 + links * min(size, MOST_REFINED) ** 2
         basis = rank**2 * (4 + size / 8) * self._arithmetic
         return 2 * self._quotient_work + images * (400 + scoring + basis) * OPERATION
 
@@ -85,5 +85,5 @@ class Tasks:
     def _quotient(self) -> Quotient:
         return Quotient.of(self.columns, self.moduli, self.n)
 
-    def _room(self) -> Room:
-        return Room.of(self.columns.shape[2])
+    def _workspace(self) -> Workspace:
+        return Workspace.of(self.columns.shape[2])
