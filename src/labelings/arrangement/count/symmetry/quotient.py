@@ -83,7 +83,7 @@ def _project_axes(quotient: Quotient, basis: np.ndarray) -> tuple[int, int, floa
 
 @inlined
 def _multiply_by_dual(quotient: Quotient, ring: int, e: int, j: int, start: int) -> None:
-    """Some rows from `e` on, times dual `j`. In integers that is exact, as `exact.rings` ensures."""
+    """Some rows from `e` on, times dual `j`. In integers that is exact: see `exact.rings`."""
     columns, modulus = quotient.columns, quotient.moduli[ring]
     dual, total = quotient.few[ring, j, start:], fill(0.0)
     for axis in range(columns.shape[1]):
