@@ -17,7 +17,7 @@ from labelings.arrangement.points import labels_at, points_inside
 from labelings.exact.conversion import rational_matrix
 from labelings.fitting.boxes import filter as boxes
 from labelings.fitting.problem import Problem
-from labelings.fitting.sweep.proof import projections as floats
+from labelings.fitting.sweep import projections as floats
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
 as_fractions = np.vectorize(Fraction, "O")
