@@ -91,6 +91,14 @@ class Runner:
         """For a job with a budget of its own. Each task on a worker needs one."""
         return self._with(work=work, budget=Budget(work))
 
+    def for_part_of_time(self, part: float) -> "Runner":
+        """For one of several results, each of which says if its part of the time ran out."""
+        return Runner(**self.options, time_limit=self.deadline.share(part))
+
+    def untimed(self) -> "Runner":
+        """For a result that is kept. An enforced deadline may abandon it, but never shapes it."""
+        return Runner(**self.options)
+
     def allows(self, work: Work = 0) -> bool:
         """Count this work, and say whether there is both budget and time for more."""
         return self.budget.spend(work) and not self.deadline.passed
