@@ -16,9 +16,9 @@ from sklearn.datasets import load_iris
 
 import labelings as lb
 from labelings.models.model import core_of
-from labelings.networks.annealing import annealed_bounds
-from labelings.networks.samplers.chain import PinnedChain
-from labelings.networks.slice_chain import SliceChain
+from labelings.networks.samplers.chain import DescriptionChain
+from labelings.networks.slice_chain.annealing import annealed_bounds
+from labelings.networks.slice_chain.chain import SliceChain
 from labelings.parallel import Runner, Seed
 from labelings.sampling.ensemble import Ensemble
 from labelings.sampling.known import Known
@@ -79,7 +79,9 @@ def bias():
     ):
         network = lb.Network(X, hidden)
         exact = roughness(X, network.sample(size, method="exact", rng=0, workers=1).labels)
-        pinned = roughness(X, labels_by(PinnedChain.of(core_of(network).shape), network, 1000, 20))
+        pinned = roughness(
+            X, labels_by(DescriptionChain.of(core_of(network).shape), network, 1000, 20)
+        )
         labels, seconds = cpu(by_slices, network, 1000, 6)
         sliced = roughness(X, labels)
         figures = f"exact {exact:.3f}, slices {sliced:.3f}, descriptions, no search {pinned:.3f}"

@@ -27,8 +27,8 @@ from sklearn import datasets
 import labelings as lb
 from labelings.models.core import Target
 from labelings.models.model import core_of
-from labelings.networks.samplers.chain import PinnedChain
-from labelings.networks.slice_chain import SliceChain
+from labelings.networks.samplers.chain import DescriptionChain
+from labelings.networks.slice_chain.chain import SliceChain
 from labelings.parallel import Runner, Seed
 from labelings.sampling.ensemble import Ensemble
 
@@ -125,7 +125,7 @@ def distances():
         for method in ("balanced", "chain", "layerwise"):
             draws, took = timed(network.sample, size, method=method, rng=0)
             found[method], seconds = excess(draws.packed, count)[0], seconds + took
-        bare = Ensemble(PinnedChain.of(core_of(network).shape), Seed(0), Runner())
+        bare = Ensemble(DescriptionChain.of(core_of(network).shape), Seed(0), Runner())
         packed = np.concatenate([batch.packed for batch in bare.batches(size, 2, 0)])
         found["no search"] = excess(packed, count)[1]
         met = max(found["balanced"], found["chain"]) <= 0.05 and found["no search"] <= 0.45

@@ -10,10 +10,10 @@ from matplotlib.lines import Line2D
 import labelings as lb
 from labelings.capacity.from_draws import limits_from_draws
 from labelings.models.model import core_of
-from labelings.networks.slice_chain import SliceChain
+from labelings.networks.slice_chain.chain import SliceChain
 from labelings.parallel import Runner, Seed
 from labelings.sampling.ensemble import Ensemble
-from labelings.sampling.sampler import Batch
+from labelings.sampling.sampler import concatenated
 
 HERE = Path(__file__).resolve().parent
 X = lb.read(HERE.parent.parent / "examples" / "iris.csv", label="species").X
@@ -30,7 +30,7 @@ def measure(width, depth):
     if method == "chain":  # one chain for all widths, so that they compare
         core = core_of(network)
         chains = Ensemble(SliceChain.of(core.shape), Seed(0), Runner())
-        draws = core.draws_of(Batch.joined(list(chains.batches(DRAWS, 8, math.inf))))
+        draws = core.draws_of(concatenated(list(chains.batches(DRAWS, 8, math.inf))))
     else:
         draws = network.sample(DRAWS, method=method, rng=0)
     # As `mixing_complexity` does, but with a budget for the search alone. The exact draws and the

@@ -15,7 +15,7 @@ from labelings.arrangement.decode.bit_parallel import decode_in_order
 from labelings.arrangement.decode.decoder import Decoder
 from labelings.arrangement.decode.sieve import Sieve
 from labelings.arrangement.proposals import Proposals
-from labelings.arrangement.samplers.uniform import UniformSampler
+from labelings.arrangement.samplers.uniform import ChamberTrials
 
 
 def padded(subsets, rank):
@@ -182,7 +182,7 @@ def test_the_sparse_route_leaves_other_ties_and_near_ties_to_the_general_one(wid
 
 def test_each_kind_of_data_takes_its_own_route():
     def route(X):
-        decoder = UniformSampler.of(lb.Neuron(X)._core.geometry).decoder
+        decoder = ChamberTrials.of(lb.Neuron(X)._core.geometry).decoder
         return (
             "sieve" if isinstance(decoder, Sieve) else (decoder.tries_generic, decoder.tries_sparse)
         )

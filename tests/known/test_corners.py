@@ -91,7 +91,7 @@ def test_the_chain_is_uniform(name):
     agreeing = {labels for labels in slow.listed(model) if known.admits(np.packbits(labels))}
     assert len(agreeing) > 3
     assert core.geometry.uses_residues == (name in ("untied", "residues", "big integers"))
-    chain = core.mover_given(known)
+    chain = core.chain_given(known)
     draws, steps = (150, 40) if name == "big integers" else (4000, 80)
     batch = chain.run(chain.start(rng), draws, steps, rng)[1]
     assert slow.chi_square(core.draws_of(batch).labels, agreeing) > slow.LEVEL

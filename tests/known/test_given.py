@@ -124,7 +124,7 @@ def test_iris(rows, max_errors, count, rows_ambiguous):
 
 
 def test_splitting_comes_near_the_count(monkeypatch):
-    monkeypatch.setattr("labelings.known.splitting.AFFORDABLE", 9)
+    monkeypatch.setattr("labelings.sampling.multilevel.AFFORDABLE", 9)
     known = lb.Neuron(IRIS).given(VIRGINICA[EVERY_FIFTH], rows=EVERY_FIFTH)
     found = core_of(known)._by_splitting(0.9, 1 - slow.LEVEL, Seed(0), Runner())
     assert found.kind == "heuristic"

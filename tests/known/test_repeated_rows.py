@@ -5,11 +5,11 @@ import pytest
 import slow
 
 import labelings as lb
-from labelings.known.splitting import share_by_splitting
-from labelings.models.given_adapters import ErrorLadder
+from labelings.models.given_adapters import ErrorLevels
 from labelings.models.model import core_of
 from labelings.parallel import Runner, Seed
 from labelings.sampling.known import Known
+from labelings.sampling.multilevel import share_by_splitting
 
 POINTS = [(2, 0), (2, 2), (1, 1), (2, 1), (0, 2)]
 
@@ -43,7 +43,7 @@ def test_the_chain_is_uniform_however_often_rows_repeat(kind, copies, heavy, lig
         model, signs, listed = repeated(kind, seed, copies)
         known, rng = Known(signs, heavy * copies + light), np.random.default_rng(seed)
         agreeing = {labels for labels in listed if known.admits(np.packbits(labels))}
-        chain = core_of(model).mover_given(known)
+        chain = core_of(model).chain_given(known)
         labels = core_of(model).draws_of(chain.run(chain.start(rng), 500, 150, rng)[1]).labels
         assert set(slow.as_tuples(labels)) == agreeing
         assert len(agreeing) == 1 or slow.chi_square(labels, agreeing) > slow.LEVEL
@@ -53,6 +53,6 @@ def test_the_chain_is_uniform_however_often_rows_repeat(kind, copies, heavy, lig
 def test_splitting_finds_the_share_however_often_rows_repeat(copies):
     model = lb.Neuron(POINTS + [(0, 2), (2, 2)] * copies)
     known = Known(np.array([0] * 5 + [1] * 2 * copies, np.int8), 0)
-    ladder = ErrorLadder(core_of(model), known)
-    share = share_by_splitting(ladder, 0.2, 1 - slow.LEVEL, Seed(0), Runner(1).limited_to(1))
+    levels = ErrorLevels(core_of(model), known)
+    share = share_by_splitting(levels, 0.2, 1 - slow.LEVEL, Seed(0), Runner(1).limited_to(1))
     assert share.low <= 5 / model.count() <= share.high < 2 * share.low

@@ -12,8 +12,8 @@ import labelings as lb
 from labelings.compiled.bitsets import from_words, to_words
 from labelings.models.model import core_of
 from labelings.networks.costs import Costs, rows_to_mend
-from labelings.networks.samplers.chain import PinnedChain, chain_for
-from labelings.networks.slice_chain import SliceChain, Walk, sweep_work
+from labelings.networks.samplers.chain import DescriptionChain, chain_for
+from labelings.networks.slice_chain.chain import SliceChain, Walk, sweep_work
 from labelings.parallel import Runner, Seed
 from labelings.sampling.ensemble import Ensemble
 from labelings.sampling.known import Known
@@ -26,8 +26,8 @@ def shape_of(X, hidden):
     return core_of(lb.Network(X, hidden)).shape
 
 
-def labels_by(mover, network, size, steps):
-    batches = Ensemble(mover, Seed(0), Runner(1)).batches(size, steps, 0)
+def labels_by(chain, network, size, steps):
+    batches = Ensemble(chain, Seed(0), Runner(1)).batches(size, steps, 0)
     return np.concatenate([core_of(network).draws_of(batch).labels for batch in batches])
 
 
@@ -54,7 +54,7 @@ def with_repeats(copies, errors):
 @pytest.mark.parametrize("copies", [1, 5, 100])
 def test_the_pinned_chain_is_uniform_however_often_known_rows_repeat(copies, errors):
     network, known, table = with_repeats(copies, errors)
-    chain = PinnedChain.of(core_of(network).shape, known).for_draws(100)
+    chain = DescriptionChain.of(core_of(network).shape, known).for_draws(100)
     labels = labels_by(chain, network, 1000, 24)
     assert slow.chi_square(labels, set(slow.as_tuples(table))) > slow.LEVEL
 
@@ -172,12 +172,12 @@ def test_a_wide_network_on_a_line_changes_label_about_as_often_as_a_uniform_one(
 
 
 def test_the_chain_on_descriptions_is_kept_where_it_exists():
-    assert isinstance(chain_for(shape_of(GRID, [2])), PinnedChain)
+    assert isinstance(chain_for(shape_of(GRID, [2])), DescriptionChain)
     assert isinstance(chain_for(shape_of(GRID, [6])), SliceChain)
 
 
 def test_labels_that_no_network_gives_are_refused(monkeypatch):
-    monkeypatch.setattr("labelings.networks.slice_chain._START_WORK", 0.1)
+    monkeypatch.setattr("labelings.networks.slice_chain.chain._START_WORK", 0.1)
     shape = shape_of(np.arange(20)[:, None], [6])
     chain = SliceChain.of(shape, Known(np.tile([1, -1], 10), 0))
     assert chain.work_for(1) == np.inf

@@ -10,10 +10,11 @@ import slow
 
 import labelings as lb
 from labelings.models.model import core_of
-from labelings.networks import annealing, slice_chain
-from labelings.networks.annealing import annealed_bounds, log_lower_limit, log_weight
-from labelings.networks.samplers.fitted import Fits
-from labelings.networks.slice_chain import SliceChain, Walk
+from labelings.networks.samplers.fitted import CoinFits
+from labelings.networks.slice_chain import annealing
+from labelings.networks.slice_chain import chain as slice_chain
+from labelings.networks.slice_chain.annealing import annealed_bounds, log_lower_limit, log_weight
+from labelings.networks.slice_chain.chain import SliceChain, Walk
 from labelings.parallel import Runner, Seed
 from labelings.sampling.known import Known
 
@@ -121,7 +122,7 @@ def test_a_run_with_no_exact_start_counts_for_nothing(monkeypatch):
 
 
 def test_where_most_rows_are_free_they_give_the_limit(monkeypatch):
-    monkeypatch.setattr(Fits, "of", lambda shape: Fits(shape, 0.0, math.inf))
+    monkeypatch.setattr(CoinFits, "of", lambda shape: CoinFits(shape, 0.0, math.inf))
     network, count = lb.Network(curve(50, 2), [10]), count_on_curve(50, 2, 10)
     found = network.estimate_count(rtol=0.9, confidence=1 - slow.LEVEL, rng=0)
     assert "free rows" in found.note

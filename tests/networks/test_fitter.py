@@ -7,8 +7,8 @@ from sklearn.datasets import load_iris
 import labelings as lb
 from labelings.models.core import Target
 from labelings.models.model import core_of
-from labelings.networks import fitting_rounds
-from labelings.networks.fitter import FEWEST_ERRORS, Fitter
+from labelings.networks.fitting import rounds as fitting_rounds
+from labelings.networks.fitting.fitter import FEWEST_ERRORS, Fitter
 from labelings.parallel import Runner, Seed, deadline
 
 NORMAL = np.random.default_rng(0).standard_normal((300, 3)).round(4)
@@ -45,7 +45,7 @@ def test_the_kernel_keeps_true_books_and_makes_progress(hidden, descents, sweeps
     assert (
         fitter.least == abs(signed_costs) @ (margins < fitting_rounds.LEAST_MARGIN) < 0.8 * at_first
     )
-    labels = fitter.shape.unpack(fitter.draw()["activations"][0, -1])
+    labels = fitter.shape.unpack(fitter.draw().packed[0])
     assert np.array_equal(labels[fitter.shape.geometry.source], margins * signed_costs > 0)
 
 
@@ -105,7 +105,7 @@ def test_a_passed_deadline_starts_no_long_work(monkeypatch):
 
 
 def test_a_network_that_is_slow_to_list_still_gets_a_proved_fit(monkeypatch):
-    monkeypatch.setattr("labelings.networks.fits.QUICK", 1e-4)
+    monkeypatch.setattr("labelings.networks.fitting.best_fit.QUICK", 1e-4)
     y = NOISE[:120]
     fit = lb.Network(np.arange(120)[:, None], [2]).best_fit(y, size=10, time_limit=None)
     gains = np.append(0, np.cumsum(2 * y - 1))

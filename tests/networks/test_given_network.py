@@ -9,7 +9,7 @@ import slow
 import labelings as lb
 from labelings.models.given_network import GivenNetwork
 from labelings.models.model import core_of
-from labelings.networks.fitter import Fitter
+from labelings.networks.fitting.fitter import Fitter
 from labelings.parallel import Runner, Seed
 
 POINTS = np.random.default_rng(0).integers(-1000, 1001, (60, 2))

@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 
 import labelings as lb
 from labelings.models.model import core_of
-from labelings.networks import estimates, trials
+from labelings.networks import estimates
+from labelings.networks.samplers import trials
 from labelings.networks.samplers.balanced import Balanced
-from labelings.networks.samplers.chain import PinnedChain
-from labelings.networks.samplers.fitted import Fits
+from labelings.networks.samplers.chain import DescriptionChain
+from labelings.networks.samplers.fitted import CoinFits
 from labelings.networks.search import NONE
 from labelings.networks.workshop import Workshop
 from labelings.parallel import Runner, Seed
@@ -54,7 +55,9 @@ CASES = [(grid(3), [2]), (points(9, 2) / 7, [2, 2]), ([[x] for x in range(8)], [
 def test_exact_draws_are_uniform_by_either_route(X, hidden, route):
     network = lb.Network(X, hidden)
     core = core_of(network)
-    batches = trials.Trials.of(core.shape, route, np.inf).draws(12_000, EXACT, Seed(0), Runner())
+    batches = trials.NetworkTrials.of(core.shape, route, np.inf).draws(
+        12_000, EXACT, Seed(0), Runner()
+    )
     labels = np.concatenate([core.draws_of(batch).labels for batch, _ in batches])
     assert slow.chi_square(labels, set(slow.listed(network))) > slow.LEVEL
 
@@ -103,7 +106,7 @@ def chain_labels(core, chain, size):
 
 def test_with_no_search_the_chain_weighs_a_labeling_by_its_pinned_descriptions():
     core = core_of(lb.Network([[0, 0], [0, 1], [1, 0], [1, 1], [2, 2], [0, 2]], [2]))
-    chain, shop = PinnedChain.of(core.shape), Workshop(core.shape, np.random.default_rng(0))
+    chain, shop = DescriptionChain.of(core.shape), Workshop(core.shape, np.random.default_rng(0))
     proposed = shop.propose(100_000)
     found = proposed.take(shop.pinned(proposed))
     keys = np.column_stack([found.tables, found.sets.reshape(len(found.tables), -1)])
@@ -120,7 +123,7 @@ def test_the_chain_keeps_to_known_labels():
     core, known = core_of(network), Known(np.array([1, -1, 1, 0, 1, 0, 0, 0, -1, -1], np.int8), 2)
     table = np.array(slow.listed(network))
     expected = set(slow.as_tuples(table[known.admits(np.packbits(table, axis=1))]))
-    assert slow.chi_square(chain_labels(core, core.mover_given(known), 6000), expected) > slow.LEVEL
+    assert slow.chi_square(chain_labels(core, core.chain_given(known), 6000), expected) > slow.LEVEL
 
 
 @pytest.mark.parametrize(("X", "width"), [(grid(3), 3), (points(10, 2), 3), (points(10, 2), 4)])
@@ -156,7 +159,7 @@ def test_intervals_cover_the_known_counts(X, hidden, count):
 
 def test_a_budget_widens_the_interval():
     shape, level = core_of(lb.Network(points(20, 2), [2])).shape, 1 - slow.LEVEL
-    hasty = replace(trials.Trials.of(shape, trials.LEAST, trials.BUDGET), budget=1e-5)
+    hasty = replace(trials.NetworkTrials.of(shape, trials.LEAST, trials.SEARCH_BUDGET), budget=1e-5)
     found = estimates._from_trials(hasty, 2000, level, Seed(0), Runner())
     assert "open" in found.note
     assert found.low <= 13_686 <= found.high
@@ -168,7 +171,7 @@ def test_decisions_and_bounds_on_a_fit_agree_with_the_list(X, hidden, seed):
     rng, table = np.random.default_rng(seed), np.array(slow.listed(lb.Network(X, hidden)))
     y, costs = rng.random(len(X)) < 0.5, rng.integers(0, 5, len(X))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("labelings.networks.fits.quick_catalogue", lambda *_: None)
+        patch.setattr("labelings.networks.fitting.best_fit.quick_catalogue", lambda *_: None)
         network = lb.Network(X, hidden)
         found, fit = (
             network.realize(y, rng=0),
@@ -218,7 +221,7 @@ def test_capacity_from_draws_and_fits_covers_that_of_the_list(X, hidden):
 def test_balanced_serves_narrow_networks_whose_proposals_are_never_kept(monkeypatch):
     assert lb.Network([[1, 2]] * 3, [2]).sample(20, method="balanced").guarantee.kind == "exact"
     # The choice of method is at stake here, and the chain's pilot would take most of the time.
-    monkeypatch.setattr(PinnedChain, "of", lambda *_: None)
+    monkeypatch.setattr(DescriptionChain, "of", lambda *_: None)
     with pytest.warns(lb.LabelingsWarning, match="'balanced' is out of reach"):
         draws = lb.Network(points(30, 2), [5]).sample(20, method="balanced", rng=0)
     assert (len(draws), draws.guarantee.kind) == (20, "approximate")
@@ -227,4 +230,4 @@ def test_balanced_serves_narrow_networks_whose_proposals_are_never_kept(monkeypa
 @pytest.mark.parametrize("offset", [0, 10**7, 10**10, 10**17])
 def test_a_column_far_from_zero_is_still_fitted(offset):
     X = np.random.default_rng(0).integers(-9, 9, (30, 2)) + np.array([offset, 0])
-    assert Fits.of(core_of(lb.Network(X, [20])).shape).nearly_all
+    assert CoinFits.of(core_of(lb.Network(X, [20])).shape).nearly_all

@@ -10,8 +10,8 @@ import slow
 import labelings as lb
 from labelings.models.model import core_of
 from labelings.networks.costs import Costs
-from labelings.networks.samplers.chain import Chain, PinnedChain
-from labelings.networks.samplers.sequential import Sequence
+from labelings.networks.samplers.chain import DescriptionChain, NetworkChainSampler
+from labelings.networks.samplers.sequential import RowByRow
 from labelings.parallel import Runner, Seed
 
 GRID = [[i, j] for i in range(3) for j in range(3)]
@@ -24,7 +24,7 @@ def curve(n, d):
 def unpiloted(X, hidden, free_share=0.5, work=0.01):
     network = lb.Network(X, hidden)
     shape = core_of(network).shape
-    shape.memo["sequence"] = Sequence(shape, None, free_share, work)
+    shape.memo["sequence"] = RowByRow(shape, None, free_share, work)
     return network
 
 
@@ -49,7 +49,7 @@ def test_labels_change_along_a_curve_as_often_as_uniform_ones_do():
 
 def test_free_rows_give_a_lower_limit_that_keeps_its_risk():
     network = unpiloted(GRID, [2])
-    sequence, runner = Sequence.of(core_of(network).shape), Runner(1)
+    sequence, runner = RowByRow.of(core_of(network).shape), Runner(1)
     limits = np.array([sequence.least_count(3, 0.3, Seed(k), runner) for k in range(60)])
     assert (limits > network.count()).mean() <= 0.3
     assert np.median(limits) > network.count() / 3
@@ -69,7 +69,7 @@ def test_free_rows_give_a_lower_limit_that_keeps_its_risk():
 def test_auto_takes_the_better_that_it_can_afford(
     monkeypatch, recwarn, free_share, sequential, chain, taken, warning
 ):
-    monkeypatch.setattr(Chain, "work", lambda self, size, runner: size * chain)
+    monkeypatch.setattr(NetworkChainSampler, "work", lambda self, size, runner: size * chain)
     network = unpiloted(curve(300, 2), [8], free_share, sequential)
     assert core_of(network).sampler("auto", 100, Runner()).name == taken
     assert [warning in str(each.message) for each in recwarn] == [True] * bool(warning)
@@ -81,9 +81,13 @@ def test_a_chain_that_can_afford_its_search_comes_first():
     no_labels = Costs.of_signed(np.zeros(40, int), 0)
     for search_work, is_first in ((0.01, True), (math.inf, False)):
         core.shape.memo["chain"] = replace(
-            PinnedChain(core.shape, no_labels), visit_work=1e-4, search_work=search_work
+            DescriptionChain(core.shape, no_labels), visit_work=1e-4, search_work=search_work
         )
-        assert chain.suits(100, Runner()) == is_first != sequential.suits(100, Runner())
+        assert (
+            chain.is_auto_choice(100, Runner())
+            == is_first
+            != sequential.is_auto_choice(100, Runner())
+        )
 
 
 def test_a_mean_spans_both_methods():

@@ -7,10 +7,8 @@ import pytest
 
 import labelings as lb
 from labelings.models.model import core_of
-from labelings.networks.samplers.listed import carrying
-from labelings.networks.samplers.sequential import Sequence
-from labelings.networks.whitening import Whitened
-from labelings.sampling.sampler import LISTED
+from labelings.networks.fitting.whitening import Whitened
+from labelings.networks.samplers.sequential import RowByRow
 
 NORMAL = np.random.default_rng(0).standard_normal((40, 3)).round(3)
 WHOLE = np.rint(1000 * NORMAL).astype(int).astype(object)
@@ -44,7 +42,7 @@ def test_float_weights_become_exact_draws_with_the_same_labels(name, tmp_path):
     outputs = np.sign(layers[0] @ whitened.rows.T)
     for layer in layers[1:]:
         outputs = np.sign(layer[..., :-1] @ outputs + layer[..., -1:])
-    core.draws_of(carrying(whitened.carried(core.shape, layers), LISTED)).save(tmp_path / "a.npz")
+    core.draws_of(whitened.draws_of(core.shape, layers)).save(tmp_path / "a.npz")
     draws = lb.load(tmp_path / "a.npz")
     assert np.array_equal(draws.labels, outputs[:, 0, core.geometry.row_of] > 0)
     for i, labels in enumerate(draws.labels):
@@ -56,7 +54,7 @@ def test_float_weights_become_exact_draws_with_the_same_labels(name, tmp_path):
 @pytest.mark.parametrize("name", AWKWARD)
 def test_sequential_draws_have_weights_that_give_their_labels(name):
     shape = core_of(network := lb.Network(X := AWKWARD[name], [3, 2])).shape
-    shape.memo["sequence"] = Sequence(shape, None, 0.5, 0.01)  # in place of a pilot
+    shape.memo["sequence"] = RowByRow(shape, None, 0.5, 0.01)  # in place of a pilot
     draws = network.sample(2, method="sequential", rng=0)
     for i, labels in enumerate(draws.labels):
         assert np.array_equal(exact_labels(X, draws.exact_weights(i)), labels)

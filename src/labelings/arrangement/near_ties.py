@@ -9,7 +9,7 @@ import numpy as np
 
 from labelings.arrangement.decode.decoder import Decoder
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.samplers.uniform import UniformSampler
+from labelings.arrangement.samplers.uniform import ChamberTrials
 from labelings.errors import warn
 from labelings.work import Work
 
@@ -46,7 +46,7 @@ def _looks_rounded(geometry: Geometry) -> bool:
 def _meets_near_ties(geometry: Geometry) -> bool:
     if Decoder.of(geometry).work > _SLOWEST_DRAW:
         return False
-    sampler, rng = UniformSampler.of(geometry), np.random.default_rng(1)
+    sampler, rng = ChamberTrials.of(geometry), np.random.default_rng(1)
     most = max(min(_PROBE_DRAWS, _PROBE / sampler.decoder.work), 8)
     near_ties, trials = 0, 0
     while trials < most:

@@ -12,7 +12,7 @@ from labelings.arrangement.count.whitney import count_chambers
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.listing import list_chambers
 from labelings.arrangement.proposals import Proposals
-from labelings.arrangement.samplers.uniform import Exact
+from labelings.arrangement.samplers.uniform import ExactChamberSampler
 from labelings.errors import TooLarge
 from labelings.fitting.budgets import ErrorBudget
 from labelings.intervals import exactly
@@ -54,7 +54,8 @@ class ChamberPool(Pool):
         ]
         walls = ErrorBudget(cone.signs[self.rows].astype(np.int64), 0, 0)
         self.tests = [(PackedCosts(b.signed_costs), b.most) for b in (walls, *self.budgets)]
-        self.sampler, self.trial_work = Exact(self.part), (10 + len(self.rows) / 2) * OPERATION
+        self.sampler = ExactChamberSampler(self.part)
+        self.trial_work = (10 + len(self.rows) / 2) * OPERATION
         self.list_work, self.branches = self._sifting_work(runner), False
         self.is_final = cone.is_final
         if self.list_work > _INSTANT:

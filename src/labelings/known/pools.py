@@ -13,7 +13,7 @@ from labelings.errors import TooLarge
 from labelings.intervals import built_from, chance_at_last_hit, hits_needed
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval
-from labelings.sampling.sampler import Batch, Sampler
+from labelings.sampling.sampler import Batch, Sampler, concatenated
 from labelings.work import AFFORDABLE, PILOT, QUICK, Work
 
 _PILOT_HITS, _FEWEST_HITS = 16, 4
@@ -59,11 +59,11 @@ class Pool(ABC):
             with suppress(TooLarge):
                 for batch in self.listing(PATIENCE * max(self.list_work, QUICK), runner):
                     parts.append(batch)
-                    held += sum(a.nbytes for a in (batch.packed, *batch.carried.values()))
+                    held += sum(a.nbytes for a in batch.arrays().values())
                     if held > _MOST_KEPT_BYTES:
                         break
                 else:
-                    self._kept = [Batch.joined(parts)] if parts else []
+                    self._kept = [concatenated(parts)] if parts else []
             self._is_too_long = self._kept is None
         return self._kept
 

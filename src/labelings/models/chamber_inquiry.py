@@ -95,15 +95,15 @@ class ChamberInquiry(Inquiry):
 
     def _wander(self, work: Work) -> None:
         """The chain meets many labelings for little work, where proofs are out of reach."""
-        if (mover := self.core.mover) is None:
+        if (chain := self.core.chain) is None:
             return
-        rng, steps = np.random.default_rng(0), mover.fewest_steps
+        rng, steps = np.random.default_rng(0), chain.fewest_steps
         corner = corner_of(self.geometry, self._signs_of(self.members[-1]))
-        draws = math.ceil(SLICE / (steps * mover.step_work))
+        draws = math.ceil(SLICE / (steps * chain.step_work))
         last_news = 0
-        for turn in range(int(work / (draws * steps * mover.step_work))):
+        for turn in range(int(work / (draws * steps * chain.step_work))):
             open_rows = self.is_open.sum()
-            corner, batch = mover.run(corner, draws, steps, rng)
+            corner, batch = chain.run(corner, draws, steps, rng)
             met = self.core.draws_of(batch)
             if (is_admitted := self.core.conditions.admits(met.packed)).any():
                 self.note(met.labels[is_admitted])

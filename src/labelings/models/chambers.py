@@ -30,8 +30,8 @@ from labelings.known.chain import CornerChain
 from labelings.models.core import Core
 from labelings.models.draws import Draws
 from labelings.parallel import Runner, Seed, stop_if_asked
-from labelings.results import Interval
-from labelings.sampling.ensemble import Mover
+from labelings.results import Guarantee, Interval
+from labelings.sampling.ensemble import MarkovChain
 from labelings.sampling.known import Known
 from labelings.sampling.sampler import LISTED, Batch, Sampler
 from labelings.work import Work
@@ -49,7 +49,7 @@ class ChamberDraws(Draws):
 
     @cached_property
     def _points(self) -> np.ndarray:
-        flags, hints = self._carried.get("flags"), self._carried.get("points")
+        flags, hints = self._batch.flags, self._batch.weights
         return points_inside(self._core.geometry, self._chamber_labels, flags, hints)
 
     def _float_points(self, what: str, remedy: str) -> np.ndarray:
@@ -65,7 +65,11 @@ class ChamberDraws(Draws):
         return list(as_fractions(one._points[0]))
 
     def _stored(self, weights: bool) -> dict[str, np.ndarray]:
-        return {"points": self._points} if weights or "points" in self._carried else {}
+        return {"points": self._points} if weights or self._batch.weights is not None else {}
+
+    @staticmethod
+    def _restored(packed: np.ndarray, guarantee: Guarantee, stored: dict[str, np.ndarray]) -> Batch:
+        return Batch(packed, guarantee, weights=stored.get("points"))
 
     def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
         return {"points": self._core.geometry.matrix.shape[1:]}
@@ -161,13 +165,13 @@ class ChamberCore(Core):
     def chain_budget(self, known: Known) -> ErrorBudget:
         return self.budget(known.signed_costs, known.max_errors)
 
-    def mover_given(self, known: Known) -> Mover | None:
+    def chain_given(self, known: Known) -> MarkovChain | None:
         if self.geometry.rank < 2:
             return None
         return CornerChain(self.geometry, self.chain_budget(known))
 
     def witness(self, labels: np.ndarray) -> Any:
-        return self.draws_type(self, np.packbits(labels)[None], LISTED)
+        return self.draws_type(self, Batch(np.packbits(labels)[None], LISTED))
 
     def most_labelings(self, size: int) -> int:
         size = min(size, self.geometry.n - self.geometry.affine)
@@ -207,7 +211,7 @@ class ChamberCore(Core):
         return super().draws_of(replace(batch, packed=self.own_labels(batch.packed)))
 
     def warn_about_data(self, sampler: Sampler) -> None:
-        if sampler.meets_slivers:
+        if sampler.sees_near_ties:
             warn_of_near_ties(self.geometry)
 
 

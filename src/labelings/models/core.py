@@ -28,7 +28,7 @@ from labelings.models.draws import Draws, join
 from labelings.models.fits import Fit, Realization, plain_limit, plain_number
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval
-from labelings.sampling.ensemble import Mover
+from labelings.sampling.ensemble import MarkovChain
 from labelings.sampling.known import Known
 from labelings.sampling.sampler import Batch, Sampler
 from labelings.work import QUICK, Work
@@ -193,7 +193,7 @@ class Core(ABC):
             is_outside &= ~np.isin(keys, row_keys(batch.packed))
         return is_outside
 
-    def mover_given(self, known: Known) -> Mover | None:
+    def chain_given(self, known: Known) -> MarkovChain | None:
         """A Markov chain on the labelings that `known` admits, whose batches `draws_of` takes.
 
         Its `start` raises `TooLarge` if it finds none of them. A state is that of its last
@@ -221,7 +221,7 @@ class Core(ABC):
         raise InputError("gates can be audited for a Neuron only.")
 
     def draws_of(self, batch: Batch) -> Draws:
-        return self.draws_type(self, batch.packed, batch.guarantee, **batch.carried)
+        return self.draws_type(self, batch)
 
     # What follows for every model.
 
@@ -250,9 +250,9 @@ class Core(ABC):
             return by_name[method](self.subject)
         with runner.track("Choosing a method"):
             offered = (sampler(self.subject) for sampler in self.samplers)
-            chosen = next(sampler for sampler in offered if sampler.suits(size, runner))
-            if excuse := chosen.excuse():
-                warn(excuse)
+            chosen = next(sampler for sampler in offered if sampler.is_auto_choice(size, runner))
+            if warning := chosen.fallback_warning():
+                warn(warning)
         return chosen
 
     def stream(

@@ -1,6 +1,5 @@
 """A set of labelings, as `sample` and `enumerate` return it."""
 
-import copy
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -13,6 +12,7 @@ from labelings.errors import InputError
 from labelings.files.atomic import PathLike
 from labelings.models.saving import save
 from labelings.results import Displayed, Guarantee, plural
+from labelings.sampling.sampler import Batch
 
 
 class _NoSuchDraw(InputError, IndexError):
@@ -24,10 +24,6 @@ class Draws(Displayed):
 
     They come from `sample`, `enumerate` and `load`. The constructor is internal.
 
-    Attributes:
-        packed: The labels as `np.packbits(labels, axis=1)`.
-        guarantee: What the method promises.
-
     Example:
         >>> neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
         >>> draws = neuron.sample(100, rng=0)
@@ -35,13 +31,22 @@ class Draws(Displayed):
         (10, (100, 1))
     """
 
-    def __init__(
-        self, core: Any, packed: np.ndarray, guarantee: Guarantee, **carried: np.ndarray
-    ) -> None:
-        self.packed = packed
-        self.guarantee = guarantee
-        self._core = core
-        self._carried = carried  # further arrays with one entry for each draw
+    def __init__(self, core: Any, batch: Batch) -> None:
+        self._core, self._batch = core, batch
+
+    @property
+    def packed(self) -> np.ndarray:
+        """The labels as `np.packbits(labels, axis=1)`."""
+        return self._batch.packed
+
+    @property
+    def guarantee(self) -> Guarantee:
+        """What the method promises."""
+        return self._batch.guarantee
+
+    @guarantee.setter
+    def guarantee(self, guarantee: Guarantee) -> None:
+        self._batch = replace(self._batch, guarantee=guarantee)
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -61,8 +66,13 @@ class Draws(Displayed):
         save(path, [self], weights=True)
 
     def _stored(self, weights: bool) -> dict[str, np.ndarray]:
-        """The carried arrays that a file keeps."""
-        return self._carried
+        """The arrays that a file keeps beside the labels, by their names there."""
+        return {}
+
+    @staticmethod
+    def _restored(packed: np.ndarray, guarantee: Guarantee, stored: dict[str, np.ndarray]) -> Batch:
+        """The batch that `_stored` came from."""
+        return Batch(packed, guarantee)
 
     def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
         """The shape, for one draw, of each array that a file may keep."""
@@ -95,8 +105,7 @@ class Draws(Displayed):
         return part
 
     def _take(self, which: Any) -> Self:
-        carried = {name: array[which] for name, array in self._carried.items()}
-        return type(self)(self._core, self.packed[which], self.guarantee, **carried)
+        return type(self)(self._core, self._batch.take(which))
 
     def _one(self, i: Any) -> Self:
         if not isinstance(i, int | np.integer) or not -len(self) <= i < len(self):
@@ -134,19 +143,17 @@ def _picked(law: Guarantee) -> Guarantee:
 def join(batches: Iterable[Any], size: int) -> Any:
     """One set of draws from batches that hold `size` in all, with the last one's guarantee."""
     whole, filled = None, 0
-    for batch in batches:
-        if len(batch) == size:
-            whole = batch
+    for draws in batches:
+        if len(draws) == size:
+            whole = draws
             continue
+        arrays = draws._batch.arrays()
         if whole is None:
-            whole = copy.copy(batch)
-            whole.packed = _room_for(batch.packed, size)
-            whole._carried = {name: _room_for(a, size) for name, a in batch._carried.items()}
-        place = slice(filled, filled + len(batch))
-        whole.packed[place] = batch.packed
-        for name, array in batch._carried.items():
-            whole._carried[name][place] = array
-        whole.guarantee, filled = batch.guarantee, place.stop
+            room = {name: _room_for(array, size) for name, array in arrays.items()}
+            whole = type(draws)(draws._core, replace(draws._batch, **room))
+        for name, array in arrays.items():
+            room[name][filled : filled + len(draws)] = array
+        whole.guarantee, filled = draws.guarantee, filled + len(draws)
     return whole
 
 

@@ -29,13 +29,27 @@ _UNIFORM = Guarantee(
 )
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _TableBatch(Batch):
+    hypotheses: np.ndarray
+
+
 class FiniteDraws(Draws):
     """Labelings of a `FiniteClass`."""
+
+    _batch: _TableBatch
 
     @property
     def hypotheses(self) -> np.ndarray:
         """For each labeling, the first row of the class that gives it."""
-        return self._carried["hypotheses"]
+        return self._batch.hypotheses
+
+    def _stored(self, weights: bool) -> dict[str, np.ndarray]:
+        return {"hypotheses": self.hypotheses}
+
+    @staticmethod
+    def _restored(packed: np.ndarray, guarantee: Guarantee, stored: dict[str, np.ndarray]) -> Batch:
+        return _TableBatch(packed, guarantee, hypotheses=stored["hypotheses"])
 
     def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
         return {"hypotheses": ()}
@@ -55,13 +69,13 @@ class FiniteFit(Fit):
     hypothesis: int
 
 
-class _FromTable(Sampler["FiniteCore"]):
+class _FromTable(Sampler["FiniteCore", Batch]):
     name, kind, summary = "exact", "exact", "independent and exactly uniform"
 
     def work(self, size: int, runner: Runner) -> Work:
         return size * (20 + self.subject.n / 8) * OPERATION
 
-    def suits(self, size: int, runner: Runner) -> bool:
+    def is_auto_choice(self, size: int, runner: Runner) -> bool:
         return True
 
     def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
@@ -91,7 +105,7 @@ class FiniteCore(Core):
         return np.packbits(self.hypotheses, axis=1)
 
     def batch(self, rows: np.ndarray, guarantee: Guarantee) -> Batch:
-        return Batch(self.packed[rows], guarantee, {"hypotheses": rows})
+        return _TableBatch(self.packed[rows], guarantee, hypotheses=rows)
 
     def count(self, limit: Work, runner: Runner, checkpoint: Path | None = None) -> int:
         return len(self.firsts)

@@ -1,4 +1,4 @@
-"""Any core, as the pool and the ladder that the methods for known labels run on."""
+"""Any core, as the pool and the levels that the methods for known labels run on."""
 
 import math
 from collections.abc import Iterator
@@ -11,9 +11,9 @@ from labelings.models.conditions import Conditions
 from labelings.models.core import Core
 from labelings.parallel import Runner, Seed
 from labelings.results import Interval
-from labelings.sampling.ensemble import Mover
+from labelings.sampling.ensemble import MarkovChain
 from labelings.sampling.known import Known
-from labelings.sampling.sampler import LISTED, Batch
+from labelings.sampling.sampler import Batch
 from labelings.work import OPERATION, Work
 
 
@@ -30,7 +30,7 @@ class WholePool(Pool):
         self.list_work = math.inf if count is None else min(count, 10**99) * self.trial_work
 
     def listing(self, most_work: Work, runner: Runner) -> Iterator[Batch]:
-        batches = (Batch(d.packed, LISTED, d._carried) for d in self.base.listing(math.inf, runner))
+        batches = (d._batch for d in self.base.listing(math.inf, runner))
         admitted = (batch.take(self.conditions.admits(batch.packed)) for batch in batches)
         return filter(len, admitted)
 
@@ -43,7 +43,7 @@ class WholePool(Pool):
 
 
 @dataclass(frozen=True, eq=False)
-class ErrorLadder:
+class ErrorLevels:
     """One condition, with each number of errors from its own up."""
 
     base: Core
@@ -57,8 +57,8 @@ class ErrorLadder:
     def bottom(self) -> int:
         return self.known.max_errors
 
-    def mover_at(self, level: int) -> Mover | None:
-        return self.base.mover_given(replace(self.known, max_errors=level))
+    def chain_at(self, level: int) -> MarkovChain | None:
+        return self.base.chain_given(replace(self.known, max_errors=level))
 
     def levels_of(self, batch: Batch) -> np.ndarray:
         return self.known.errors(self.base.draws_of(batch).packed)

@@ -19,18 +19,23 @@ from labelings.exact.rationals import RationalMatrix
 from labelings.intervals import chance, exactly, hits_needed
 from labelings.known.budgets import SEARCH_WORK
 from labelings.known.pools import PATIENCE, Pool, share_of
-from labelings.known.splitting import share_by_splitting
 from labelings.models.conditions import Conditions
 from labelings.models.core import Core, Layer, Target
 from labelings.models.draws import Draws
 from labelings.models.finite_core import FiniteCore
 from labelings.models.fits import Fit, Realization, plain_number
-from labelings.models.given_adapters import ErrorLadder, WholePool
-from labelings.models.given_samplers import EXACT_WORK, ApproximateChain, Chain, Exact
+from labelings.models.given_adapters import ErrorLevels, WholePool
+from labelings.models.given_samplers import (
+    EXACT_WORK,
+    ApproximateChainSampler,
+    ExactGivenSampler,
+    GivenChainSampler,
+)
 from labelings.models.inquiry import Inquiry
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.results import Interval
-from labelings.sampling.ensemble import Mover
+from labelings.sampling.ensemble import MarkovChain
+from labelings.sampling.multilevel import share_by_splitting
 from labelings.sampling.sampler import LISTED, Batch, Sampler
 from labelings.work import HOPELESS, QUICK, SLICE, Work
 
@@ -94,20 +99,25 @@ class GivenCore(Core):
     # The ways to an answer.
 
     @cached_property
-    def mover(self) -> Mover | None:
-        return self.base.mover_given(self.conditions.strictest.coarse)
+    def chain(self) -> MarkovChain | None:
+        return self.base.chain_given(self.conditions.strictest.coarse)
 
     @property
     def is_sifted(self) -> bool:
-        """Whether the mover may visit labelings that are not admitted."""
+        """Whether the chain may visit labelings that are not admitted."""
         strictest = self.conditions.strictest
         return len(self.conditions.binding) > 1 or strictest.coarse is not strictest
 
     @cached_property
     def samplers(self) -> list[type[Sampler]]:  # type: ignore[override]
-        if self.mover is None:
-            return [Exact]
-        return [Exact, Chain if self.mover.promise.kind == Chain.kind else ApproximateChain]
+        if self.chain is None:
+            return [ExactGivenSampler]
+        return [
+            ExactGivenSampler,
+            GivenChainSampler
+            if self.chain.promise.kind == GivenChainSampler.kind
+            else ApproximateChainSampler,
+        ]
 
     def pool(self, work: Work, runner: Runner) -> Pool:
         """The quick pool, unless more work is allowed, is needed, and might find a better one."""
@@ -186,6 +196,9 @@ class GivenCore(Core):
                 )
         return "Each call of given can be met on its own."
 
+    def agrees(self, batch: Batch) -> np.ndarray:
+        return self.conditions.admits(self.draws_of(batch).packed)
+
     def _admits(self, labels: np.ndarray) -> bool:
         return bool(self.conditions.admits(np.packbits(labels)))
 
@@ -226,19 +239,19 @@ class GivenCore(Core):
     def _by_splitting(
         self, rtol: float, confidence: float, seed: Seed, runner: Runner
     ) -> Interval | None:
-        if self.mover is None:
+        if self.chain is None:
             return None
-        ladder, factors = ErrorLadder(self.base, self.conditions.strictest.coarse), 2
+        levels, factors = ErrorLevels(self.base, self.conditions.strictest.coarse), 2
         factors += self.is_sifted
         count = self.base.known_count(
             rtol / 4, 1 - (1 - confidence) / factors, seed.child(1), runner
         )
         level = 1 - (1 - confidence) / (factors - (count.confidence is None))
-        if (share := share_by_splitting(ladder, 0.7 * rtol, level, seed.child(0), runner)) is None:
+        if (share := share_by_splitting(levels, 0.7 * rtol, level, seed.child(0), runner)) is None:
             return None
         if self.is_sifted:
-            one = GivenCore(self.base, Conditions((ladder.known,)))
-            draws = one.sample(_WITNESSES, Chain.name, seed.child(2), runner)
+            one = GivenCore(self.base, Conditions((levels.known,)))
+            draws = one.sample(_WITNESSES, GivenChainSampler.name, seed.child(2), runner)
             size, kept = draws.guarantee.ess or 0.0, self.conditions.admits(draws.packed).mean()
             if not size * kept >= 1:
                 return None
@@ -320,12 +333,12 @@ class GivenCore(Core):
         runner = Runner(progress=False)
         if kept := self.quick_list(runner):
             return self.draws_of(kept[0]).packed
-        if Exact(self).work(_WITNESSES, runner) <= EXACT_WORK:
-            return self.sample(_WITNESSES, Exact.name, Seed(0), runner).packed
+        if ExactGivenSampler(self).work(_WITNESSES, runner) <= EXACT_WORK:
+            return self.sample(_WITNESSES, ExactGivenSampler.name, Seed(0), runner).packed
         packed = np.packbits(self.member(runner))[None]
-        if (mover := self.mover) is not None:
+        if (chain := self.chain) is not None:
             rng = np.random.default_rng(0)
-            batch = mover.run(mover.start(rng), _WITNESSES, mover.fewest_steps, rng)[1]
+            batch = chain.run(chain.start(rng), _WITNESSES, chain.fewest_steps, rng)[1]
             packed = np.vstack([packed, self.draws_of(batch).packed])
         return packed[self.conditions.admits(packed)]
 

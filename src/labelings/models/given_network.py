@@ -1,7 +1,6 @@
 """Known labels for a network of any width and depth."""
 
 import math
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -13,24 +12,25 @@ from labelings.fitting.search import net_costs
 from labelings.known.pools import EmptyPool, Pool
 from labelings.models.core import Target
 from labelings.models.given_core import GivenCore
-from labelings.models.given_samplers import EXACT_WORK, ApproximateChain, Exact
+from labelings.models.given_samplers import (
+    EXACT_WORK,
+    GIVEN_NETWORK_SAMPLERS,
+)
 from labelings.models.network_core import NetworkCore
 from labelings.models.network_results import NetworkFit
-from labelings.networks.annealing import annealed_bounds
+from labelings.networks.batches import NetworkBatch
 from labelings.networks.estimates import bounds_from_free_rows, has_many_free_rows
-from labelings.networks.fits import GRACE, best_network, quick_work
-from labelings.networks.restarts import Search
-from labelings.networks.row_by_row import KnownRows
-from labelings.networks.samplers.chain import PinnedChain
-from labelings.networks.samplers.choice import Rival, second_opinion
-from labelings.networks.samplers.fitted import Fits, Fitted
-from labelings.networks.samplers.sequential import Sequence, Sequential
-from labelings.networks.slice_chain import SliceChain
-from labelings.networks.weights import Carried
+from labelings.networks.fitting.best_fit import GRACE, best_network, quick_work
+from labelings.networks.fitting.restarts import FitSearch
+from labelings.networks.samplers.choice import second_opinion
+from labelings.networks.samplers.fitted import CoinFits
+from labelings.networks.samplers.row_by_row import KnownRows
+from labelings.networks.samplers.sequential import RowByRow
+from labelings.networks.slice_chain.annealing import annealed_bounds
+from labelings.networks.slice_chain.chain import SliceChain
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.results import Interval
 from labelings.sampling.known import Known
-from labelings.sampling.sampler import Batch, Sampler
 from labelings.work import AFFORDABLE, HOPELESS, QUICK, Work
 
 _SIZE = 10_000  # of a search that the user did not ask for
@@ -38,57 +38,11 @@ _BALANCES, _WIDEST_BALANCE = 5, 4.0  # how many are tried, and the log₂ of the
 _QUIET = Runner(1, progress=False)
 
 
-class _Fitted(Fitted):
-    subject: Any
-
-    @property
-    def fits(self) -> Fits:
-        return self.subject.fits
-
-    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
-        self.subject.member(runner)
-        if self.subject.loose:
-            raise TooLarge("'fitted' serves only known labels with no errors allowed. Use 'auto'.")
-        return super().batches(size, steps, seed, runner)
-
-
-class _Rival(Rival):
-    def pair(self) -> tuple[Sampler[Any], Sequential]:
-        return _Chain(self.subject), _Sequential(self.subject)
-
-    def pinned_chain(self) -> PinnedChain | None:
-        return self.subject.mover
-
-    def last_resort(self, quicker: Sampler[Any]) -> Sampler[Any]:
-        return super().last_resort(quicker) or quicker
-
-    def excuse(self) -> str:
-        return (
-            "The labelings that agree are too many to list and too rare for rejection, so these "
-            f"draws use method {self.name!r}, and are not exactly uniform. {super().excuse() or ''}"
-        ).strip()
-
-
-class _Chain(_Rival, ApproximateChain):
-    def mover_for(self, size: int) -> PinnedChain | SliceChain | None:
-        pinned = self.pinned_chain()
-        return pinned.for_draws(size) if pinned else self.subject.slice_chain
-
-    def work(self, size: int, runner: Runner) -> Work:
-        return mover.work_for(size) if (mover := self.mover_for(size)) else math.inf
-
-
-class _Sequential(_Rival, Sequential):
-    @property
-    def sequence(self) -> Sequence:
-        return self.subject.sequence
-
-
 class GivenNetwork(GivenCore):
     base: NetworkCore
-    samplers = [Exact, _Fitted, _Sequential, _Chain]  # noqa: RUF012
-    _found: Carried  # by the last search
-    _member_draw: Carried
+    samplers = GIVEN_NETWORK_SAMPLERS
+    _found: NetworkBatch  # by the last search
+    _member_draw: NetworkBatch
 
     # What the samplers ask. Each is a pilot on a fixed seed.
 
@@ -99,23 +53,25 @@ class GivenNetwork(GivenCore):
         return [k for k in binding if k.costs[pins * k.signs <= 0].sum() > k.max_errors]
 
     @cached_property
-    def fits(self) -> Fits:
+    def fits(self) -> CoinFits:
         shape = self.base.shape
         self.member(_QUIET)
         if self.loose:
-            return Fits(shape, 0.0, math.inf)
-        return Fits.piloted(shape, np.sign(self._merged(self.conditions.pins)[0]).astype(np.int8))
+            return CoinFits(shape, 0.0, math.inf)
+        return CoinFits.piloted(
+            shape, np.sign(self._merged(self.conditions.pins)[0]).astype(np.int8)
+        )
 
     @cached_property
-    def sequence(self) -> Sequence:
+    def sequence(self) -> RowByRow:
         self.member(_QUIET)
         shape, guide = self.base.shape, Known(*self.conditions.relaxed(self.conditions.pins))
         known = KnownRows(shape, self.conditions.binding, guide, self._member_draw)
-        return Sequence.piloted(shape, known)
+        return RowByRow.piloted(shape, known)
 
     @cached_property
     def slice_chain(self) -> SliceChain | None:
-        """For where there is no `mover`. It is too biased for the splitting that uses those."""
+        """For where there is no `chain`. It is too biased for the splitting that uses those."""
         return SliceChain.of(self.base.shape, self.conditions.strictest.coarse)
 
     # Finding one labeling, or a proof that there is none.
@@ -134,8 +90,10 @@ class GivenNetwork(GivenCore):
 
     def _searched(
         self, signed_costs: np.ndarray, most: int | None, work: Work, runner: Runner
-    ) -> Search:
-        search = Search(self.base.shape, signed_costs > 0, abs(signed_costs).astype(object), most)
+    ) -> FitSearch:
+        search = FitSearch(
+            self.base.shape, signed_costs > 0, abs(signed_costs).astype(object), most
+        )
         best_network(search, _SIZE, Seed(0), Runner(**runner.options).limited_to(work))
         stop_if_asked()  # Callers keep the result, so it must not be one that was cut short.
         return search
@@ -162,12 +120,12 @@ class GivenNetwork(GivenCore):
             stop_if_asked()
             if found._witness is None:
                 raise TooLarge("The search found no weights that give the known labels.")
-            self._found = found._witness._carried
+            self._found = found._witness._batch
         self._member_draw = self._found
         return labels
 
-    def _labels_of(self, draw: Carried) -> np.ndarray:
-        return self.base.shape.unpack(draw["activations"][0, -1])
+    def _labels_of(self, draw: NetworkBatch) -> np.ndarray:
+        return self.base.shape.unpack(draw.packed[0])
 
     def _merged(self, signed_costs: np.ndarray) -> tuple[np.ndarray, int]:
         return net_costs(self.base.geometry, signed_costs > 0, abs(signed_costs).astype(object))
@@ -177,8 +135,7 @@ class GivenNetwork(GivenCore):
     def best_fit(self, target: Target, size: int, seed: Seed, runner: Runner) -> NetworkFit:
         """From a list if there is one, and otherwise by fits to both sets of labels at once."""
         self.member_in_time(runner)
-        self.member_in_time(runner)
-        best = Search(self.base.shape, target.labels, target.costs, start=self._member_draw)
+        best = FitSearch(self.base.shape, target.labels, target.costs, start=self._member_draw)
         with runner.until_deadline(grace=GRACE):
             self._scan_a_list(best, quick_work(runner), quick_work(runner), runner)
         with runner.until_deadline():
@@ -187,7 +144,7 @@ class GivenNetwork(GivenCore):
             self._balance(best, size, seed, runner)
         return self.base.fit_of(best.best, target, best.bound, best.starts)
 
-    def _scan_a_list(self, best: Search, work: Work, scanning: Work, runner: Runner) -> None:
+    def _scan_a_list(self, best: FitSearch, work: Work, scanning: Work, runner: Runner) -> None:
         """If so much `work` makes the list, and so much goes through it."""
         if best.is_done or self.base.quick_count(runner, work) is None:
             return
@@ -195,10 +152,11 @@ class GivenNetwork(GivenCore):
             costs = best.costs.astype(float) if best.costs.sum() < 2**53 else best.costs
             for draws in self._in_blocks(pool.listing(math.inf, runner)):
                 stop_if_asked()
-                best.offer(draws._one(((draws.labels != best.labels) @ costs).argmin())._carried)
+                cheapest: Any = draws._one(((draws.labels != best.labels) @ costs).argmin())
+                best.offer(cheapest._batch)
             best.bound = best.cost
 
-    def _balance(self, best: Search, size: int, seed: Seed, runner: Runner) -> None:
+    def _balance(self, best: FitSearch, size: int, seed: Seed, runner: Runner) -> None:
         """Lagrange's method: fit `a × target + b × known`, and bisect for the least b that agrees.
 
         Whatever a and b are, a labeling that agrees resists `known` by `allowed` at most. So a
@@ -215,7 +173,7 @@ class GivenNetwork(GivenCore):
             terms = [a * target, b * known]
             terms.append(pins.astype(object) * (sum(abs(term).sum() for term in terms) + 1))
             signed_costs = np.sum(terms, axis=0)
-            search = Search(self.base.shape, signed_costs > 0, abs(signed_costs))
+            search = FitSearch(self.base.shape, signed_costs > 0, abs(signed_costs))
             best_network(search, size // parts, seed.child(part), runner.share(1 / parts))
             cancelled = (sum(abs(term).sum() for term in terms) - abs(signed_costs).sum()) // 2
             best.bound = max(best.bound, -((b * allowed - cancelled - search.bound) // a))

@@ -52,8 +52,9 @@ def load(path: PathLike) -> Any:
         described = {k[6:]: arrays.pop(k) for k in list(arrays) if k.startswith("model_")}
         core = CORES[str(name)].from_arrays(described)
         core.columns = arrays.pop("columns", np.empty(0)).tolist()
-        draws = core.draws_type(core, packed, Guarantee(**json.loads(str(guarantee))), **arrays)
-        _check_shapes(draws)
+        law = Guarantee(**json.loads(str(guarantee)))
+        draws = core.draws_type(core, core.draws_type._restored(packed, law, arrays))
+        _check_shapes(draws, arrays)
         return draws
     except (InputError, TooLarge):
         raise
@@ -63,9 +64,9 @@ def load(path: PathLike) -> Any:
         raise InputError(f"{path} is not a file of draws from labelings, or is damaged.") from error
 
 
-def _check_shapes(draws: Draws) -> None:
+def _check_shapes(draws: Draws, stored: dict[str, np.ndarray]) -> None:
     """Kernels do not check their indices, so no array of the wrong shape may reach them."""
     shapes = {**draws._stored_shapes(), "packed": ((draws._core.n + 7) // 8,)}
-    for name, array in {**draws._carried, "packed": draws.packed}.items():
+    for name, array in {**stored, "packed": draws.packed}.items():
         if array.shape != (len(draws), *shapes[name]) or draws.packed.dtype != np.uint8:
             raise ValueError(f"{name} does not fit the data")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -22,24 +23,24 @@ from labelings.models.core import Core, Layer, Target
 from labelings.models.draws import Draws
 from labelings.models.inputs import feature_columns
 from labelings.models.network_results import NetworkDraws, NetworkFit, NetworkRealization
+from labelings.networks.batches import NetworkBatch
 from labelings.networks.constructions import Staircase
 from labelings.networks.estimates import estimate_labelings
-from labelings.networks.fits import best_network, decide_labels
+from labelings.networks.fitting.best_fit import best_network, decide_labels
+from labelings.networks.fitting.restarts import FitSearch
 from labelings.networks.listing import catalogue_of, quick_catalogue
-from labelings.networks.restarts import Search
-from labelings.networks.samplers.chain import PinnedChain
+from labelings.networks.samplers.chain import DescriptionChain
 from labelings.networks.samplers.choice import second_opinion
-from labelings.networks.samplers.listed import carrying, every_labeling
+from labelings.networks.samplers.listed import every_labeling
 from labelings.networks.samplers.table import NETWORK_SAMPLERS
+from labelings.networks.samplers.trials import SEARCH_BUDGET
 from labelings.networks.search import FOUND, OPEN
 from labelings.networks.shape import Shape
 from labelings.networks.shattering import shattered_by_search, shattered_by_slabs
-from labelings.networks.trials import BUDGET
-from labelings.networks.weights import Carried
 from labelings.networks.workshop import Workshop, can_describe
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval
-from labelings.sampling.ensemble import Mover
+from labelings.sampling.ensemble import MarkovChain
 from labelings.sampling.known import Known
 from labelings.sampling.sampler import LISTED, Sampler
 from labelings.work import OPERATION, QUICK, Work
@@ -139,14 +140,18 @@ class NetworkCore(Core):
             return listed
         distinct = labels[:, self.geometry.source]
         words = to_words(distinct == distinct[:, :1])
-        _, verdicts = Workshop(self.shape, np.random.default_rng(0)).describe(words[:1], BUDGET)
+        _, verdicts = Workshop(self.shape, np.random.default_rng(0)).describe(
+            words[:1], SEARCH_BUDGET
+        )
         if verdicts[0] != OPEN:  # or else the others would take long, and likely tell no more
-            _, verdicts = Workshop(self.shape, np.random.default_rng(0)).describe(words, BUDGET)
+            _, verdicts = Workshop(self.shape, np.random.default_rng(0)).describe(
+                words, SEARCH_BUDGET
+            )
         unequal = (labels != distinct[:, self.geometry.row_of]).any(axis=1)
         return None if (verdicts == OPEN).any() else unequal | (verdicts != FOUND)
 
-    def mover_given(self, known: Known) -> Mover | None:
-        chain = PinnedChain.of(self.shape, known)
+    def chain_given(self, known: Known) -> MarkovChain | None:
+        chain = DescriptionChain.of(self.shape, known)
         return None if chain is None else chain.for_draws(_USUAL_DRAWS)
 
     def second_opinion(self, size: int, runner: Runner) -> tuple[str, int] | None:
@@ -167,10 +172,12 @@ class NetworkCore(Core):
         return NetworkRealization(realizable=False, conflict=conflict)
 
     def best_fit(self, target: Target, size: int, seed: Seed, runner: Runner) -> NetworkFit:
-        search = best_network(Search(self.shape, target.labels, target.costs), size, seed, runner)
+        search = best_network(
+            FitSearch(self.shape, target.labels, target.costs), size, seed, runner
+        )
         return self.fit_of(search.best, target, search.bound, search.starts)
 
-    def fit_of(self, draw: Carried, target: Target, bound: int, starts: int) -> NetworkFit:
+    def fit_of(self, draw: NetworkBatch, target: Target, bound: int, starts: int) -> NetworkFit:
         witness = self._witness(draw)
         labels = witness.labels[0]
         confidence = float(target.cost_of(labels) <= bound)
@@ -210,7 +217,7 @@ class NetworkCore(Core):
         return draws.exact_weights(i) if exact else [(w[i], bias[i]) for w, bias in draws.layers]
 
     def warn_about_data(self, sampler: Sampler) -> None:
-        if sampler.meets_slivers:
+        if sampler.sees_near_ties:
             warn_of_near_ties(self.geometry)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
@@ -220,8 +227,8 @@ class NetworkCore(Core):
     def from_arrays(cls, arrays: Any) -> "NetworkCore":
         return cls(RationalMatrix.from_arrays(arrays), checked_widths(arrays["hidden"].tolist()))
 
-    def _witness(self, draw: Carried) -> Any:
-        return self.draws_of(carrying(draw, LISTED))
+    def _witness(self, draw: NetworkBatch) -> NetworkDraws:
+        return NetworkDraws(self, replace(draw, guarantee=LISTED))
 
 
 def checked_widths(hidden: Any) -> list[int]:

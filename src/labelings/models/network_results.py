@@ -12,14 +12,19 @@ from labelings.errors import PrecisionError
 from labelings.models.draws import Draws
 from labelings.models.fits import Fit, Realization
 from labelings.models.inputs import new_points
+from labelings.networks.batches import NetworkBatch
 from labelings.networks.weights import exact_layers, find_parameters, forward
 from labelings.parallel import Runner
+from labelings.results import Guarantee
+from labelings.sampling.sampler import Batch
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
 
 
 class NetworkDraws(Draws):
     """Labelings of a network. Weights are found, and checked, when first asked for."""
+
+    _batch: NetworkBatch
 
     @property
     def layers(self) -> Layers:
@@ -33,7 +38,7 @@ class NetworkDraws(Draws):
     def exact_weights(self, i: int) -> Layers:
         """The layers of draw `i`, as arrays of fractions. They exist even where floats do not."""
         one = self._one(i)
-        layers = exact_layers(self._core.shape, one._carried["activations"][0], one._parameters[0])
+        layers = exact_layers(self._core.shape, one._batch.activations[0], one._parameters[0])
         return [(layer[:, :-1].T, layer[:, -1]) for layer in layers]
 
     def predict(self, X: Any) -> np.ndarray:
@@ -58,12 +63,8 @@ class NetworkDraws(Draws):
     def _parameters(self) -> np.ndarray:
         shape, runner = self._core.shape, Runner()
         fits_in_memory("The weights", 16 * len(self) * shape.n_parameters, "Take a slice first.")
-        known = [self._carried.get(name) for name in ("activations", "flags", "parameters")]
         block = math.ceil(2**19 / (shape.n_parameters * shape.n))
-        tasks = (
-            [None if array is None else array[start : start + block] for array in known]
-            for start in range(0, len(self), block)
-        )
+        tasks = (self._batch.take(slice(i, i + block)) for i in range(0, len(self), block))
         return np.concatenate(
             [
                 np.empty((0, shape.n_parameters)),
@@ -72,10 +73,15 @@ class NetworkDraws(Draws):
         )
 
     def _stored(self, weights: bool) -> dict[str, np.ndarray]:
-        stored = {"activations": self._carried["activations"]}
-        if weights or "parameters" in self._carried:
+        stored = {"activations": self._batch.activations}
+        if weights or self._batch.weights is not None:
             stored["parameters"] = self._parameters
         return stored
+
+    @staticmethod
+    def _restored(packed: np.ndarray, guarantee: Guarantee, stored: dict[str, np.ndarray]) -> Batch:
+        activations, weights = stored["activations"], stored.get("parameters")
+        return NetworkBatch(packed, guarantee, activations=activations, weights=weights)
 
     def _stored_shapes(self) -> dict[str, tuple[int, ...]]:
         shape = self._core.shape

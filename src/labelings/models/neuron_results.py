@@ -15,6 +15,7 @@ from labelings.models.chambers import ChamberDraws
 from labelings.models.fits import Fit, Realization
 from labelings.models.inputs import new_points
 from labelings.results import Displayed, Guarantee, plural
+from labelings.sampling.sampler import Batch
 
 
 class NeuronDraws(ChamberDraws):
@@ -61,7 +62,7 @@ class DrawsOnFeatures(NeuronDraws):
     """The draws of a neuron on some features, with the weight 0 for all the others."""
 
     def __init__(self, core: Any, part: NeuronDraws, features: list[int]) -> None:
-        super().__init__(core, part.packed, part.guarantee)
+        super().__init__(core, Batch(part.packed, part.guarantee))
         self._part, self._features = part, features
 
     @property

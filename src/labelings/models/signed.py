@@ -20,7 +20,7 @@ import numpy as np
 from labelings.arrangement.count.estimates import CountEstimate
 from labelings.arrangement.feasibility import program_work
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.samplers.gaussian import Gaussian, ScaledGaussian
+from labelings.arrangement.samplers.gaussian import ChamberGaussian, ScaledChamberGaussian
 from labelings.checks import nearest_float
 from labelings.errors import InputError, TooLarge
 from labelings.exact.algebraic.matrices import matrix_from_arrays, matrix_of
@@ -46,7 +46,7 @@ def _reworded(text: str) -> str:
     return text.replace(" with the known labels", "").replace("that agree", "that the signs allow")
 
 
-class _OnPinnedRows(Sampler[Any]):
+class _OnPinnedRows(Sampler[Any, Batch]):
     """A sampler for known labels, put to work on the further rows."""
 
     def __init__(self, core: "SignedCore") -> None:
@@ -60,22 +60,22 @@ class _OnPinnedRows(Sampler[Any]):
         except TooLarge as refusal:
             raise TooLarge(_reworded(str(refusal))) from None
 
-    def excuse(self) -> str | None:
-        return (text := super().excuse()) and _reworded(text)
+    def fallback_warning(self) -> str | None:
+        return (text := super().fallback_warning()) and _reworded(text)
 
 
-class SignedExact(_OnPinnedRows, given_samplers.Exact):
+class SignedExact(_OnPinnedRows, given_samplers.ExactGivenSampler):
     pass
 
 
-class SignedChain(_OnPinnedRows, given_samplers.Chain):  # type: ignore[misc]
+class SignedChain(_OnPinnedRows, given_samplers.GivenChainSampler):  # type: ignore[misc]
     def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
-        if self.subject.mover is None:
+        if self.subject.chain is None:
             raise InputError("This neuron has one labeling, so no chain can move. Use 'exact'.")
         return super().batches(size, steps, seed, runner)
 
 
-class FoldedGaussian(Gaussian):
+class FoldedGaussian(ChamberGaussian):
     summary = "standard normal weights on the raw columns, turned to their signs"
 
     def __init__(self, core: "SignedCore") -> None:
@@ -90,7 +90,7 @@ class FoldedGaussian(Gaussian):
         return np.where(points * self.signs < 0, -points, points)
 
 
-class FoldedScaledGaussian(FoldedGaussian, ScaledGaussian):
+class FoldedScaledGaussian(FoldedGaussian, ScaledChamberGaussian):
     summary = "standard normal weights on standardised columns, turned to their signs"
 
 

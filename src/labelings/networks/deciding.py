@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from labelings.compiled.bitsets import from_words, to_words
+from labelings.networks.batches import NetworkBatch, network_batch
 from labelings.networks.search import FOUND, OPEN
 from labelings.networks.shape import Shape
-from labelings.networks.weights import Carried
 from labelings.networks.workshop import Workshop, can_describe
 from labelings.parallel import Runner
 from labelings.sampling.sampler import LISTED
@@ -23,7 +23,7 @@ _LEAST_SHRINKING_WORK: Work = 1e-3
 class Decision:
     """A draw that gives the labels, or distinct rows whose labels conflict, or neither."""
 
-    draw: Carried | None = None
+    draw: NetworkBatch | None = None
     conflict: np.ndarray | None = None
 
     @property
@@ -62,7 +62,7 @@ class Decider:
             self.runner.allows(shop.work - before)
             if verdict == FOUND:
                 found.tables[:] ^= shop.tails.everything * negated
-                return Decision(draw=self._widened(shop.batch(found, LISTED).carried))
+                return Decision(draw=self._widened(shop.batch(found, LISTED)))
             branched, is_open = (
                 branched | from_words(shop.path.branched, shop.n),
                 is_open or verdict == OPEN,
@@ -87,7 +87,7 @@ class Decider:
 
     def packed_conflicts(
         self, signed_costs: np.ndarray, budget: Work
-    ) -> Iterator[tuple[int, Carried | None]]:
+    ) -> Iterator[tuple[int, NetworkBatch | None]]:
         """Charge conflicts to their rows while there are any, which raises a bound on the cost.
 
         Yields each charge, and at last perhaps a draw that gets the other rows right.
@@ -108,16 +108,14 @@ class Decider:
             unspent[conflict] -= charge
             yield int(charge), None
 
-    def _widened(self, carried: Carried) -> Carried:
+    def _widened(self, draw: NetworkBatch) -> NetworkBatch:
         """Further neurons repeat those of the narrower network."""
         if self.is_whole:
-            return carried
+            return draw
         first, width = np.arange(self.shape.widths[0]) % self.shop.width, self.shop.width
         neurons = np.append(first, np.full(sum(self.shape.widths[1:]), width))
-        return {
-            "activations": carried["activations"][:, neurons],
-            "flags": carried["flags"][:, first],
-        }
+        flags = None if draw.flags is None else draw.flags[:, first]
+        return network_batch(draw.activations[:, neurons], flags=flags)
 
 
 def gives_every_labeling(shape: Shape, rng: np.random.Generator, budget: Work) -> tuple[bool, Work]:

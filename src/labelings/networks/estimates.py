@@ -8,11 +8,11 @@ from fractions import Fraction
 from labelings.arrangement.count.whitney import count_chambers
 from labelings.errors import TooLarge
 from labelings.intervals import chance_at_last_hit, hits_needed, least_chance
-from labelings.networks.annealing import ESTIMATING, annealed_bounds
-from labelings.networks.samplers.fitted import Fits
-from labelings.networks.samplers.sequential import Sequence
+from labelings.networks.samplers.fitted import CoinFits
+from labelings.networks.samplers.sequential import RowByRow
+from labelings.networks.samplers.trials import LEAST, SEARCH_BUDGET, NetworkTrials
 from labelings.networks.shape import Shape
-from labelings.networks.trials import BUDGET, LEAST, Trials
+from labelings.networks.slice_chain.annealing import ESTIMATING, annealed_bounds
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval, plural
 from labelings.work import QUICK, Work
@@ -29,11 +29,15 @@ def estimate_labelings(
 
     Pilots on fixed seeds choose the method, so the choice cannot bias its interval.
     """
-    work, hits, fits = min(ESTIMATING, runner.work), hits_needed(rtol, confidence), Fits.of(shape)
+    work, hits, fits = (
+        min(ESTIMATING, runner.work),
+        hits_needed(rtol, confidence),
+        CoinFits.of(shape),
+    )
     can_fit = _FEWEST_FITS * fits.work <= work
     if can_fit and fits.share == 1:
         found = _from_fits(fits, work, rtol, confidence, seed, runner)
-    elif (exact := Trials.exact(shape)).work_for(hits) <= work and not exact.open_rate:
+    elif (exact := NetworkTrials.exact(shape)).work_for(hits) <= work and not exact.open_rate:
         found = _from_trials(exact, hits, confidence, seed, runner)
     elif can_fit and fits.nearly_all:
         found = _from_fits(fits, work, rtol, confidence, seed, runner)
@@ -44,7 +48,7 @@ def estimate_labelings(
         found = _from_fits(fits, work, rtol, confidence, seed, runner)
     else:
         bounds = _with_one_neuron(shape, bounds, min(QUICK, work / 4), runner)
-        if work > QUICK and has_many_free_rows(sequence := Sequence.of(shape), runner):
+        if work > QUICK and has_many_free_rows(sequence := RowByRow.of(shape), runner):
             return bounds_from_free_rows(sequence, bounds, rtol, confidence, seed, runner)
         return annealed_bounds(shape, bounds, rtol, confidence, seed, runner)
     ends = round(found.value), math.floor(found.low), math.ceil(found.high)
@@ -52,8 +56,8 @@ def estimate_labelings(
     return replace(found, value=value, low=low, high=high)
 
 
-def _for_a_wider_interval(shape: Shape, exact: Trials, work: Work) -> Trials | None:
-    for trials in [exact] * (not exact.open_rate) + [Trials.of(shape, LEAST, BUDGET)]:
+def _for_a_wider_interval(shape: Shape, exact: NetworkTrials, work: Work) -> NetworkTrials | None:
+    for trials in [exact] * (not exact.open_rate) + [NetworkTrials.of(shape, LEAST, SEARCH_BUDGET)]:
         if trials.work_for(2 * _FEWEST_HITS) <= work and trials.open_rate < _MOST_OPEN:
             return trials
     return None
@@ -68,7 +72,7 @@ def _with_one_neuron(shape: Shape, bounds: Interval, work: Work, runner: Runner)
 
 
 def _from_trials(
-    trials: Trials, hits: int, confidence: float, seed: Seed, runner: Runner
+    trials: NetworkTrials, hits: int, confidence: float, seed: Seed, runner: Runner
 ) -> Interval:
     """With a budget, the count lies between what the proved draws and all the kept ones give."""
     tried, left_open = trials.until(hits, seed, runner)
@@ -85,7 +89,7 @@ def _from_trials(
 
 
 def _from_fits(
-    fits: Fits, work: Work, rtol: float, confidence: float, seed: Seed, runner: Runner
+    fits: CoinFits, work: Work, rtol: float, confidence: float, seed: Seed, runner: Runner
 ) -> Interval:
     """A flip that is not fitted may still be a labeling, so the upper limit is all of them."""
     wanted = math.ceil(2 * math.log(1 - confidence) / math.log1p(-rtol))
@@ -105,12 +109,12 @@ def _from_fits(
     )
 
 
-def has_many_free_rows(sequence: Sequence, runner: Runner) -> bool:
+def has_many_free_rows(sequence: RowByRow, runner: Runner) -> bool:
     return sequence.free_share >= _MANY_FREE and 2 * sequence.work <= min(ESTIMATING, runner.work)
 
 
 def bounds_from_free_rows(
-    sequence: Sequence, bounds: Interval, rtol: float, confidence: float, seed: Seed, runner: Runner
+    sequence: RowByRow, bounds: Interval, rtol: float, confidence: float, seed: Seed, runner: Runner
 ) -> Bounds:
     """More runs only take less off for the risk, so they stop once that is within `rtol`."""
     wanted = -math.log(1 - confidence) / math.log1p(rtol)

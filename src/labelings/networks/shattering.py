@@ -10,8 +10,8 @@ from labelings.arrangement.geometry import Geometry
 from labelings.combinatorics import cover_bound
 from labelings.errors import TooLarge
 from labelings.networks.deciding import gives_every_labeling
+from labelings.networks.samplers.trials import SEARCH_BUDGET
 from labelings.networks.shape import Shape
-from labelings.networks.trials import BUDGET
 from labelings.networks.workshop import can_describe
 from labelings.parallel import Runner, Seed
 from labelings.work import QUICK, Work, work_of
@@ -62,7 +62,7 @@ def shattered_by_search(
         part = Shape(Geometry(geometry.matrix.take(geometry.source[larger])), shape.widths)
         if not can_describe(part):
             return
-        is_shattered, spent = gives_every_labeling(part, rng, BUDGET)
+        is_shattered, spent = gives_every_labeling(part, rng, SEARCH_BUDGET)
         work, rejected = work + spent, rejected + (not is_shattered)
         if is_shattered:
             yield (rows := larger)

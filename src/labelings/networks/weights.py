@@ -12,10 +12,9 @@ from labelings.exact.conditioning import ROUNDING
 from labelings.exact.conversion import rational_matrix
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import as_fractions, nonnegative
+from labelings.networks.batches import NetworkBatch
 from labelings.networks.shape import Shape
 from labelings.parallel import Runner, stop_if_asked
-
-Carried = dict[str, np.ndarray]
 
 _WIDEST_SHARED = 4
 
@@ -60,12 +59,9 @@ def _subcube(width: int, present: int) -> tuple[Geometry, np.ndarray]:
     return binary_geometry(patterns), np.cumsum(is_present) - 1
 
 
-def find_parameters(shape: Shape, task: list) -> np.ndarray:
-    """Flat parameters that surely give the activations; NaN for a neuron that has none in floats.
-
-    The task holds the activations, and perhaps first-layer flags and candidate parameters.
-    """
-    activations, flags, candidates = task
+def find_parameters(shape: Shape, batch: NetworkBatch) -> np.ndarray:
+    """Flat parameters that surely give the activations; NaN for a neuron with none in floats."""
+    activations, flags, candidates = batch.activations, batch.flags, batch.weights
     count, serial = len(activations), Runner(1, progress=False)
     parameters = np.empty((count, shape.n_parameters))
     layers = shape.split(parameters)
@@ -104,13 +100,6 @@ def exact_layers(shape: Shape, activations: np.ndarray, floats: np.ndarray) -> l
         ]
         layers.append(np.array(neurons, dtype=object))
     return layers
-
-
-def carried_by(shape: Shape, parameters: np.ndarray) -> Carried:
-    """The draws that these flat parameters make."""
-    outputs = forward(shape.geometry.matrix, shape.split(parameters))
-    activations = np.packbits(np.concatenate(outputs, axis=1), axis=2)
-    return {"activations": activations, "parameters": parameters}
 
 
 def forward(points: RationalMatrix, layers: list[np.ndarray]) -> list[np.ndarray]:

@@ -10,17 +10,16 @@ from labelings.arrangement.proposals import Proposals
 from labelings.compiled.bitsets import from_words, words_for
 from labelings.compiled.lanes import padded
 from labelings.compiled.random import random_state
+from labelings.networks.batches import NetworkBatch, batch_of
 from labelings.networks.corners import empty_corners
 from labelings.networks.costs import Costs
 from labelings.networks.descriptions import Descriptions, Outputs, keep_pinned, label_sets
 from labelings.networks.referee import Referee, operations_in
-from labelings.networks.samplers.listed import batch_of
 from labelings.networks.search import UNLIMITED, empty_path, search_each
 from labelings.networks.shape import Shape
 from labelings.networks.tails import Tails, tails_of
 from labelings.networks.wandering import SPARE_CORNERS, Walker, wander
 from labelings.results import Guarantee
-from labelings.sampling.sampler import Batch
 from labelings.work import Work
 
 _HIGHEST_RANK = 100
@@ -144,15 +143,14 @@ class Workshop:
         flips = self.tails.everything * self.rng.integers(2, size=len(found.tables))
         return found._replace(tables=found.tables ^ flips)
 
-    def batch(self, found: Descriptions, guarantee: Guarantee) -> Batch:
+    def batch(self, found: Descriptions, guarantee: Guarantee) -> NetworkBatch:
         count, sets = len(found.tables), found.sets.reshape(-1, self.rank)
         labels, flags = np.empty((len(sets), self.words), np.uint64), np.empty_like(sets)
         with self.referee.attending():
             label_sets(self.corners, sets, labels, flags)
         first = from_words(labels, self.n).reshape(count, self.width, self.n)
-        batch = batch_of(self.shape, self.tails.activations(first, found.tables), guarantee)
-        batch.carried["flags"] = flags.reshape(found.sets.shape)
-        return batch
+        outputs = self.tails.activations(first, found.tables)
+        return batch_of(self.shape, outputs, guarantee, flags=flags.reshape(found.sets.shape))
 
     def _search(self, given: Descriptions, cared: Any, classes: Any, budget: Work) -> np.ndarray:
         verdicts, budget = np.zeros(len(given.tables), np.int64), operations_in(budget)

@@ -1,9 +1,9 @@
 """Several Markov chains side by side: choosing their steps, running them, judging the result."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any, Generic, Protocol
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from labelings.errors import warn
 from labelings.parallel import Runner, Seed
 from labelings.results import Guarantee
 from labelings.sampling.diagnostics import diagnose
-from labelings.sampling.sampler import Batch
+from labelings.sampling.sampler import Batch, Drawn, concatenated
 from labelings.work import AFFORDABLE, SLICE, Work
 
 CHAINS = 8
@@ -21,7 +21,7 @@ _STATISTICS = 12
 _LABELS_PER_TASK = 2**21
 
 
-class Mover(Protocol):
+class MarkovChain(Protocol[Drawn]):
     """One Markov chain. Its state is passed in and out, so that any worker can go on with it."""
 
     @property
@@ -52,86 +52,97 @@ class Mover(Protocol):
 
     def run(
         self, state: Any, draws: int, steps: int, rng: np.random.Generator
-    ) -> tuple[Any, Batch]:
+    ) -> tuple[Any, Drawn]:
         """The new state, and a draw after every `steps` steps."""
 
     def signs(self, packed: np.ndarray) -> np.ndarray:
         """±1 for each draw and row, less any fresh coin, which would hide slow mixing."""
 
 
-def run_work(mover: Mover, size: int, steps: int, *, confined: int = 0) -> Work:
+def run_work(chain: MarkovChain, size: int, steps: int, *, confined: int = 0) -> Work:
     """The forecast for `size` draws so many steps apart. A few need as long a run as a pilot's.
 
     If known labels have `confined` so many weights, mixing slows as about the square of that.
     Tuning then takes more steps, as far as they are affordable.
     """
     pilot = CHAINS * PILOT_DRAWS
-    work = (CHAINS * mover.warm_up_steps + (max(size, pilot) + pilot / 2) * steps) * mover.step_work
+    work = (CHAINS * chain.warm_up_steps + (max(size, pilot) + pilot / 2) * steps) * chain.step_work
     return max(work, min(confined**2 / 12 * work, AFFORDABLE / 3))
 
 
-class Ensemble:
-    def __init__(self, mover: Mover, seed: Seed, runner: Runner) -> None:
-        self.mover, self.seed, self.runner, self.rounds = mover, seed, runner, 0
-        self.step_work = mover.step_work  # if that takes a pilot, it runs once, and here
-        self.states = list(runner.map(_start_one, mover, map(seed.child(0).child, range(CHAINS))))
-        self.directions: np.ndarray | None = None
-        # A mover that filters its draws at some cost offers itself without, for the pilot runs.
-        self.probe: Mover = getattr(mover, "unfiltered", mover)
+class Ensemble(Generic[Drawn]):
+    """`CHAINS` copies of a chain.
 
-    def batches(self, size: int, steps: int | None, work: Work) -> Iterator[Batch]:
+    Attributes:
+        probe: What runs while no draws are kept: the chain, less any costly filter on its draws.
+    """
+
+    def __init__(
+        self,
+        chain: MarkovChain[Drawn],
+        seed: Seed,
+        runner: Runner,
+        probe: MarkovChain[Drawn] | None = None,
+    ) -> None:
+        self.chain, self.seed, self.runner, self.rounds = chain, seed, runner, 0
+        self.step_work = chain.step_work  # if that takes a pilot, it runs once, and here
+        self.states = list(runner.map(_start_one, chain, map(seed.child(0).child, range(CHAINS))))
+        self.directions: np.ndarray | None = None
+        self.probe = probe or chain
+
+    def batches(self, size: int, steps: int | None, work: Work) -> Iterator[Drawn]:
         """`size` draws. Default steps may take about so much work, or the runner's."""
-        each, mover = math.ceil(size / CHAINS), self.mover
+        each, chain = math.ceil(size / CHAINS), self.chain
         work = min(work, self.runner.work)
-        if mover.warm_up_steps:
-            list(self._run(self.probe, 1, mover.warm_up_steps))
+        if chain.warm_up_steps:
+            list(self._run(self.probe, 1, chain.warm_up_steps))
         is_short = steps is None and each < PILOT_DRAWS
         if steps is None:
             affordable = int(work / (CHAINS * max(each, PILOT_DRAWS) * self.step_work))
-            fewest = 4 * mover.fewest_steps if mover.warm_up_steps else 1
+            fewest = 4 * chain.fewest_steps if chain.warm_up_steps else 1
             steps = max(min(self._steps_to_forget(work / 4), affordable), fewest)
         # With too few draws to judge the chains by, further ones are watched between them.
         between, drawn = round(PILOT_DRAWS / each) if is_short else 0, 0
         traces: list[np.ndarray] = []
-        held: list[Batch] = []
+        held: list[Drawn] = []
         rounds = (
             self._spaced(each, between, steps, traces)
             if is_short
-            else self._run(mover, each, steps)
+            else self._run(chain, each, steps)
         )
         for parts in rounds:
             if drawn < _WATCHED_DRAWS * CHAINS and not is_short:
                 traces.append(self._watch(parts))
             if drawn < size:
                 yield from held
-                held = [Batch.joined(parts, size - drawn)]
+                held = [concatenated(parts, size - drawn)]
             drawn += CHAINS * len(parts[0])
-        promise = replace(mover.promise, steps=steps * (between + 1))
+        promise = replace(chain.promise, steps=steps * (between + 1))
         judged = self._judged(promise, np.concatenate(traces, 1), size, max(between, 1))
         yield replace(held[0], guarantee=judged)
 
     def _spaced(
         self, draws: int, between: int, steps: int, traces: list[np.ndarray]
-    ) -> Iterator[list[Batch]]:
+    ) -> Iterator[list[Drawn]]:
         for _ in range(draws):
             traces.extend(map(self._watch, self._run(self.probe, between, steps)))
-            yield from self._run(self.mover, 1, steps)
+            yield from self._run(self.chain, 1, steps)
 
-    def _run(self, mover: Mover, draws: int, steps: int) -> Iterator[list[Batch]]:
+    def _run(self, chain: MarkovChain, draws: int, steps: int) -> Iterator[list[Drawn]]:
         """`draws` from each chain, in rounds of bounded time and memory."""
         by_time = 5 * SLICE / (steps * self.step_work)
-        most = math.ceil(min(by_time, max(_LABELS_PER_TASK // max(self.mover.labels, 1), 1)))
+        most = math.ceil(min(by_time, max(_LABELS_PER_TASK // max(self.chain.labels, 1), 1)))
         for done in range(0, draws, most):
             self.rounds += 1
             amount, seed = min(most, draws - done), self.seed.child(self.rounds)
             tasks = [(state, amount, steps, seed.child(k)) for k, state in enumerate(self.states)]
-            results = list(self.runner.map(_run_one, mover, tasks))
+            results = list(self.runner.map(_run_one, chain, tasks))
             self.states = [state for state, _ in results]
             yield [batch for _, batch in results]
 
-    def _watch(self, parts: list[Batch]) -> np.ndarray:
+    def _watch(self, parts: Sequence[Batch]) -> np.ndarray:
         """The watched statistics: the sum of the signs, and random weighted sums."""
-        signs = np.stack([self.mover.signs(part.packed) for part in parts])
+        signs = np.stack([self.chain.signs(part.packed) for part in parts])
         if self.directions is None:
             rng = self.seed.child(0).generator()
             self.directions = rng.standard_normal((signs.shape[-1], _STATISTICS))
@@ -140,7 +151,7 @@ class Ensemble:
 
     def _steps_to_forget(self, work: Work) -> int:
         """Four times the steps at which a pilot's draws are nearly uncorrelated, or a limit."""
-        steps = self.mover.fewest_steps
+        steps = self.chain.fewest_steps
         with self.runner.track("Tuning the chains, steps") as advance:
             while CHAINS * PILOT_DRAWS * steps * self.step_work <= work:
                 traces = []
@@ -155,7 +166,7 @@ class Ensemble:
 
     def _judged(self, promise: Guarantee, traces: np.ndarray, size: int, spacing: int) -> Guarantee:
         """The draws are at least `spacing` times as far apart as the traces' entries."""
-        ess, r_hat = diagnose(traces) if self.mover.has_choice else (CHAINS * traces.shape[1], 1.0)
+        ess, r_hat = diagnose(traces) if self.chain.has_choice else (CHAINS * traces.shape[1], 1.0)
         # Correlations fall with the lag, so every t-th has at most 1/t of their sum.
         correlations = CHAINS * traces.shape[1] / ess - 1
         ess = size / (1 + correlations / spacing)
@@ -171,10 +182,10 @@ class Ensemble:
         return replace(promise, statement=statement, ess=ess, r_hat=r_hat)
 
 
-def _start_one(mover: Mover, seed: Seed) -> Any:
-    return mover.start(seed.generator())
+def _start_one(chain: MarkovChain, seed: Seed) -> Any:
+    return chain.start(seed.generator())
 
 
-def _run_one(mover: Mover, task: tuple[Any, int, int, Seed]) -> tuple[Any, Batch]:
+def _run_one(chain: MarkovChain, task: tuple[Any, int, int, Seed]) -> tuple[Any, Any]:
     state, draws, steps, seed = task
-    return mover.run(state, draws, steps, seed.generator())
+    return chain.run(state, draws, steps, seed.generator())

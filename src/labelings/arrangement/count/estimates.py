@@ -12,7 +12,7 @@ import numpy as np
 from labelings.arrangement.count.descents import estimate_by_descents
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.proposals import Proposals
-from labelings.arrangement.samplers.uniform import UniformSampler
+from labelings.arrangement.samplers.uniform import ChamberTrials
 from labelings.checks import proportion
 from labelings.combinatorics import binomial_sum, cover_bound
 from labelings.intervals import chance_at_last_hit, hits_needed
@@ -67,7 +67,7 @@ def estimate_chambers(
     fewest, most = sides * proposals.fewest, sides * proposals.total
     if fewest == most:
         return exact_estimate(geometry, most)
-    sampler = UniformSampler.of(geometry)
+    sampler = ChamberTrials.of(geometry)
     hits = 0 if rough else hits_needed(rtol, confidence)
     kind: Any = "heuristic"
     if rough and sampler.hits:
@@ -91,7 +91,7 @@ def estimate_chambers(
     )
 
 
-def _trials_until(hits: int, sampler: UniformSampler, seed: Seed, runner: Runner) -> int:
+def _trials_until(hits: int, sampler: ChamberTrials, seed: Seed, runner: Runner) -> int:
     amount = min(sampler.decoder.batch_size, math.ceil(hits / sampler.rate / 2))
     tasks = ((amount, seed.child(index)) for index in itertools.count())
     trials = 0
@@ -104,5 +104,5 @@ def _trials_until(hits: int, sampler: UniformSampler, seed: Seed, runner: Runner
     return trials + int(accepted[hits - 1]) + 1
 
 
-def _accepted(sampler: UniformSampler, task: tuple[int, Seed]) -> np.ndarray:
+def _accepted(sampler: ChamberTrials, task: tuple[int, Seed]) -> np.ndarray:
     return sampler.attempt(task[0], task[1].generator())[1]

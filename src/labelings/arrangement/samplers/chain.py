@@ -34,7 +34,7 @@ from labelings.work import OPERATION, SLICE, Work
 
 
 @dataclass(frozen=True, eq=False)
-class Chain:
+class NbcChain:
     """The chain, whose state lists the set's members, then -1s."""
 
     geometry: Geometry

@@ -1,47 +1,47 @@
-"""The samplers that are right in the limit: the chain on NBC sets, and the paper's walks."""
+"""The samplers that are right in the limit: the chain on NBC sets, and Wu and Santhanam's walks."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
 
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.samplers.chain import Chain
-from labelings.arrangement.samplers.uniform import UniformSampler
+from labelings.arrangement.samplers.chain import NbcChain
+from labelings.arrangement.samplers.uniform import ChamberTrials
 from labelings.arrangement.samplers.walks import Walk
 from labelings.parallel import Runner, Seed
-from labelings.sampling.ensemble import Ensemble, Mover, run_work
+from labelings.sampling.ensemble import Ensemble, MarkovChain, run_work
 from labelings.sampling.sampler import Batch, Sampler
 from labelings.work import AFFORDABLE, QUICK, Work
 
 
-class _Markov(Sampler[Geometry]):
+class _Markov(Sampler[Geometry, Batch]):
     takes_steps = True
     allowed_work: Work = 5 * QUICK  # for the default steps
 
     @abstractmethod
-    def mover(self) -> Mover: ...
+    def chain(self) -> MarkovChain: ...
 
     def work(self, size: int, runner: Runner) -> Work:
-        mover = self.mover()
-        return run_work(mover, size, mover.fewest_steps * (4 if mover.warm_up_steps else 1))
+        chain = self.chain()
+        return run_work(chain, size, chain.fewest_steps * (4 if chain.warm_up_steps else 1))
 
     def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
         self.subject.rows  # noqa: B018 (built once here, not once in each worker)
-        return Ensemble(self.mover(), seed, runner).batches(size, steps, self.allowed_work)
+        return Ensemble(self.chain(), seed, runner).batches(size, steps, self.allowed_work)
 
 
-class ChainSampler(_Markov):
+class NbcChainSampler(_Markov):
     name, kind, summary = "chain", "asymptotic", "a Markov chain that is uniform in the limit"
     allowed_work = AFFORDABLE
 
-    def mover(self) -> Mover:
-        return Chain(self.subject)
+    def chain(self) -> MarkovChain:
+        return NbcChain(self.subject)
 
-    def suits(self, size: int, runner: Runner) -> bool:
+    def is_auto_choice(self, size: int, runner: Runner) -> bool:
         return True
 
-    def excuse(self) -> str:
+    def fallback_warning(self) -> str:
         return (
-            f"{UniformSampler.of(self.subject).outcome}, so these draws use method 'chain', which "
+            f"{ChamberTrials.of(self.subject).outcome}, so these draws use method 'chain', which "
             "is uniform only in the limit."
         )
 
@@ -49,12 +49,12 @@ class ChainSampler(_Markov):
 class LazyWalkSampler(_Markov):
     name, kind, summary = "lazy-walk", "asymptotic", "a slow walk that is uniform in the limit"
 
-    def mover(self) -> Mover:
+    def chain(self) -> MarkovChain:
         return Walk(self.subject, lazy=True)
 
 
 class WalkSampler(_Markov):
     name, kind, summary = "walk", "biased", "a walk that favours chambers with many faces"
 
-    def mover(self) -> Mover:
+    def chain(self) -> MarkovChain:
         return Walk(self.subject, lazy=False)

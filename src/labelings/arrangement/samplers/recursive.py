@@ -52,7 +52,7 @@ def recursive_work(geometry: Geometry) -> Work:
     return projections * OPERATION + general_work(geometry)
 
 
-class Recursive(Sampler[Geometry]):
+class Recursive(Sampler[Geometry, Batch]):
     name, kind, summary = "recursive", "floor", "independent, with a floor under each one's chance"
 
     def work(self, size: int, runner: Runner) -> Work:

@@ -1,17 +1,17 @@
 """The samplers of chambers, strongest promise first."""
 
-from labelings.arrangement.samplers.gaussian import Gaussian, ScaledGaussian
-from labelings.arrangement.samplers.markov import ChainSampler, LazyWalkSampler, WalkSampler
+from labelings.arrangement.samplers.gaussian import ChamberGaussian, ScaledChamberGaussian
+from labelings.arrangement.samplers.markov import LazyWalkSampler, NbcChainSampler, WalkSampler
 from labelings.arrangement.samplers.recursive import Recursive
-from labelings.arrangement.samplers.uniform import Exact
+from labelings.arrangement.samplers.uniform import ExactChamberSampler
 from labelings.sampling.sampler import Sampler
 
 CHAMBER_SAMPLERS: list[type[Sampler]] = [
-    Exact,
-    ChainSampler,
+    ExactChamberSampler,
+    NbcChainSampler,
     LazyWalkSampler,
     WalkSampler,
     Recursive,
-    ScaledGaussian,
-    Gaussian,
+    ScaledChamberGaussian,
+    ChamberGaussian,
 ]

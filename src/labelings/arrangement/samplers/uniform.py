@@ -27,7 +27,7 @@ _SIEVE_GAIN = 1.5  # a smaller one would not repay the compiling
 
 
 @dataclass(frozen=True, eq=False)
-class UniformSampler:
+class ChamberTrials:
     """The exact sampler for one arrangement, with the outcome of a pilot run on a fixed seed."""
 
     proposals: Proposals
@@ -36,13 +36,13 @@ class UniformSampler:
     hits: int
 
     @classmethod
-    def of(cls, geometry: Geometry) -> "UniformSampler":
+    def of(cls, geometry: Geometry) -> "ChamberTrials":
         if "uniform" not in geometry.memo:
             geometry.memo["uniform"] = cls._piloted(_decoder_for_proposals(geometry))
         return geometry.memo["uniform"]
 
     @classmethod
-    def _piloted(cls, decoder: Decoder | Sieve) -> "UniformSampler":
+    def _piloted(cls, decoder: Decoder | Sieve) -> "ChamberTrials":
         proposals, rng, trials, hits = (
             Proposals.of(decoder.geometry),
             np.random.default_rng(0),
@@ -102,17 +102,17 @@ def _decoder_for_proposals(geometry: Geometry) -> Decoder | Sieve:
     return Sieve(geometry, rate) if sieve_work(geometry, rate) < most else decoder
 
 
-class Exact(Sampler[Geometry]):
+class ExactChamberSampler(Sampler[Geometry, Batch]):
     name, kind, summary = "exact", "exact", "independent and exactly uniform"
 
     def work(self, size: int, runner: Runner) -> Work:
-        return UniformSampler.of(self.subject).work_for(size)
+        return ChamberTrials.of(self.subject).work_for(size)
 
-    def suits(self, size: int, runner: Runner) -> bool:
-        return UniformSampler.of(self.subject).is_affordable(size, AFFORDABLE)
+    def is_auto_choice(self, size: int, runner: Runner) -> bool:
+        return ChamberTrials.of(self.subject).is_affordable(size, AFFORDABLE)
 
     def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
-        sampler = UniformSampler.of(self.subject)
+        sampler = ChamberTrials.of(self.subject)
         if not sampler.is_affordable(size, HOPELESS):
             raise TooLarge(
                 f"{sampler.outcome}, too few to finish {size:,} draws. Use method 'chain', or "
@@ -120,12 +120,11 @@ class Exact(Sampler[Geometry]):
             )
         work, batched = sampler.work_for(1), sampler.decoder.tries_generic
         tasks = seeded_chunks(size, chunk_size(self.subject, size, work, batched), seed)
-        return (batch_of(part, EXACT) for part in runner.map(UniformSampler.draw, sampler, tasks))
+        return (batch_of(part, EXACT) for part in runner.map(ChamberTrials.draw, sampler, tasks))
 
 
 def batch_of(chambers: Chambers, guarantee: Guarantee) -> Batch:
-    carried = {} if chambers.flags is None else {"flags": chambers.flags}
-    return Batch(chambers.packed, guarantee, carried)
+    return Batch(chambers.packed, guarantee, flags=chambers.flags)
 
 
 def random_sides(geometry: Geometry, amount: int, rng: np.random.Generator) -> np.ndarray:

@@ -9,43 +9,46 @@ from dataclasses import replace
 
 from labelings.errors import TooLarge, warn
 from labelings.intervals import greatest_chance, with_distance
+from labelings.networks.batches import NetworkBatch
 from labelings.networks.listing import WIDEST
-from labelings.networks.samplers.choice import RivalChain, RivalSequential
-from labelings.networks.samplers.exact import Exact, is_affordable, is_hopeless
-from labelings.networks.samplers.fitted import Fits, Fitted
+from labelings.networks.samplers.choice import AutoChain, AutoSequential
+from labelings.networks.samplers.exact import ExactNetworkSampler, is_affordable, is_hopeless
+from labelings.networks.samplers.fitted import CoinFits, Fitted
+from labelings.networks.samplers.trials import LEAST, SEARCH_BUDGET, NetworkTrials
 from labelings.networks.shape import Shape
-from labelings.networks.trials import BUDGET, LEAST, Trials
 from labelings.parallel import Runner, Seed
 from labelings.results import DISTANCE_RISK, Guarantee
-from labelings.sampling.sampler import Batch, Sampler
+from labelings.sampling.sampler import Sampler
 from labelings.work import Work
 
 _BALANCED = Guarantee(
     kind="approximate",
     method="balanced",
-    statement="The draws are independent, from a search on a budget for their least descriptions.",
+    statement="The draws are independent, and uniform but for searches that ran out of budget.",
 )
 _MOST_OPEN = 0.5  # Past it the distance says little, and the chain has this law at less cost.
 
 
-class Balanced(Sampler[Shape]):
+class Balanced(Sampler[Shape, NetworkBatch]):
     name, kind, summary = (
         "balanced",
         "approximate",
         "independent, at a measured distance from uniform",
     )
-    budget = BUDGET
+    budget = SEARCH_BUDGET
 
     def work(self, size: int, runner: Runner) -> Work:
         return self._trials().work_for(size)
 
-    def suits(self, size: int, runner: Runner) -> bool:
+    def is_auto_choice(self, size: int, runner: Runner) -> bool:
         if not is_affordable(self.work(size, runner), size):
             return False
-        fits = Fits.of(self.subject)
+        fits = CoinFits.of(self.subject)
         return self._trials().open_rate <= (1 - fits.share if fits.nearly_all else _MOST_OPEN)
 
-    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+    def batches(
+        self, size: int, steps: int | None, seed: Seed, runner: Runner
+    ) -> Iterator[NetworkBatch]:
         if is_hopeless(self.work(size, runner), size):
             yield from self._substitute(size, runner).batches(size, None, seed, runner)
             return
@@ -58,19 +61,19 @@ class Balanced(Sampler[Shape]):
                 batch = replace(batch, guarantee=with_distance(promise, distance))
             yield batch
 
-    def _substitute(self, size: int, runner: Runner) -> Sampler[Shape]:
+    def _substitute(self, size: int, runner: Runner) -> Sampler[Shape, NetworkBatch]:
         """The method serves every narrow network, also where its own trials are out of reach."""
         if self.subject.widths[0] <= WIDEST:
-            methods = Exact, Fitted, RivalChain, RivalSequential
+            methods = ExactNetworkSampler, Fitted, AutoChain, AutoSequential
             for sampler in (method(self.subject) for method in methods):
-                if sampler.suits(size, runner):
+                if sampler.is_auto_choice(size, runner):
                     if sampler.kind != "exact":
                         warn(f"'balanced' is out of reach, so these draws use {sampler.name!r}.")
                     return sampler
         raise TooLarge(
             f"'balanced' needs a first layer of {WIDEST} neurons or fewer, later layers that can "
-            "be listed, and few enough features to find pinned descriptions. Use method 'auto'."
+            "be listed, and few features. Use method 'auto'."
         )
 
-    def _trials(self) -> Trials:
-        return Trials.of(self.subject, LEAST, self.budget)
+    def _trials(self) -> NetworkTrials:
+        return NetworkTrials.of(self.subject, LEAST, self.budget)

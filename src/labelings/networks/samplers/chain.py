@@ -12,19 +12,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from labelings.errors import TooLarge
+from labelings.networks.batches import NetworkBatch
 from labelings.networks.costs import Costs
 from labelings.networks.descriptions import Descriptions
+from labelings.networks.samplers.trials import SEARCH_BUDGET
 from labelings.networks.search import FOUND, OPEN
 from labelings.networks.shape import Shape
-from labelings.networks.slice_chain import STEPS_WORK, SliceChain
-from labelings.networks.trials import BUDGET
+from labelings.networks.slice_chain.chain import STEPS_WORK, SliceChain
 from labelings.networks.wandering import DEPENDENT
 from labelings.networks.workshop import Workshop, can_describe, joined
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.results import Guarantee
 from labelings.sampling.ensemble import Ensemble, run_work
 from labelings.sampling.known import Known
-from labelings.sampling.sampler import Batch, Sampler
+from labelings.sampling.sampler import Sampler
 from labelings.work import AFFORDABLE, PILOT, Work
 
 _COOLING_STAGES, _SWEEPS_PER_STAGE = 12, 12
@@ -37,14 +38,14 @@ _LEAST_BUDGET: Work = 1e-3  # for one of them
 _START_TRIES = 200
 
 
-def coldness(shape: Shape) -> float:
+def inverse_temperature(shape: Shape) -> float:
     """The chain's β. With more members, each must be less apt to come loose."""
     return max(3.0, 1 + math.log(shape.widths[0] * (shape.geometry.rank - 1)))
 
 
 @dataclass(frozen=True, eq=False)
-class PinnedChain:
-    """The `Mover`. One of its steps is a visit, and its state is one description.
+class DescriptionChain:
+    """The `MarkovChain`. One of its steps is a visit, and its state is one description.
 
     Attributes:
         budget: For the search on each draw, or 0 for none.
@@ -62,7 +63,7 @@ class PinnedChain:
     has_choice, fewest_steps, warm_up_steps = True, 1, 32
 
     @classmethod
-    def of(cls, shape: Shape, known: Known | None = None) -> "PinnedChain | None":
+    def of(cls, shape: Shape, known: Known | None = None) -> "DescriptionChain | None":
         """None where there is no chain, or its pilot made too few visits."""
         if not can_describe(shape) or (costs := Costs.of(shape.geometry, known)).allowed < 0:
             return None
@@ -72,13 +73,13 @@ class PinnedChain:
             shape.memo["chain"] = _piloted(cls(shape, costs))
         return shape.memo["chain"]
 
-    def for_draws(self, size: int) -> "PinnedChain":
+    def for_draws(self, size: int) -> "DescriptionChain":
         """With as much of the search as so many draws can afford, unless it decides nothing."""
         if self.search_work == math.inf:
             return self
         allowed = max(_SEARCH_WORK / max(size, 1), _LEAST_BUDGET)
         return replace(
-            self, budget=BUDGET if self.search_work <= allowed else allowed * self.kept_rate
+            self, budget=SEARCH_BUDGET if self.search_work <= allowed else allowed * self.kept_rate
         )
 
     def work_for(self, size: int) -> Work:
@@ -88,17 +89,13 @@ class PinnedChain:
         return run_work(self, size, 4 * rank, confined=confined) + size * searching
 
     @property
-    def unfiltered(self) -> "PinnedChain":
-        return replace(self, budget=0.0)
-
-    @property
     def promise(self) -> Guarantee:
         search = "and a search on a budget then" if self.budget else "with no search that"
         return Guarantee(
             kind="approximate",
             method="chain",
-            statement=f"The draws come from a Markov chain on pinned descriptions, {search} passes "
-            "over a labeling's further descriptions",
+            statement=f"The draws come from a Markov chain on networks, {search} passes "
+            "over all but one network for each labeling",
             log10_growth_bound=self.shape.log10_growth_bound,
         )
 
@@ -118,26 +115,26 @@ class PinnedChain:
         """An independent proposal, cooled from where the penalty hardly matters."""
         shop = Workshop(self.shape, rng)
         state = _independent_proposal(shop)
-        for beta in np.linspace(0.5, coldness(self.shape), _COOLING_STAGES):
+        for beta in np.linspace(0.5, inverse_temperature(self.shape), _COOLING_STAGES):
             shop.wander(state, beta, self.costs, sweeps=_SWEEPS_PER_STAGE, work=_STAGE_WORK)
         return state
 
     def run(
         self, state: Descriptions, draws: int, steps: int, rng: np.random.Generator
-    ) -> tuple[Descriptions, Batch]:
+    ) -> tuple[Descriptions, NetworkBatch]:
         shop, state, parts = Workshop(self.shape, rng), state.take([0]), []
         while draws:
             work = _STUCK_WORK + 100 * steps * self.visit_work
             _, found = shop.wander(
                 state,
-                coldness(self.shape),
+                inverse_temperature(self.shape),
                 self.costs,
                 work=work,
                 records=draws,
                 visits_apart=steps,
             )
             if not len(found.tables):
-                raise TooLarge("The chain has stopped finding pinned descriptions.")
+                raise TooLarge("The chain has stopped finding new networks. Use another method.")
             if self.budget:
                 found = found.take(shop.seek_lesser(found, self.budget) != FOUND)
             parts.append(found)
@@ -157,11 +154,15 @@ def _independent_proposal(shop: Workshop) -> Descriptions:
     return state
 
 
-def _piloted(chain: PinnedChain) -> PinnedChain | None:
+def _piloted(chain: DescriptionChain) -> DescriptionChain | None:
     rng = np.random.default_rng(0)
     state, shop = chain.start(rng), Workshop(chain.shape, rng)
     _, found = shop.wander(
-        state, coldness(chain.shape), chain.costs, work=_PILOT_WORK, records=_PILOT_VISITS
+        state,
+        inverse_temperature(chain.shape),
+        chain.costs,
+        work=_PILOT_WORK,
+        records=_PILOT_VISITS,
     )
     if (visits := len(found.tables)) < _FEWEST_VISITS:
         return None
@@ -172,19 +173,19 @@ def _piloted(chain: PinnedChain) -> PinnedChain | None:
     )
     for i in rng.permutation(visits):
         if shop.work < _PILOT_WORK:
-            verdicts.append(shop.seek_lesser(found.take([i]), BUDGET)[0])
+            verdicts.append(shop.seek_lesser(found.take([i]), SEARCH_BUDGET)[0])
     if verdicts.count(OPEN) == len(verdicts):
         return chain
     kept = max(len(verdicts) - verdicts.count(FOUND), 1)
     return replace(chain, search_work=shop.work / kept, kept_rate=kept / len(verdicts))
 
 
-def chain_for(shape: Shape) -> PinnedChain | SliceChain | None:
+def chain_for(shape: Shape) -> DescriptionChain | SliceChain | None:
     """The chain on descriptions where there is one: it is quicker, and with its search uniform."""
-    return PinnedChain.of(shape) or SliceChain.of(shape)
+    return DescriptionChain.of(shape) or SliceChain.of(shape)
 
 
-class Chain(Sampler[Shape]):
+class NetworkChainSampler(Sampler[Shape, NetworkBatch]):
     name, kind, summary = "chain", "approximate", "a Markov chain, at any width and depth"
     takes_steps = True
 
@@ -193,13 +194,15 @@ class Chain(Sampler[Shape]):
             return chain.work_for(size, _for_steps(runner))
         return math.inf if chain is None else chain.work_for(size)
 
-    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+    def batches(
+        self, size: int, steps: int | None, seed: Seed, runner: Runner
+    ) -> Iterator[NetworkBatch]:
         if (chain := chain_for(self.subject)) is None:
             raise TooLarge("A step of 'chain' would take too long on this network. Use 'auto'.")
         if isinstance(chain, SliceChain):
             return Ensemble(chain, seed, runner).batches(size, steps, _for_steps(runner))
         work = max(STEPS_WORK, 4 * chain.work_for(size) if size > 1000 else 0)
-        return Ensemble(chain.for_draws(size), seed, runner).batches(size, steps, work)
+        return Ensemble(chain.for_draws(size), seed, runner, probe=chain).batches(size, steps, work)
 
 
 def _for_steps(runner: Runner) -> Work:

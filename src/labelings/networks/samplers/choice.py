@@ -8,41 +8,42 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from labelings.networks.samplers.chain import Chain, PinnedChain
+from labelings.networks.batches import NetworkBatch
+from labelings.networks.samplers.chain import DescriptionChain, NetworkChainSampler
 from labelings.networks.samplers.exact import is_affordable
 from labelings.networks.samplers.fitted import is_bearable
 from labelings.networks.samplers.sequential import Sequential
-from labelings.networks.trials import BUDGET
+from labelings.networks.samplers.trials import SEARCH_BUDGET
 from labelings.parallel import Runner, Seed
-from labelings.sampling.sampler import Batch, Sampler
+from labelings.sampling.sampler import Sampler
 from labelings.work import AFFORDABLE
 
 _FEWEST_FOR_A_MEAN = 100
 
 
-class Rival(Sampler[Any]):
+class Rival(Sampler[Any, NetworkBatch]):
     """What `"auto"` asks of either. A subclass names this before the sampler among its bases."""
 
     passed_over: str | None = None  # the better one, if that was too dear
 
-    def pair(self) -> tuple[Sampler[Any], Sequential]:
-        return Chain(self.subject), Sequential(self.subject)
+    def pair(self) -> tuple[Sampler[Any, NetworkBatch], Sequential]:
+        return NetworkChainSampler(self.subject), Sequential(self.subject)
 
-    def pinned_chain(self) -> PinnedChain | None:
-        return PinnedChain.of(self.subject)
+    def description_chain(self) -> DescriptionChain | None:
+        return DescriptionChain.of(self.subject)
 
-    def last_resort(self, quicker: Sampler[Any]) -> Sampler[Any] | None:
+    def last_resort(self, quicker: Sampler[Any, NetworkBatch]) -> Sampler[Any, NetworkBatch] | None:
         """If both are too slow. The chain on descriptions refuses no number of draws."""
-        return self.pair()[0] if self.pinned_chain() else None
+        return self.pair()[0] if self.description_chain() else None
 
-    def ranked(self, size: int) -> list[Sampler[Any]]:
+    def ranked(self, size: int) -> list[Sampler[Any, NetworkBatch]]:
         """The better first. A chain that can afford its search is uniform, and has no rival."""
         chain, sequential = self.pair()
-        if (pinned := self.pinned_chain()) and pinned.for_draws(size).budget == BUDGET:
+        if (pinned := self.description_chain()) and pinned.for_draws(size).budget == SEARCH_BUDGET:
             return [chain]
         return [sequential, chain] if sequential.sequence.free_share >= 0.5 else [chain, sequential]
 
-    def suits(self, size: int, runner: Runner) -> bool:
+    def is_auto_choice(self, size: int, runner: Runner) -> bool:
         ranked = self.ranked(size)
         in_time = (s for s in ranked if s.work(size, runner) <= runner.work)
         taken = next((s for s in in_time if is_affordable(s.work(size, runner), size)), None)
@@ -55,17 +56,19 @@ class Rival(Sampler[Any]):
         self.passed_over = None if taken.name == ranked[0].name else ranked[0].name
         return True
 
-    def excuse(self) -> str | None:
+    def fallback_warning(self) -> str | None:
         return self.passed_over and (
             f"Method {self.passed_over!r} would likely be nearer to uniform, but is too slow for "
             f"so many draws, so they use {self.name!r}."
         )
 
-    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+    def batches(
+        self, size: int, steps: int | None, seed: Seed, runner: Runner
+    ) -> Iterator[NetworkBatch]:
         batches = super().batches(size, steps, seed, runner)  # type: ignore[safe-super]
         if not self.passed_over:
             return batches
-        note = Rival.excuse(self)
+        note = Rival.fallback_warning(self)
         return (
             replace(b, guarantee=replace(b.guarantee, statement=f"{b.guarantee} {note}"))
             for b in batches
@@ -73,10 +76,12 @@ class Rival(Sampler[Any]):
 
 
 def second_opinion(
-    samplers: list[type[Sampler[Any]]], subject: Any, size: int, runner: Runner
+    samplers: list[type[Sampler[Any, NetworkBatch]]], subject: Any, size: int, runner: Runner
 ) -> tuple[str, int] | None:
     """If `"auto"` takes one of the two: the other, and as many of the draws as that can afford."""
-    taken = next(s for s in (sampler(subject) for sampler in samplers) if s.suits(size, runner))
+    taken = next(
+        s for s in (sampler(subject) for sampler in samplers) if s.is_auto_choice(size, runner)
+    )
     for other in taken.ranked(size) if isinstance(taken, Rival) else []:
         fewer = size
         while other.name != taken.name and fewer >= min(size, _FEWEST_FOR_A_MEAN):
@@ -86,9 +91,9 @@ def second_opinion(
     return None
 
 
-class RivalChain(Rival, Chain):
+class AutoChain(Rival, NetworkChainSampler):
     pass
 
 
-class RivalSequential(Rival, Sequential):
+class AutoSequential(Rival, Sequential):
     pass

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.arrangement.samplers import uniform
+from labelings.arrangement.samplers.uniform import ExactChamberSampler
 from labelings.errors import TooLarge
+from labelings.networks.batches import NetworkBatch, network_batch
 from labelings.networks.constructions import Staircase
 from labelings.networks.listing import LISTING_WORK, quick_catalogue
-from labelings.networks.samplers.listed import carrying, listed_draws
+from labelings.networks.samplers.listed import listed_draws
+from labelings.networks.samplers.trials import NetworkTrials
 from labelings.networks.shape import Shape
-from labelings.networks.trials import Trials
 from labelings.parallel import Runner, Seed
 from labelings.sampling.sampler import EXACT, Batch, Sampler
 from labelings.work import AFFORDABLE, HOPELESS, OPERATION, Work
@@ -33,20 +34,22 @@ def is_hopeless(work: Work, size: int) -> bool:
 class _Plan(NamedTuple):
     work: Work
     is_a_guess: bool  # the pilot left a search open, so it may take far longer
-    draw: Callable[[Seed], Iterator[Batch]]
+    draw: Callable[[Seed], Iterator[NetworkBatch]]
 
 
-class Exact(Sampler[Shape]):
+class ExactNetworkSampler(Sampler[Shape, NetworkBatch]):
     name, kind, summary = "exact", "exact", "independent and exactly uniform"
 
     def work(self, size: int, runner: Runner) -> Work:
         work, is_a_guess, _ = self._plan(size, runner)
         return math.inf if is_a_guess else work
 
-    def suits(self, size: int, runner: Runner) -> bool:
+    def is_auto_choice(self, size: int, runner: Runner) -> bool:
         return is_affordable(self.work(size, runner), size)
 
-    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+    def batches(
+        self, size: int, steps: int | None, seed: Seed, runner: Runner
+    ) -> Iterator[NetworkBatch]:
         work, is_a_guess, draw = self._plan(size, runner)
         catalogue = None
         if is_a_guess or not is_affordable(work, size):
@@ -56,8 +59,8 @@ class Exact(Sampler[Shape]):
             catalogue = self.subject.memo.get("catalogue")
             if catalogue is None:
                 raise TooLarge(
-                    "Exact draws are out of reach for this network: it cannot be listed, and its "
-                    "least descriptions are too rare or too slow to prove. Use method 'auto'."
+                    "Exact draws are out of reach for this network: it cannot be listed, and "
+                    "rejection would take too long. Use method 'auto'."
                 )
         return (
             draw(seed) if catalogue is None else listed_draws(self.subject, catalogue, size, seed)
@@ -69,7 +72,7 @@ class Exact(Sampler[Shape]):
         if Staircase(shape).gives_everything:
             return _Plan(copying, False, partial(listed_draws, shape, None, size))
         if shape.widths[0] == 1:
-            neuron = uniform.Exact(shape.geometry)
+            neuron = ExactChamberSampler(shape.geometry)
             return _Plan(
                 neuron.work(size, runner) + copying,
                 False,
@@ -77,16 +80,15 @@ class Exact(Sampler[Shape]):
             )
         if (catalogue := quick_catalogue(shape, runner)) is not None:
             return _Plan(copying, False, partial(listed_draws, shape, catalogue, size))
-        trials = Trials.exact(shape)
+        trials = NetworkTrials.exact(shape)
         return _Plan(
             trials.work_for(size),
             trials.open_rate > 0,
             lambda seed: (batch for batch, _ in trials.draws(size, EXACT, seed, runner)),
         )
 
-    def _repeated(self, batch: Batch) -> Batch:
+    def _repeated(self, batch: Batch) -> NetworkBatch:
         """After a first layer of one neuron, the others can only repeat it."""
         activations = np.repeat(batch.packed[:, None], sum(self.subject.widths), axis=1)
-        return carrying(
-            {"activations": activations, "flags": batch.carried["flags"][:, None]}, EXACT
-        )
+        flags = None if batch.flags is None else batch.flags[:, None]
+        return network_batch(activations, EXACT, flags=flags)

@@ -13,16 +13,15 @@ import numpy as np
 
 from labelings.errors import TooLarge
 from labelings.intervals import least_chance, with_distance
-from labelings.networks.decision_lists import fit_exactly
-from labelings.networks.fitter import FIRST_RUN, Fitter, Widths, parts_to_fit, round_work
+from labelings.networks.batches import NetworkBatch, block_size
+from labelings.networks.fitting.decision_lists import fit_exactly
+from labelings.networks.fitting.fitter import FIRST_RUN, Fitter, Widths, parts_to_fit, round_work
 from labelings.networks.samplers.exact import is_hopeless
-from labelings.networks.samplers.listed import block_size, carrying
+from labelings.networks.samplers.trials import may_be_common
 from labelings.networks.shape import Shape
-from labelings.networks.trials import may_be_common
-from labelings.networks.weights import Carried
 from labelings.parallel import Runner, Seed, seeded_chunks
 from labelings.results import DISTANCE_RISK, Guarantee
-from labelings.sampling.sampler import Batch, Sampler
+from labelings.sampling.sampler import Sampler, concatenated
 from labelings.work import AFFORDABLE, OPERATION, PILOT, QUICK, SLICE, Work
 
 _FITTED = Guarantee(
@@ -39,7 +38,7 @@ Way = Widths | None  # the fitter on this part of the network, or else a decisio
 
 
 @dataclass(frozen=True, eq=False)
-class Fits:
+class CoinFits:
     """Fitting coin flips, with the `share` that a pilot fitted, and its `work` for each.
 
     Attributes:
@@ -54,14 +53,14 @@ class Fits:
     pins: np.ndarray | int = 0
 
     @classmethod
-    def of(cls, shape: Shape) -> "Fits":
+    def of(cls, shape: Shape) -> "CoinFits":
         if "fits" not in shape.memo:
             is_possible = may_be_common(shape)
             shape.memo["fits"] = cls.piloted(shape) if is_possible else cls(shape, 0.0, math.inf)
         return shape.memo["fits"]
 
     @classmethod
-    def piloted(cls, shape: Shape, pins: np.ndarray | int = 0) -> "Fits":
+    def piloted(cls, shape: Shape, pins: np.ndarray | int = 0) -> "CoinFits":
         """Each way that might be better than those before it gets a pilot. The best goes first."""
         n, rank = shape.geometry.n, shape.geometry.rank
         pilots = [cls(shape, 0.0, math.inf, (None,), pins)._measured()]
@@ -81,12 +80,12 @@ class Fits:
     def nearly_all(self) -> bool:
         return self.share >= _NEARLY_ALL
 
-    def draws(self, size: int, seed: Seed, runner: Runner) -> Iterator[tuple[Batch, int]]:
+    def draws(self, size: int, seed: Seed, runner: Runner) -> Iterator[tuple[NetworkBatch, int]]:
         """Batches, each with the tries that it took."""
         chunk = math.ceil(min(SLICE / self.work, block_size(self.shape)))
-        return runner.map(Fits._draw, self, seeded_chunks(size, chunk, seed))
+        return runner.map(CoinFits._draw, self, seeded_chunks(size, chunk, seed))
 
-    def _measured(self, limit: Work = math.inf) -> "Fits":
+    def _measured(self, limit: Work = math.inf) -> "CoinFits":
         """It stops early if all tries fail, and goes on for longer if none does."""
         rng, tries, fitted, work = np.random.default_rng(0), 0, 0, 0.0
         while tries < _PILOT_TRIES:
@@ -99,46 +98,48 @@ class Fits:
         each = work / fitted + checking if fitted else math.inf
         return replace(self, share=fitted / tries, work=each)
 
-    def _try(self, rng: np.random.Generator) -> tuple[Carried | None, Work]:
+    def _try(self, rng: np.random.Generator) -> tuple[NetworkBatch | None, Work]:
         shape, geometry, work = self.shape, self.shape.geometry, 0.0
         labels = np.where(self.pins, np.greater(self.pins, 0), rng.random(geometry.n) < 0.5)
         for way in self.ways:
             if way is None:
                 found, spent = fit_exactly(geometry, labels, shape.widths[0], rng)
-                draw = None if found is None else found.carried(shape)
+                draw = None if found is None else found.as_draw(shape)
             else:
                 fitter = Fitter(shape, way, rng)
                 fitter.aim(np.arange(geometry.n), np.where(labels, 1, -1))
                 draw, spent = fitter.draw() if fitter.fit() else None, fitter.work
             work += spent
-            if draw and (shape.unpack(draw["activations"][0, -1]) == labels[geometry.row_of]).all():
+            if draw and (shape.unpack(draw.packed[0]) == labels[geometry.row_of]).all():
                 return draw, work
         return None, work
 
-    def _draw(self, task: tuple[int, Seed]) -> tuple[Batch, int]:
+    def _draw(self, task: tuple[int, Seed]) -> tuple[NetworkBatch, int]:
         rng, tries = task[1].generator(), 0
-        parts: list[Batch] = []
+        parts: list[NetworkBatch] = []
         while len(parts) < task[0]:
             if draw := self._try(rng)[0]:
-                parts.append(carrying(draw, _FITTED))
+                parts.append(replace(draw, guarantee=_FITTED))
             tries += 1
-        return Batch.joined(parts), tries
+        return concatenated(parts), tries
 
 
-class Fitted(Sampler[Shape]):
+class Fitted(Sampler[Shape, NetworkBatch]):
     name, kind, summary = "fitted", "approximate", "coin flips that a wide network fits"
 
     @property
-    def fits(self) -> Fits:
-        return Fits.of(self.subject)
+    def fits(self) -> CoinFits:
+        return CoinFits.of(self.subject)
 
     def work(self, size: int, runner: Runner) -> Work:
         return max(size, 1) * self.fits.work
 
-    def suits(self, size: int, runner: Runner) -> bool:
+    def is_auto_choice(self, size: int, runner: Runner) -> bool:
         return self.fits.nearly_all and is_bearable(self.work(size, runner), size)
 
-    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+    def batches(
+        self, size: int, steps: int | None, seed: Seed, runner: Runner
+    ) -> Iterator[NetworkBatch]:
         fits, work = self.fits, self.work(size, runner)
         if is_hopeless(work, size) and not is_bearable(work, size):
             raise TooLarge(

@@ -1,46 +1,35 @@
-"""Networks with random normal weights: the usual practice, kept for comparison."""
-
-from collections.abc import Iterator
+"""Networks with random normal weights."""
 
 import numpy as np
 
-from labelings.networks.samplers.listed import carrying
+from labelings.exact.rationals import RationalMatrix
+from labelings.networks.batches import NetworkBatch, network_batch
 from labelings.networks.shape import Shape
-from labelings.networks.weights import carried_by
-from labelings.parallel import Runner, Seed, seeded_chunks
-from labelings.sampling.sampler import Batch, Sampler
-from labelings.sampling.standardising import GAUSSIAN, SCALED_GAUSSIAN, Standardisation
+from labelings.networks.weights import forward
+from labelings.parallel import Runner
+from labelings.sampling.gaussian import Gaussian, ScaledGaussian
 from labelings.work import OPERATION, Work
 
 
-class Gaussian(Sampler[Shape]):
-    name, kind, summary = "gaussian", "biased", "standard normal weights on the raw columns"
-    guarantee, meets_slivers = GAUSSIAN, False
+class NetworkGaussian(Gaussian[Shape, NetworkBatch]):
+    @property
+    def matrix(self) -> RationalMatrix:
+        return self.subject.geometry.matrix
 
     def work(self, size: int, runner: Runner) -> Work:
         shape = self.subject
         return size * shape.n * (10 * sum(shape.widths) + shape.n_parameters / 10) * OPERATION
 
-    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
-        return runner.map(Gaussian._draw, self, seeded_chunks(size, self.subject.chunk, seed))
+    def draws_per_task(self, size: int, runner: Runner) -> int:
+        return self.subject.chunk
 
-    def _parameters(self, normal: np.ndarray) -> np.ndarray:
-        return normal
+    def draw(self, size: int, rng: np.random.Generator) -> NetworkBatch:
+        weights = rng.standard_normal((size, self.subject.n_parameters))
+        layers = self.subject.split(weights)
+        layers[0][:] = self.on_raw_columns(layers[0])
+        activations = np.packbits(np.concatenate(forward(self.matrix, layers), axis=1), axis=2)
+        return network_batch(activations, self.guarantee, weights=weights)
 
-    def _draw(self, task: tuple[int, Seed]) -> Batch:
-        normal = task[1].generator().standard_normal((task[0], self.subject.n_parameters))
-        return carrying(carried_by(self.subject, self._parameters(normal)), self.guarantee)
 
-
-class ScaledGaussian(Gaussian):
-    name, summary = "scaled-gaussian", "standard normal weights on standardised columns"
-    guarantee = SCALED_GAUSSIAN
-
-    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
-        self.columns = Standardisation.of(self.subject.geometry.matrix.floats)
-        return super().batches(size, steps, seed, runner)
-
-    def _parameters(self, normal: np.ndarray) -> np.ndarray:
-        first = self.subject.split(normal)[0]
-        first[:] = self.columns.on_raw_columns(first)
-        return normal
+class ScaledNetworkGaussian(NetworkGaussian, ScaledGaussian[Shape, NetworkBatch]):
+    pass

@@ -1,4 +1,4 @@
-"""Drawing a network one layer at a time: by the paper's procedure."""
+"""Drawing a network one layer at a time: by Wu and Santhanam's procedure."""
 
 import math
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from labelings.arrangement.samplers.recursive import draw_recursively, recursive_work
-from labelings.networks.samplers.listed import carrying
+from labelings.networks.batches import NetworkBatch, network_batch
 from labelings.networks.shape import Shape
-from labelings.networks.weights import Carried, input_groups
+from labelings.networks.weights import input_groups
 from labelings.parallel import Runner, Seed, seeded_chunks
 from labelings.results import Guarantee
-from labelings.sampling.sampler import Batch, Sampler
+from labelings.sampling.sampler import Sampler
 from labelings.work import OPERATION, SLICE, Work
 
 
@@ -31,24 +31,28 @@ def layerwise_guarantee(shape: Shape) -> Guarantee:
     )
 
 
-class Layerwise(Sampler[Shape]):
+class Layerwise(Sampler[Shape, NetworkBatch]):
     name, kind, summary = "layerwise", "floor", "independent, but can be far from uniform"
 
     def work(self, size: int, runner: Runner) -> Work:
         return size * _work_each(self.subject)
 
-    def suits(self, size: int, runner: Runner) -> bool:
+    def is_auto_choice(self, size: int, runner: Runner) -> bool:
         return True
 
-    def excuse(self) -> str:
+    def fallback_warning(self) -> str:
         return (
             "No stronger method is in reach for so many draws of this network, so they use "
             f"'layerwise'. {layerwise_guarantee(self.subject)}"
         )
 
-    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
-        guarantee = layerwise_guarantee(self.subject)
-        return (carrying(c, guarantee) for c in layerwise_draws(self.subject, size, seed, runner))
+    def batches(
+        self, size: int, steps: int | None, seed: Seed, runner: Runner
+    ) -> Iterator[NetworkBatch]:
+        shape = self.subject
+        shape.geometry.rows  # noqa: B018 (built once here, not once in each worker)
+        chunk = min(math.ceil(2 * SLICE / _work_each(shape)), shape.chunk)
+        return runner.map(_layerwise_chunk, shape, seeded_chunks(size, chunk, seed))
 
 
 def _work_each(shape: Shape) -> Work:
@@ -63,13 +67,7 @@ def _work_each(shape: Shape) -> Work:
     )
 
 
-def layerwise_draws(shape: Shape, size: int, seed: Seed, runner: Runner) -> Iterator[Carried]:
-    shape.geometry.rows  # noqa: B018 (built once here, not once in each worker)
-    chunk = min(math.ceil(2 * SLICE / _work_each(shape)), shape.chunk)
-    return runner.map(_layerwise_chunk, shape, seeded_chunks(size, chunk, seed))
-
-
-def _layerwise_chunk(shape: Shape, task: tuple[int, Seed]) -> Carried:
+def _layerwise_chunk(shape: Shape, task: tuple[int, Seed]) -> NetworkBatch:
     """Section IV-C: each neuron by Algorithm 1, on the outputs of the layer before."""
     size, rng = task[0], task[1].generator()
     first = draw_recursively(shape.geometry, size * shape.widths[0], rng)
@@ -82,4 +80,4 @@ def _layerwise_chunk(shape: Shape, task: tuple[int, Seed]) -> Carried:
             outputs[draws] = np.take_along_axis(labels, rows[:, None], axis=2)
         layers.append(np.packbits(outputs, axis=2))
     flags = np.reshape(first.flags, (size, shape.widths[0], -1))  # type: ignore[arg-type]
-    return {"activations": np.concatenate(layers, axis=1), "flags": flags}
+    return network_batch(np.concatenate(layers, axis=1), layerwise_guarantee(shape), flags=flags)

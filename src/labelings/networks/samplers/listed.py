@@ -1,33 +1,18 @@
 """Labelings by their number, for a network that can be listed or that gives every labeling."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from labelings.networks.batches import NetworkBatch, batch_of, block_size
 from labelings.networks.constructions import Staircase
 from labelings.networks.listing import Catalogue
 from labelings.networks.shape import Shape
 from labelings.parallel import Seed, seeded_chunks
-from labelings.results import Guarantee
-from labelings.sampling.sampler import EXACT, LISTED, Batch
+from labelings.sampling.sampler import EXACT, LISTED
 
 
-def batch_of(shape: Shape, activations: np.ndarray, guarantee: Guarantee) -> Batch:
-    """From bools `[draw, neuron, distinct row]`."""
-    packed = np.packbits(np.take(activations, shape.geometry.row_of, axis=2), axis=2)
-    return carrying({"activations": packed}, guarantee)
-
-
-def carrying(carried: dict[str, np.ndarray], guarantee: Guarantee) -> Batch:
-    return Batch(carried["activations"][:, -1].copy(), guarantee, carried)
-
-
-def block_size(shape: Shape) -> int:
-    return math.ceil(2**22 / (sum(shape.widths) * shape.n))
-
-
-def every_labeling(shape: Shape, catalogue: Catalogue | None) -> Iterator[Batch]:
+def every_labeling(shape: Shape, catalogue: Catalogue | None) -> Iterator[NetworkBatch]:
     """Those of the catalogue or, with none, all that there are of the distinct rows."""
     n, block, staircase = shape.geometry.n, block_size(shape), Staircase(shape)
     total = 2**n if catalogue is None else 2 * len(catalogue.words)
@@ -41,7 +26,7 @@ def every_labeling(shape: Shape, catalogue: Catalogue | None) -> Iterator[Batch]
 
 def listed_draws(
     shape: Shape, catalogue: Catalogue | None, size: int, seed: Seed
-) -> Iterator[Batch]:
+) -> Iterator[NetworkBatch]:
     staircase = Staircase(shape)
     for amount, child in seeded_chunks(size, block_size(shape), seed):
         rng = child.generator()

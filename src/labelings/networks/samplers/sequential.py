@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
 from labelings.errors import TooLarge
-from labelings.networks.row_by_row import Filling, KnownRows, forecast
+from labelings.networks.batches import NetworkBatch, block_size
+from labelings.networks.fitting.whitening import Whitened
 from labelings.networks.samplers.exact import is_hopeless
 from labelings.networks.samplers.fitted import is_bearable
-from labelings.networks.samplers.listed import block_size, carrying
+from labelings.networks.samplers.row_by_row import Filling, KnownRows, forecast
 from labelings.networks.shape import Shape
-from labelings.networks.whitening import Whitened
 from labelings.parallel import Runner, Seed, seeded_chunks
 from labelings.results import Guarantee
-from labelings.sampling.sampler import Batch, Sampler
+from labelings.sampling.sampler import Sampler, concatenated
 from labelings.work import PILOT, QUICK, SLICE, Work
 
 _STATEMENT = (
@@ -28,7 +28,7 @@ _PILOT_WORK: Work = 2 * QUICK
 
 
 @dataclass(frozen=True, eq=False)
-class Sequence:
+class RowByRow:
     """Draws a row at a time, with the share of the rows that were free in a pilot, and its work."""
 
     shape: Shape
@@ -37,13 +37,13 @@ class Sequence:
     work: Work
 
     @classmethod
-    def of(cls, shape: Shape) -> "Sequence":
+    def of(cls, shape: Shape) -> "RowByRow":
         if "sequence" not in shape.memo:
             shape.memo["sequence"] = cls.piloted(shape)
         return shape.memo["sequence"]
 
     @classmethod
-    def piloted(cls, shape: Shape, known: KnownRows | None = None) -> "Sequence":
+    def piloted(cls, shape: Shape, known: KnownRows | None = None) -> "RowByRow":
         """Where even one draw is too dear for a pilot, the formula stands in."""
         share, guess = forecast(shape, 0 if known is None else len(known.rows))
         if guess > _PILOT_WORK:
@@ -58,10 +58,10 @@ class Sequence:
                 break
         return cls(shape, known, (fitted + 1) / (made + 1), work / draws if draws else math.inf)
 
-    def draws(self, size: int, seed: Seed, runner: Runner) -> Iterator[Batch]:
+    def draws(self, size: int, seed: Seed, runner: Runner) -> Iterator[NetworkBatch]:
         Whitened.of(self.shape)  # once here, not once in each worker
         chunk = math.ceil(min(SLICE / self.work, block_size(self.shape)))
-        return runner.map(Sequence._draw, self, seeded_chunks(size, chunk, seed))
+        return runner.map(RowByRow._draw, self, seeded_chunks(size, chunk, seed))
 
     def least_count(self, runs: int, risk: float, seed: Seed, runner: Runner) -> int:
         """A number that is above the count with chance `risk` at most.
@@ -71,7 +71,7 @@ class Sequence:
         """
         with runner.track("Counting free rows", runs) as advance:
             total = 0
-            for free in runner.map(Sequence._free_rows, self, map(seed.child, range(runs))):
+            for free in runner.map(RowByRow._free_rows, self, map(seed.child, range(runs))):
                 total += free
                 advance(1)
         whole, rest = divmod(total, runs)
@@ -81,7 +81,7 @@ class Sequence:
     def _free_rows(self, seed: Seed) -> int:
         return Filling(self.shape, self.known, seed.generator()).free_rows()
 
-    def _draw(self, task: tuple[int, Seed]) -> Batch:
+    def _draw(self, task: tuple[int, Seed]) -> NetworkBatch:
         promise = Guarantee(
             kind="approximate",
             method=Sequential.name,
@@ -93,22 +93,24 @@ class Sequence:
             tries = (Filling(self.shape, self.known, rng).draw() for _ in range(_MOST_FAILURES))
             if (draw := next(filter(None, tries), None)) is None:
                 raise TooLarge("'sequential' finds no float weights that give the known labels.")
-            parts.append(carrying(draw, promise))
-        return Batch.joined(parts)
+            parts.append(replace(draw, guarantee=promise))
+        return concatenated(parts)
 
 
-class Sequential(Sampler[Shape]):
+class Sequential(Sampler[Shape, NetworkBatch]):
     name, kind, summary = "sequential", "approximate", "independent, a row at a time, at any width"
-    meets_slivers = False
+    sees_near_ties = False
 
     @property
-    def sequence(self) -> Sequence:
-        return Sequence.of(self.subject)
+    def sequence(self) -> RowByRow:
+        return RowByRow.of(self.subject)
 
     def work(self, size: int, runner: Runner) -> Work:
         return max(size, 1) * self.sequence.work
 
-    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+    def batches(
+        self, size: int, steps: int | None, seed: Seed, runner: Runner
+    ) -> Iterator[NetworkBatch]:
         if is_hopeless(work := self.work(size, runner), size) and not is_bearable(work, size):
             cause = f"take about {work / 3600:,.0f} hours" if work < math.inf else "find no weights"
             raise TooLarge(f"{size:,} draws by 'sequential' would {cause}. Use method 'chain'.")

@@ -1,20 +1,20 @@
 """The samplers of a network, strongest promise first."""
 
 from labelings.networks.samplers.balanced import Balanced
-from labelings.networks.samplers.choice import RivalChain, RivalSequential
-from labelings.networks.samplers.exact import Exact
+from labelings.networks.samplers.choice import AutoChain, AutoSequential
+from labelings.networks.samplers.exact import ExactNetworkSampler
 from labelings.networks.samplers.fitted import Fitted
-from labelings.networks.samplers.gaussian import Gaussian, ScaledGaussian
+from labelings.networks.samplers.gaussian import NetworkGaussian, ScaledNetworkGaussian
 from labelings.networks.samplers.layerwise import Layerwise
 from labelings.sampling.sampler import Sampler
 
 NETWORK_SAMPLERS: list[type[Sampler]] = [
-    Exact,
+    ExactNetworkSampler,
     Balanced,
     Fitted,
-    RivalSequential,
-    RivalChain,
+    AutoSequential,
+    AutoChain,
     Layerwise,
-    ScaledGaussian,
-    Gaussian,
+    ScaledNetworkGaussian,
+    NetworkGaussian,
 ]

@@ -13,8 +13,8 @@ from labelings.compiled import inlined, kernel
 from labelings.compiled.vectors import dot, set_multiple
 from labelings.exact.margin import FEASIBLE, Solver, empty_solver, resume, search
 from labelings.exact.tableau import product_error
+from labelings.networks.batches import NetworkBatch, batch_of
 from labelings.networks.shape import Shape
-from labelings.networks.weights import Carried
 from labelings.parallel import interruptibly, stop_if_asked
 from labelings.work import OPERATION, Work
 
@@ -51,7 +51,7 @@ class DecisionList:
         """Whether a more patient try might settle every row."""
         return self.unsettled <= _NEARLY
 
-    def carried(self, shape: Shape) -> Carried:
+    def as_draw(self, shape: Shape) -> NetworkBatch:
         """One draw, in which spare units never fire and the later layers repeat the output."""
         geometry, units = shape.geometry, len(self.points)
         activations = np.zeros((1, sum(shape.widths), geometry.n), bool)
@@ -62,8 +62,7 @@ class DecisionList:
         second[:, :units], second[:, -1] = self.weights[:-1], self.weights[-1]
         for layer in later:
             layer[:, 0], layer[:, -1] = 2, -1
-        packed = np.packbits(np.take(activations, geometry.row_of, axis=2), axis=2)
-        return {"activations": packed, "parameters": parameters}
+        return batch_of(shape, activations, weights=parameters)
 
 
 def fit_exactly(

@@ -1,4 +1,4 @@
-"""A lower limit on the number of labelings that holds whether or not the chain of `slicing` mixes.
+"""A lower limit on the number of labelings that holds whether or not the chain of `moves` mixes.
 
 A *run* is annealed importance sampling (Neal, 2001). It starts from an exact draw of the prior.
 
@@ -32,7 +32,7 @@ import numpy as np
 from labelings.compiled.bitsets import from_words
 from labelings.networks.costs import Costs
 from labelings.networks.shape import Shape
-from labelings.networks.slice_chain import SliceChain, Walk, cooling, final_beta, sweep_work
+from labelings.networks.slice_chain.chain import SliceChain, Walk, cooling, final_beta, sweep_work
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval
 from labelings.sampling.known import Known

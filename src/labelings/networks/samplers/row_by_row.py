@@ -21,9 +21,9 @@ from functools import cached_property
 import numpy as np
 
 from labelings.fitting.search import net_costs
-from labelings.networks.fitter import FLIP, Fitter, parts_to_fit, round_work, scaled_costs
+from labelings.networks.batches import NetworkBatch
+from labelings.networks.fitting.fitter import FLIP, Fitter, parts_to_fit, round_work, scaled_costs
 from labelings.networks.shape import Shape
-from labelings.networks.weights import Carried
 from labelings.sampling.known import Known
 from labelings.work import Work
 
@@ -45,7 +45,7 @@ class KnownRows:
     shape: Shape
     conditions: list[Known]
     guide: Known
-    member: Carried
+    member: NetworkBatch
 
     @cached_property
     def budgets(self) -> tuple[np.ndarray, np.ndarray]:
@@ -83,7 +83,7 @@ class Filling:
         self.order, self.first = np.append(first, rng.permutation(others)), len(first)
         self.made = self.fitted = self.skipped = 0
 
-    def draw(self) -> Carried | None:
+    def draw(self) -> NetworkBatch | None:
         """None if rounding has cost it a known label."""
         if not self._begin():
             return None
@@ -115,7 +115,7 @@ class Filling:
                 fitter.follow(place)
         if (draw := self._checked()) is None:
             return 0
-        labels = self.shape.unpack(draw["activations"][0, -1])[self.shape.geometry.source]
+        labels = self.shape.unpack(draw.packed[0])[self.shape.geometry.source]
         return free * np.array_equal(labels[self.order], fitter.labels[: len(labels)] > 0)
 
     def _begin(self) -> bool:
@@ -131,7 +131,7 @@ class Filling:
         is_fitted = fitter.fit(enough)
         fitter.follow(0)
         if not is_fitted or self._slack().min() < 0:
-            activations = self.shape.unpack(known.member["activations"][0])
+            activations = self.shape.unpack(known.member.activations[0])
             fitter.imitate(activations[:, self.shape.geometry.source[known.rows]], known.rows)
             fitter.follow(0)
             if self._slack().min() < 0:
@@ -172,9 +172,9 @@ class Filling:
         self.made, self.fitted = self.made + 1, self.fitted + is_fitted
         return is_fitted
 
-    def _checked(self) -> Carried | None:
+    def _checked(self) -> NetworkBatch | None:
         draw, conditions = self.fitter.draw(), self.known.conditions if self.known else []
-        return draw if all(k.admits(draw["activations"][0, -1]) for k in conditions) else None
+        return draw if all(k.admits(draw.packed[0]) for k in conditions) else None
 
 
 def forecast(shape: Shape, known_rows: int) -> tuple[float, Work]:

@@ -7,17 +7,15 @@ import numpy as np
 from labelings.arrangement.feasibility import Feasibility
 from labelings.compiled.bitsets import from_words, to_words
 from labelings.fitting.search import least_loss
+from labelings.networks.batches import batch_of
 from labelings.networks.constructions import Staircase, copies_of
 from labelings.networks.deciding import Decider, Decision
-from labelings.networks.decision_lists import HASTY, decision_list
+from labelings.networks.fitting.decision_lists import HASTY, decision_list
+from labelings.networks.fitting.restarts import FitSearch
 from labelings.networks.listing import LISTING_WORK, Catalogue, quick_catalogue
-from labelings.networks.restarts import Search
-from labelings.networks.samplers.listed import batch_of
 from labelings.networks.shape import Shape
-from labelings.networks.weights import Carried
 from labelings.networks.workshop import can_describe
 from labelings.parallel import Runner, Seed, stop_if_asked
-from labelings.sampling.sampler import LISTED
 from labelings.work import OPERATION, PILOT, QUICK, Work
 
 _BLOCK_CELLS, _SORTED_CELLS = 2**22, 2**18
@@ -27,7 +25,7 @@ _LEAST_WORK_OF_SIZE: Work = PILOT / 1000
 GRACE = 0.4  # seconds past the deadline, so that even a limit of 0 settles a tiny network
 
 
-def best_network(search: Search, size: int, seed: Seed, runner: Runner) -> Search:
+def best_network(search: FitSearch, size: int, seed: Seed, runner: Runner) -> FitSearch:
     """Go on until it is done, the fitter has had the work of `size`, or the runner ends it.
 
     Each stage has a share of the runner's counted work. Only the deadline reads the clock.
@@ -63,7 +61,7 @@ def decide_labels(
     if not decision.is_open:
         return decision
     rng, everything = seed.child(2).generator(), np.ones(len(labels), bool)
-    search = Search(shape, labels[shape.geometry.row_of], np.ones(shape.n, object))
+    search = FitSearch(shape, labels[shape.geometry.row_of], np.ones(shape.n, object))
     work = _work_of_size(shape, size)
     runs = search.runs(min(work, runner.work), rng)
     with runner.until_deadline():
@@ -90,16 +88,16 @@ def _decide_quickly(shape: Shape, labels: np.ndarray, runner: Runner) -> Decisio
     """By one neuron, a staircase or a list."""
     rows = Feasibility(shape.geometry).conflict(np.where(labels, 1, -1).astype(np.int8))
     if rows is None:
-        return Decision(draw=_draw(shape, copies_of(labels[None], shape)))
+        return Decision(draw=batch_of(shape, copies_of(labels[None], shape)))
     if shape.widths[0] == 1:
         return Decision(conflict=rows)
     if (activations := _staircase(shape, labels)) is not None:
-        return Decision(draw=_draw(shape, activations))
+        return Decision(draw=batch_of(shape, activations))
     if (catalogue := quick_catalogue(shape, runner, quick_work(runner))) is None:
         return Decision()
     activations = cheapest(catalogue, np.where(labels, 1, -1))
     if np.array_equal(activations[0, -1], labels):
-        return Decision(draw=_draw(shape, activations))
+        return Decision(draw=batch_of(shape, activations))
     return Decision(conflict=minimal_conflict(catalogue, labels))
 
 
@@ -120,7 +118,7 @@ def _work_of_size(shape: Shape, size: int) -> Work:
     return min(size, 10**18) * each
 
 
-def _follow(search: Search, runs: Iterator[Work], work: Work, runner: Runner) -> Work:
+def _follow(search: FitSearch, runs: Iterator[Work], work: Work, runner: Runner) -> Work:
     """Let the fitter do about so much work. Returns what it did."""
     done = 0.0
     with runner.track("Running the fitter", min(work, runner.work) or None) as advance:
@@ -132,13 +130,13 @@ def _follow(search: Search, runs: Iterator[Work], work: Work, runner: Runner) ->
     return done
 
 
-def _settle_by_list(search: Search, work: Work, runner: Runner) -> None:
+def _settle_by_list(search: FitSearch, work: Work, runner: Runner) -> None:
     if not search.is_done and (catalogue := quick_catalogue(search.shape, runner, work)):
         search.offer_activations(cheapest(catalogue, search.signed_costs))
         search.bound = search.cost
 
 
-def _offer_simple_networks(search: Search, rng: np.random.Generator, runner: Runner) -> None:
+def _offer_simple_networks(search: FitSearch, rng: np.random.Generator, runner: Runner) -> None:
     """These need no margin and no luck, so they serve where the fitter is at its worst."""
     if not search.is_done and runner.allows():
         _offer_a_neuron(search, stage := runner.limited_to(min(runner.work / 30, PILOT / 4)))
@@ -146,7 +144,7 @@ def _offer_simple_networks(search: Search, rng: np.random.Generator, runner: Run
     _offer_decision_lists(search, rng, runner.share(0.4))
 
 
-def _offer_a_neuron(search: Search, runner: Runner) -> int:
+def _offer_a_neuron(search: FitSearch, runner: Runner) -> int:
     """Returns a bound on the cost of any one neuron."""
     geometry = search.shape.geometry
     fitted, bound = least_loss(geometry, search.labels, search.costs, runner)
@@ -154,19 +152,19 @@ def _offer_a_neuron(search: Search, runner: Runner) -> int:
     return bound
 
 
-def _offer_decision_lists(search: Search, rng: np.random.Generator, stage: Runner) -> None:
+def _offer_decision_lists(search: FitSearch, rng: np.random.Generator, stage: Runner) -> None:
     shape, geometry = search.shape, search.shape.geometry
     for attempt in range(_LIST_TRIES):
         if search.is_done or not stage.allows():
             return
         patience, left = geometry.n if attempt else HASTY, stage.work - stage.budget.spent
         found = decision_list(geometry, search.signed_costs, shape.widths[0], patience, rng, left)
-        search.offer(found.carried(shape))
+        search.offer(found.as_draw(shape))
         if not (stage.allows(found.work) and found.is_close):
             return
 
 
-def _raise_the_bound(search: Search, rng: np.random.Generator, stage: Runner) -> None:
+def _raise_the_bound(search: FitSearch, rng: np.random.Generator, stage: Runner) -> None:
     """By conflicts that the exact search proves. It may also find a draw."""
     if search.is_done or not stage.allows() or not can_describe(search.shape):
         return
@@ -177,10 +175,6 @@ def _raise_the_bound(search: Search, rng: np.random.Generator, stage: Runner) ->
         search.offer(draw or search.best)
         if search.is_done:
             return
-
-
-def _draw(shape: Shape, activations: np.ndarray) -> Carried:
-    return batch_of(shape, activations, LISTED).carried
 
 
 def cheapest(catalogue: Catalogue, signed_costs: np.ndarray) -> np.ndarray:

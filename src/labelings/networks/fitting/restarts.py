@@ -7,8 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from labelings.fitting.search import net_costs
+from labelings.networks.batches import NetworkBatch, batch_of
 from labelings.networks.constructions import copies_of
-from labelings.networks.fitter import (
+from labelings.networks.fitting.fitter import (
     FEWEST_ERRORS,
     FIRST_RUN,
     NO_ERRORS,
@@ -17,17 +18,14 @@ from labelings.networks.fitter import (
     round_work,
     scaled_costs,
 )
-from labelings.networks.samplers.listed import batch_of
 from labelings.networks.shape import Shape
-from labelings.networks.weights import Carried
-from labelings.sampling.sampler import LISTED
 from labelings.work import Work
 
 _GROWTH, _SHORTEST_RUN = 1.3, 8
 _ALL_EVERY = 5  # cycles, in which even the ways that did poorly get a run
 
 
-class Search:
+class FitSearch:
     """A search for a network's cheapest labeling. Its costs are exact.
 
     Attributes:
@@ -45,13 +43,13 @@ class Search:
         costs: np.ndarray,
         most: int | None = None,
         *,
-        start: Carried | None = None,
+        start: NetworkBatch | None = None,
     ) -> None:
         self.shape, self.labels, self.costs, self.most = shape, labels, costs, most
         self.signed_costs, self.lost = net_costs(shape.geometry, labels, costs)
         self.bound, self.starts = int(self.lost), 0
         constant = np.full((1, shape.geometry.n), self.signed_costs.sum() > 0)
-        self.best = start or batch_of(shape, copies_of(constant, shape), LISTED).carried
+        self.best = start or batch_of(shape, copies_of(constant, shape))
         self.cost = self._cost_of(self.best)
         self._running: Fitter | None = None
         self._least, self._goal = math.inf, 0.0  # in the fitter's floats
@@ -61,12 +59,12 @@ class Search:
         is_decided = self.most is not None and not self.bound <= self.most < self.cost
         return is_decided or self.cost <= self.bound
 
-    def offer(self, draw: Carried) -> None:
+    def offer(self, draw: NetworkBatch) -> None:
         if (cost := self._cost_of(draw)) < self.cost:
             self.best, self.cost = draw, cost
 
     def offer_activations(self, activations: np.ndarray) -> None:
-        self.offer(batch_of(self.shape, activations, LISTED).carried)
+        self.offer(batch_of(self.shape, activations))
 
     def collect(self) -> None:
         """Offer what the fitter's present run has found, if the floats say that it is progress."""
@@ -102,6 +100,6 @@ class Search:
                 records[fitter, settings] = min(records[fitter, settings], fitter.least)
                 self.collect()
 
-    def _cost_of(self, draw: Carried) -> int:
-        wrong = self.shape.unpack(draw["activations"][0, -1]) != self.labels
+    def _cost_of(self, draw: NetworkBatch) -> int:
+        wrong = self.shape.unpack(draw.packed[0]) != self.labels
         return int(self.costs[wrong].sum())

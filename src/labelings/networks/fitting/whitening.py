@@ -2,7 +2,7 @@
 
 Mixing the columns, or scaling a row by a positive number, changes no labeling. But it decides how
 well a search over weights does, since data as it comes is a thin cone with outliers. No promise
-rests on these floats: `Whitened.carried` works out exactly what the weights give.
+rests on these floats: `Whitened.draws_of` works out exactly what the weights give.
 """
 
 from dataclasses import dataclass
@@ -14,10 +14,11 @@ from labelings.arrangement.geometry import Geometry
 from labelings.checks import nearest_float
 from labelings.exact.conversion import rational_matrix
 from labelings.exact.rationals import RationalMatrix
+from labelings.networks.batches import NetworkBatch, batch_of
 from labelings.networks.shape import Shape
-from labelings.networks.weights import Carried, forward
+from labelings.networks.weights import forward
 from labelings.parallel import interruptibly, stop_if_asked
-from labelings.sampling.standardising import Standardisation
+from labelings.sampling.gaussian import Standardisation
 from labelings.work import OPERATION, PILOT
 
 _MOST_PASSES, _EVEN_ENOUGH = 30, 1.02
@@ -63,7 +64,7 @@ class Whitened:
         standard = Standardisation(centres, factors, len(centres) - 1)
         return cls(rows * np.sqrt(rows.shape[1]), points, shifted, standard, mixing)
 
-    def carried(self, shape: Shape, layers: list[np.ndarray]) -> Carried:
+    def draws_of(self, shape: Shape, layers: list[np.ndarray]) -> NetworkBatch:
         """The draws that float weights make, in exact arithmetic.
 
         Each layer is `[draw, neuron, input]`. The first acts on `rows`. The others act on outputs
@@ -80,10 +81,7 @@ class Whitened:
             raw = self.shifted.on_raw_columns(first)
         outputs = np.concatenate(forward(self.points, [first, *later]), axis=1)
         flat = [layer.reshape(len(layer), np.prod(layer.shape[1:])) for layer in (raw, *later)]
-        return {
-            "activations": np.packbits(np.take(outputs, shape.geometry.row_of, axis=2), axis=2),
-            "parameters": np.concatenate(flat, axis=1),
-        }
+        return batch_of(shape, outputs, weights=np.concatenate(flat, axis=1))
 
 
 def _centres_and_spreads(floats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

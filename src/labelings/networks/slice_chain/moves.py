@@ -46,7 +46,8 @@ from labelings.networks.corners import (
     write_set,
 )
 from labelings.networks.costs import Costs, rows_to_mend
-from labelings.networks.later_layers import (
+from labelings.networks.referee import OPERATIONS, halted
+from labelings.networks.slice_chain.later_layers import (
     NO_NEURON,
     LaterLayers,
     draw_from_prior,
@@ -55,7 +56,6 @@ from labelings.networks.later_layers import (
     output_at,
     quantised,
 )
-from labelings.networks.referee import OPERATIONS, halted
 
 CORNERS = 3
 _EMPTIED, _OFFER = np.int64(1), np.int64(2)

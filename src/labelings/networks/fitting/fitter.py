@@ -13,7 +13,8 @@ from labelings.arrangement.points import widest_points
 from labelings.compiled.lanes import aligned_zeros, padded
 from labelings.compiled.random import random_state
 from labelings.exact.conversion import rational_matrix
-from labelings.networks.fitting_rounds import (
+from labelings.networks.batches import NetworkBatch
+from labelings.networks.fitting.rounds import (
     BUCKETS,
     COST,
     EMPHASIS,
@@ -27,9 +28,8 @@ from labelings.networks.fitting_rounds import (
     forward_pass,
     run_rounds,
 )
+from labelings.networks.fitting.whitening import Whitened
 from labelings.networks.shape import Shape
-from labelings.networks.weights import Carried
-from labelings.networks.whitening import Whitened
 from labelings.parallel import interruptibly, stop_if_asked
 from labelings.work import OPERATION, PILOT, SLICE, Work
 
@@ -177,7 +177,7 @@ class Fitter:
         forward_pass(net.wiring, net.kept, net.units, net.sums)
         np.copysign(1, net.sums[-1, first:], out=net.by_row[LABEL, first:])
 
-    def draw(self) -> Carried:
+    def draw(self) -> NetworkBatch:
         """The kept weights in the whole network. Spare neurons and layers repeat the others."""
         layers, first = [], 0
         fitted = _fans(self.columns, self.widths)
@@ -191,7 +191,7 @@ class Fitter:
             else:
                 layer[0, :, 0] = 1
             layers.append(layer)
-        return self.whitened.carried(self.shape, layers)
+        return self.whitened.draws_of(self.shape, layers)
 
 
 def _fans(columns: int, widths: Widths) -> list[tuple[int, int]]:

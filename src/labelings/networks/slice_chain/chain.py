@@ -1,4 +1,4 @@
-"""The chain of `slicing` as a `Mover`: its start, its pilot and its draws."""
+"""The chain of `moves` as a `MarkovChain`: its start, its pilot and its draws."""
 
 import math
 from dataclasses import dataclass
@@ -13,19 +13,25 @@ from labelings.compiled.lanes import padded
 from labelings.compiled.random import random_state
 from labelings.compiled.vectors import padded_rows
 from labelings.errors import TooLarge
+from labelings.networks.batches import NetworkBatch, batch_of
 from labelings.networks.corners import empty_corners
 from labelings.networks.costs import Costs
-from labelings.networks.later_layers import QUANTUM, later_layers
 from labelings.networks.referee import Referee, operations_in
-from labelings.networks.samplers.listed import batch_of
 from labelings.networks.shape import Shape
-from labelings.networks.slicing import CORNERS, Room, Slicer, State, keep_independent, sweep
+from labelings.networks.slice_chain.later_layers import QUANTUM, later_layers
+from labelings.networks.slice_chain.moves import (
+    CORNERS,
+    Room,
+    Slicer,
+    State,
+    keep_independent,
+    sweep,
+)
 from labelings.networks.weights import apply_layer
 from labelings.parallel import stop_if_asked
 from labelings.results import Guarantee
 from labelings.sampling.ensemble import CHAINS, PILOT_DRAWS
 from labelings.sampling.known import Known
-from labelings.sampling.sampler import Batch
 from labelings.work import AFFORDABLE, OPERATION, PILOT, Work
 
 STEPS_WORK: Work = AFFORDABLE / 3  # for all the draws together, unless the user sets `steps`
@@ -237,7 +243,7 @@ class SliceChain:
 
     def run(
         self, state: State, draws: int, steps: int, rng: np.random.Generator
-    ) -> tuple[State, Batch]:
+    ) -> tuple[State, NetworkBatch]:
         walk, states = Walk(self.shape, rng, state), []
         for _ in range(draws):
             if self._visit(walk, self.pilot.gamma, steps):
@@ -256,7 +262,7 @@ class SliceChain:
             visits -= int(found)
         return True
 
-    def _batch(self, states: State, rng: np.random.Generator) -> Batch:
+    def _batch(self, states: State, rng: np.random.Generator) -> NetworkBatch:
         shape, count = self.shape, len(states.sets)
         if not len(self.costs.rows):
             states.weights[:, -1] *= rng.choice([-1, 1], (count, 1))
@@ -269,6 +275,5 @@ class SliceChain:
             layer[:, :, -1] += QUANTUM / 2 - layer[:, :, :-1].sum(axis=2)
             layer[:, :, :-1] *= 2
             outputs.append(apply_layer(layer, outputs[-1]))
-        batch = batch_of(shape, np.concatenate(outputs, axis=1), self.promise)
-        batch.carried.update(flags=states.flags, parameters=parameters)
-        return batch
+        every = np.concatenate(outputs, axis=1)
+        return batch_of(shape, every, self.promise, flags=states.flags, weights=parameters)

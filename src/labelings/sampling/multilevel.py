@@ -14,7 +14,7 @@ import numpy as np
 
 from labelings.parallel import Runner, Seed
 from labelings.results import Interval
-from labelings.sampling.ensemble import Mover
+from labelings.sampling.ensemble import MarkovChain
 from labelings.sampling.sampler import Batch
 from labelings.work import AFFORDABLE, Work
 
@@ -23,7 +23,7 @@ _KEPT_SHARE = 0.3
 _PATIENCE = 30  # rounds at one level
 
 
-class Ladder(Protocol):
+class Levels(Protocol):
     """Chains for each number of errors from `top`, which admits everything, down to `bottom`."""
 
     @property
@@ -32,10 +32,10 @@ class Ladder(Protocol):
     @property
     def bottom(self) -> int: ...
 
-    def mover_at(self, level: int) -> Mover | None: ...
+    def chain_at(self, level: int) -> MarkovChain | None: ...
 
     def levels_of(self, batch: Batch) -> np.ndarray:
-        """The least level that admits each of a mover's draws."""
+        """The least level that admits each of a chain's draws."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class _Run:
 
 
 def share_by_splitting(
-    ladder: Ladder, rtol: float, confidence: float, seed: Seed, runner: Runner
+    levels: Levels, rtol: float, confidence: float, seed: Seed, runner: Runner
 ) -> Interval | None:
     """The share of labelings at the bottom, within `rtol` if affordable. None if none was met."""
     effort, spent, attempt, affordable = 1.0, 0.0, 0, min(AFFORDABLE / 3, runner.work)
@@ -53,7 +53,7 @@ def share_by_splitting(
         while True:
             tasks = [(effort, seed.child(attempt).child(k)) for k in range(_RUNS)]
             runs = []
-            for run in runner.map(_split, ladder, tasks):
+            for run in runner.map(_split, levels, tasks):
                 runs.append(run)
                 advance(1)
             centre, margin = _log_limits(np.array([run.log_share for run in runs]), confidence)
@@ -84,26 +84,26 @@ def _exp(x: float) -> Fraction:
     return Fraction(math.exp(x - twos * math.log(2))) * Fraction(2) ** twos
 
 
-def _split(ladder: Ladder, task: tuple[float, Seed]) -> _Run:
-    effort, rng, level = task[0], task[1].generator(), ladder.top
-    if (mover := ladder.mover_at(level)) is None:
+def _split(levels: Levels, task: tuple[float, Seed]) -> _Run:
+    effort, rng, level = task[0], task[1].generator(), levels.top
+    if (chain := levels.chain_at(level)) is None:
         return _Run(math.nan, math.inf)
-    steps = math.ceil(mover.fewest_steps / 2 * effort**0.3)
-    records, warm_up = math.ceil(_RECORDS * effort**0.7), max(mover.warm_up_steps, 1)
-    states = [mover.run(mover.start(rng), 1, warm_up, rng)[0] for _ in range(_STARTS)]
-    log_share, work = 0.0, _STARTS * warm_up * mover.step_work
-    while level > ladder.bottom:
-        if (mover := ladder.mover_at(level)) is None:
+    steps = math.ceil(chain.fewest_steps / 2 * effort**0.3)
+    records, warm_up = math.ceil(_RECORDS * effort**0.7), max(chain.warm_up_steps, 1)
+    states = [chain.run(chain.start(rng), 1, warm_up, rng)[0] for _ in range(_STARTS)]
+    log_share, work = 0.0, _STARTS * warm_up * chain.step_work
+    while level > levels.bottom:
+        if (chain := levels.chain_at(level)) is None:
             return _Run(math.nan, math.inf)
         seen: list[np.ndarray] = []
         states = [states[k % len(states)] for k in rng.permutation(max(_CHAINS, len(states)))]
         for _ in range(_PATIENCE):
-            moved = [mover.run(state, records, steps, rng) for state in states]
-            states, levels = [s for s, _ in moved], [ladder.levels_of(b) for _, b in moved]
-            seen += levels
-            work += len(states) * (records * steps * mover.step_work + 2e-4)
-            lower = int(np.clip(np.quantile(seen, _KEPT_SHARE), ladder.bottom, level - 1))
-            if kept := [s for s, own in zip(states, levels, strict=True) if own[-1] <= lower]:
+            moved = [chain.run(state, records, steps, rng) for state in states]
+            states, reached = [s for s, _ in moved], [levels.levels_of(b) for _, b in moved]
+            seen += reached
+            work += len(states) * (records * steps * chain.step_work + 2e-4)
+            lower = int(np.clip(np.quantile(seen, _KEPT_SHARE), levels.bottom, level - 1))
+            if kept := [s for s, own in zip(states, reached, strict=True) if own[-1] <= lower]:
                 break
         else:
             return _Run(math.nan, work)

@@ -16,17 +16,16 @@ import numpy as np
 
 from labelings.compiled.bitsets import to_words
 from labelings.errors import TooLarge
+from labelings.networks.batches import NetworkBatch, block_size
 from labelings.networks.descriptions import Descriptions
-from labelings.networks.samplers.listed import block_size
 from labelings.networks.search import FOUND, NONE, OPEN
 from labelings.networks.shape import Shape
 from labelings.networks.workshop import Workshop, can_describe, joined, proposal_count
 from labelings.parallel import Runner, Seed, seeded_chunks, stop_if_asked
 from labelings.results import Guarantee
-from labelings.sampling.sampler import Batch
 from labelings.work import OPERATION, PILOT, SLICE, Work
 
-BUDGET: Work = 0.03  # for one search, where searches have a budget
+SEARCH_BUDGET: Work = 0.03  # for one search, where searches have a budget
 _PILOT_WORK: Work = 0.6 * PILOT
 _PILOT_CANDIDATES, _TASK_BYTES = 48, 2**23
 _OPEN_SEARCH_FACTOR = 8  # a guess at how much more a search needs that the pilot left open
@@ -56,7 +55,7 @@ class Route(ABC):
 
 
 class _Least(Route):
-    name, keeps = "proposed descriptions", NONE
+    name, keeps = "proposed networks", NONE
 
     def outcomes(self, shape: Shape) -> int:
         return proposal_count(shape)
@@ -101,7 +100,7 @@ def may_be_common(shape: Shape) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Trials:
+class NetworkTrials:
     """A route on a network, with what a pilot on a fixed seed found. Open searches keep a draw.
 
     Attributes:
@@ -121,7 +120,7 @@ class Trials:
     work: Work = math.inf
 
     @classmethod
-    def of(cls, shape: Shape, route: Route, budget: Work) -> "Trials":
+    def of(cls, shape: Shape, route: Route, budget: Work) -> "NetworkTrials":
         if (key := f"{route.name} within {budget}") not in shape.memo:
             worthwhile = route.is_worth_a_pilot(shape)
             shape.memo[key] = (
@@ -130,7 +129,7 @@ class Trials:
         return shape.memo[key]
 
     @classmethod
-    def exact(cls, shape: Shape) -> "Trials":
+    def exact(cls, shape: Shape) -> "NetworkTrials":
         """By the quicker route."""
         routes = (cls.of(shape, route, math.inf) for route in (LEAST, COINS))
         return min(routes, key=lambda trials: trials.work)
@@ -140,7 +139,7 @@ class Trials:
 
     def draws(
         self, size: int, guarantee: Guarantee, seed: Seed, runner: Runner
-    ) -> Iterator[tuple[Batch, int]]:
+    ) -> Iterator[tuple[NetworkBatch, int]]:
         """Batches, each with the number of its draws whose search was left open."""
         chunk = math.ceil(min(SLICE / self.work, block_size(self.shape)))
         return runner.map(_draw, (self, guarantee), seeded_chunks(size, chunk, seed))
@@ -178,7 +177,9 @@ def _most_trials(shape: Shape) -> int:
     return max(_TASK_BYTES // (8 * shape.widths[0] * geometry.rank + geometry.n // 8), 1)
 
 
-def _draw(shared: tuple[Trials, Guarantee], task: tuple[int, Seed]) -> tuple[Batch, int]:
+def _draw(
+    shared: tuple[NetworkTrials, Guarantee], task: tuple[int, Seed]
+) -> tuple[NetworkBatch, int]:
     (trials, guarantee), (missing, seed) = shared, task
     shop, parts, left_open = Workshop(trials.shape, seed.generator()), [], 0
     waiting = shop.room(0)
@@ -195,7 +196,7 @@ def _draw(shared: tuple[Trials, Guarantee], task: tuple[int, Seed]) -> tuple[Bat
     return shop.batch(shop.with_random_signs(joined(parts)), guarantee), left_open
 
 
-def _try(trials: Trials, task: tuple[int, Seed]) -> tuple[np.ndarray, np.ndarray]:
+def _try(trials: NetworkTrials, task: tuple[int, Seed]) -> tuple[np.ndarray, np.ndarray]:
     shop = Workshop(trials.shape, task[1].generator())
     found, places = trials.route.candidates(shop, task[0])
     _, kept, is_open = trials.keep(shop, found)
@@ -216,7 +217,7 @@ def _first_candidates(shape: Shape, route: Route) -> tuple[Descriptions, int, fl
     return shape.memo[key]
 
 
-def _pilot(shape: Shape, route: Route, budget: Work) -> Trials:
+def _pilot(shape: Shape, route: Route, budget: Work) -> NetworkTrials:
     found, trials, proposing = _first_candidates(shape, route)
     shop, verdicts = Workshop(shape, np.random.default_rng(1)), []
     for i in range(len(found.tables)):
@@ -224,11 +225,11 @@ def _pilot(shape: Shape, route: Route, budget: Work) -> Trials:
             verdicts.append(route.judge(shop, found.take([i]), min(budget, _PILOT_WORK))[1][0])
     left_open = verdicts.count(OPEN)
     if not (kept := verdicts.count(route.keeps) + left_open):
-        return Trials(shape, route, budget)
+        return NetworkTrials(shape, route, budget)
     unfinished = left_open * _OPEN_SEARCH_FACTOR * _PILOT_WORK if budget == math.inf else 0
     candidates, searches = len(found.tables), len(verdicts)
     work = (proposing / candidates + (shop.work + unfinished) / searches) * searches / kept
     work += sum(shape.widths) * shape.n * OPERATION
-    return Trials(
+    return NetworkTrials(
         shape, route, budget, candidates / trials, kept / searches, left_open / kept, work
     )

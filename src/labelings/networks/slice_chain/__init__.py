@@ -1,0 +1,1 @@
+"""A Markov chain for networks of any width and depth, and a lower limit on counts from it."""
