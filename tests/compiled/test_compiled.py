@@ -19,7 +19,7 @@ import warnings
 import numpy as np
 import labelings as lb
 from labelings.models.model import core_of
-from labelings.networks.workshop import Workshop
+from labelings.networks.descriptions.workspace import Workspace
 from labelings.sampling.sampler import EXACT
 
 warnings.simplefilter("ignore", lb.LabelingsWarning)
@@ -40,12 +40,12 @@ for method in "chain", "lazy-walk", "walk":
 network = lb.Network(tied[:7, :2], [2])
 print(network.count(**one), network.sample(3, method="exact", rng=0, **one).packed.tolist())
 for X in tied[:6, :2], floats:
-    shop = Workshop(core_of(lb.Network(X, [2])).shape, np.random.default_rng(0))
-    found = shop.propose(60)
-    found = found.take(shop.pinned(found))
-    verdicts = shop.seek_lesser(found, np.inf)
-    _, visited = shop.wander(found.take([0]), 3.0, records=1)
-    print(verdicts.tolist(), shop.batch(visited, EXACT).packed.tolist())
+    workspace = Workspace(core_of(lb.Network(X, [2])).shape, np.random.default_rng(0))
+    found = workspace.propose(60)
+    found = found.take(workspace.irredundant(found))
+    verdicts = workspace.seek_lesser(found, np.inf)
+    _, visited = workspace.run_chain(found.take([0]), 3.0, records=1)
+    print(verdicts.tolist(), workspace.batch(visited, EXACT).packed.tolist())
 """
 
 

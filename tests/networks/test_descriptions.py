@@ -12,41 +12,41 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import labelings as lb
+from labelings.arrangement.big_integers import ExactCallback
 from labelings.compiled import kernel
 from labelings.compiled.bitsets import to_words
+from labelings.exact import bases
 from labelings.models.model import core_of
-from labelings.networks import bases
-from labelings.networks.referee import Referee
-from labelings.networks.search import FOUND, NONE
-from labelings.networks.workshop import Workshop, can_describe
+from labelings.networks.descriptions.search import FOUND, NONE
+from labelings.networks.descriptions.workspace import Workspace, can_describe
 from labelings.sampling.sampler import EXACT
 
 architectures = st.sampled_from([[1], [2], [2], [3], [2, 2], [2, 1], [3, 2]])
 
 
-def workshop_for(X, hidden):
+def workspace_for(X, hidden):
     network = lb.Network(X, hidden)
     shape = core_of(network).shape
-    return network, Workshop(shape, np.random.default_rng(0)) if can_describe(shape) else None
+    return network, Workspace(shape, np.random.default_rng(0)) if can_describe(shape) else None
 
 
-def every_proposal(shop):
+def every_proposal(workspace):
     """Each kept tail with each multiset of sets of fewer than `rank` rows."""
     sets = [
-        [*members, *[-1] * (shop.rank - size)]
-        for size in range(shop.rank)
-        for members in itertools.combinations(range(1, shop.n), size)
+        [*members, *[-1] * (workspace.rank - size)]
+        for size in range(workspace.rank)
+        for members in itertools.combinations(range(1, workspace.n), size)
     ]
-    multisets = np.array(list(itertools.combinations_with_replacement(sets, shop.width)))
-    tables = shop.tails.tables.tables
-    proposed = shop.room(len(multisets) * len(tables))
+    multisets = np.array(list(itertools.combinations_with_replacement(sets, workspace.width)))
+    tables = workspace.tails.tables.tables
+    proposed = workspace.allocate(len(multisets) * len(tables))
     proposed.tables[:] = np.repeat(tables, len(multisets))
     proposed.sets[:] = np.tile(multisets, (len(tables), 1, 1))
     return proposed
 
 
-def labelings_of(network, shop, found):
-    draws = core_of(network).draws_of(shop.batch(found, EXACT))
+def labelings_of(network, workspace, found):
+    draws = core_of(network).draws_of(workspace.batch(found, EXACT))
     return slow.as_tuples(np.vstack([draws.labels, ~draws.labels]))
 
 
@@ -54,13 +54,13 @@ def labelings_of(network, shop, found):
 @given(slow.tied_rows(7, 3), architectures, slow.disguises)
 def test_each_labeling_is_accepted_from_exactly_one_proposal(rows, hidden, kind):
     rows = rows[: 5 if hidden[0] == 3 and (kind == "huge" or len(rows[0]) == 3) else 7]
-    network, shop = workshop_for(slow.disguised(rows, kind), hidden)
-    if shop:
-        proposed = every_proposal(shop)
-        pinned = proposed.take(shop.pinned(proposed))
-        least = pinned.take(shop.seek_lesser(pinned, np.inf) == NONE)
+    network, workspace = workspace_for(slow.disguised(rows, kind), hidden)
+    if workspace:
+        proposed = every_proposal(workspace)
+        pinned = proposed.take(workspace.irredundant(proposed))
+        least = pinned.take(workspace.seek_lesser(pinned, np.inf) == NONE)
         expected = slow.listed(lb.Network(rows, hidden))
-        assert Counter(labelings_of(network, shop, least)) == Counter(expected)
+        assert Counter(labelings_of(network, workspace, least)) == Counter(expected)
 
 
 @pytest.mark.parametrize(
@@ -75,10 +75,12 @@ def test_each_labeling_is_accepted_from_exactly_one_proposal(rows, hidden, kind)
     ],
 )
 def test_the_least_descriptions_number_the_known_counts(X, hidden, count):
-    network, shop = workshop_for(X, hidden)
-    proposed = every_proposal(shop)
-    pinned = proposed.take(shop.pinned(proposed))
-    found = labelings_of(network, shop, pinned.take(shop.seek_lesser(pinned, np.inf) == NONE))
+    network, workspace = workspace_for(X, hidden)
+    proposed = every_proposal(workspace)
+    pinned = proposed.take(workspace.irredundant(proposed))
+    found = labelings_of(
+        network, workspace, pinned.take(workspace.seek_lesser(pinned, np.inf) == NONE)
+    )
     assert len(found) == len(set(found)) == count
 
 
@@ -86,28 +88,32 @@ def test_the_least_descriptions_number_the_known_counts(X, hidden, count):
 @given(slow.tied_rows(9, 3), architectures, slow.disguises)
 def test_the_search_decides_every_dichotomy_as_the_list_does(rows, hidden, kind):
     rows = rows[: 6 if kind == "huge" else 9]
-    network, shop = workshop_for(slow.disguised(rows, kind), hidden)
-    if shop:
-        labels = 2 * np.arange(2 ** (shop.n - 1))[:, None] + 1 >> np.arange(shop.n) & 1 > 0
-        found, verdicts = shop.describe(to_words(labels), np.inf)
-        described = labelings_of(network, shop, found.take(verdicts == FOUND))
+    network, workspace = workspace_for(slow.disguised(rows, kind), hidden)
+    if workspace:
+        labels = (
+            2 * np.arange(2 ** (workspace.n - 1))[:, None] + 1 >> np.arange(workspace.n) & 1 > 0
+        )
+        found, verdicts = workspace.describe(to_words(labels), np.inf)
+        described = labelings_of(network, workspace, found.take(verdicts == FOUND))
         assert set(verdicts) <= {FOUND, NONE}
         assert sorted(described) == sorted(slow.listed(lb.Network(rows, hidden)))
-        asked = labels[verdicts == FOUND][:, shop.shape.geometry.row_of]
+        asked = labels[verdicts == FOUND][:, workspace.shape.geometry.row_of]
         assert described[: len(asked)] == slow.as_tuples(asked)
 
 
 @pytest.mark.parametrize("hidden", [[4], [5], [4, 2]])
 def test_wide_first_layers_on_a_line_give_labelings_with_few_changes(hidden):
-    _, shop = workshop_for([[x] for x in range(9)], hidden)
+    _, workspace = workspace_for([[x] for x in range(9)], hidden)
     labels = 2 * np.arange(256)[:, None] + 1 >> np.arange(9) & 1 > 0
-    changes = np.diff(labels[:, np.argsort(shop.shape.geometry.source)], axis=1).sum(axis=1)
-    assert np.array_equal(shop.describe(to_words(labels), np.inf)[1] == FOUND, changes <= hidden[0])
+    changes = np.diff(labels[:, np.argsort(workspace.shape.geometry.source)], axis=1).sum(axis=1)
+    assert np.array_equal(
+        workspace.describe(to_words(labels), np.inf)[1] == FOUND, changes <= hidden[0]
+    )
 
 
 def test_proposals_are_uniform_multisets():
-    _, shop = workshop_for([[0], [1], [2]], [3])
-    sets = np.sort(shop.propose(5000).sets[:, :, 0], axis=1)
+    _, workspace = workspace_for([[0], [1], [2]], [3])
+    sets = np.sort(workspace.propose(5000).sets[:, :, 0], axis=1)
     multisets = set(itertools.combinations_with_replacement([-1, 1, 2], 3))
     assert slow.chi_square(sets, multisets) > slow.LEVEL
 
@@ -123,7 +129,7 @@ def test_a_coefficient_is_within_its_tolerance_after_any_exchanges(spread):
     X = rng.standard_normal((12, 4)) * 10.0 ** rng.integers(-spread, spread + 1, (12, 1))
     X[5] = X[4] + 10.0**-spread * rng.standard_normal(4)
     geometry = core_of(lb.Neuron(X)).geometry
-    room = bases.empty_bases(geometry, 1, Referee(geometry))
+    room = bases.empty_bases(geometry.rows, 1, ExactCallback(geometry))
     exact = flint.fmpq_mat(geometry.integer_rows(np.arange(12)))
     # Each float row stands for a positive multiple of its exact row. Ratios do not depend on which.
     for _ in range(40):

@@ -102,8 +102,8 @@ def test_an_estimate_plans_on_the_work_that_it_is_given(monkeypatch):
     core, spent = core_of(lb.Network(curve(90, 1), [6])), []
 
     def counted(walk, *arguments):
-        before, result = walk.referee.work, leg(walk, *arguments)
-        spent.append(walk.referee.work - before)
+        before, result = walk.callback.work, leg(walk, *arguments)
+        spent.append(walk.callback.work - before)
         return result
 
     leg = annealing._leg

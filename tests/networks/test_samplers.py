@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 import labelings as lb
 from labelings.models.model import core_of
 from labelings.networks import estimates
+from labelings.networks.descriptions.search import NONE
+from labelings.networks.descriptions.workspace import Workspace
 from labelings.networks.samplers import trials
 from labelings.networks.samplers.balanced import Balanced
 from labelings.networks.samplers.chain import DescriptionChain
 from labelings.networks.samplers.fitted import CoinFits
-from labelings.networks.search import NONE
-from labelings.networks.workshop import Workshop
 from labelings.parallel import Runner, Seed
 from labelings.sampling.ensemble import Ensemble
 from labelings.sampling.known import Known
@@ -71,7 +71,7 @@ def test_without_the_search_the_same_test_fails(monkeypatch):
     monkeypatch.setattr(trials.COINS, "is_worth_a_pilot", lambda _: False)
     assert p_value() > slow.LEVEL
     monkeypatch.setattr(
-        Workshop, "seek_lesser", lambda _, found, budget: np.full(len(found.tables), NONE)
+        Workspace, "seek_lesser", lambda _, found, budget: np.full(len(found.tables), NONE)
     )
     assert p_value() < 1e-30
 
@@ -106,12 +106,15 @@ def chain_labels(core, chain, size):
 
 def test_with_no_search_the_chain_weighs_a_labeling_by_its_pinned_descriptions():
     core = core_of(lb.Network([[0, 0], [0, 1], [1, 0], [1, 1], [2, 2], [0, 2]], [2]))
-    chain, shop = DescriptionChain.of(core.shape), Workshop(core.shape, np.random.default_rng(0))
-    proposed = shop.propose(100_000)
-    found = proposed.take(shop.pinned(proposed))
+    chain, workspace = (
+        DescriptionChain.of(core.shape),
+        Workspace(core.shape, np.random.default_rng(0)),
+    )
+    proposed = workspace.propose(100_000)
+    found = proposed.take(workspace.irredundant(proposed))
     keys = np.column_stack([found.tables, found.sets.reshape(len(found.tables), -1)])
     found = found.take(np.unique(keys, axis=0, return_index=True)[1])
-    labels = core.draws_of(shop.batch(found, EXACT)).labels
+    labels = core.draws_of(workspace.batch(found, EXACT)).labels
     rows, weights = np.unique(np.vstack([labels, ~labels]), axis=0, return_counts=True)
     law = dict(zip(slow.as_tuples(rows), weights, strict=True))
     assert "no search" in str(chain.promise)

@@ -25,6 +25,8 @@ from labelings.models.inputs import feature_columns
 from labelings.models.network_results import NetworkDraws, NetworkFit, NetworkRealization
 from labelings.networks.batches import NetworkBatch
 from labelings.networks.constructions import Staircase
+from labelings.networks.descriptions.search import FOUND, OPEN
+from labelings.networks.descriptions.workspace import Workspace, can_describe
 from labelings.networks.estimates import estimate_labelings
 from labelings.networks.fitting.best_fit import best_network, decide_labels
 from labelings.networks.fitting.restarts import FitSearch
@@ -34,10 +36,8 @@ from labelings.networks.samplers.choice import second_opinion
 from labelings.networks.samplers.listed import every_labeling
 from labelings.networks.samplers.table import NETWORK_SAMPLERS
 from labelings.networks.samplers.trials import SEARCH_BUDGET
-from labelings.networks.search import FOUND, OPEN
 from labelings.networks.shape import Shape
 from labelings.networks.shattering import shattered_by_search, shattered_by_slabs
-from labelings.networks.workshop import Workshop, can_describe
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval
 from labelings.sampling.ensemble import MarkovChain
@@ -140,11 +140,11 @@ class NetworkCore(Core):
             return listed
         distinct = labels[:, self.geometry.source]
         words = to_words(distinct == distinct[:, :1])
-        _, verdicts = Workshop(self.shape, np.random.default_rng(0)).describe(
+        _, verdicts = Workspace(self.shape, np.random.default_rng(0)).describe(
             words[:1], SEARCH_BUDGET
         )
         if verdicts[0] != OPEN:  # or else the others would take long, and likely tell no more
-            _, verdicts = Workshop(self.shape, np.random.default_rng(0)).describe(
+            _, verdicts = Workspace(self.shape, np.random.default_rng(0)).describe(
                 words, SEARCH_BUDGET
             )
         unequal = (labels != distinct[:, self.geometry.row_of]).any(axis=1)

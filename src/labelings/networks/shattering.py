@@ -9,10 +9,10 @@ from labelings.arrangement.count.whitney import count_chambers
 from labelings.arrangement.geometry import Geometry
 from labelings.combinatorics import cover_bound
 from labelings.errors import TooLarge
-from labelings.networks.deciding import gives_every_labeling
+from labelings.networks.descriptions.deciding import gives_every_labeling
+from labelings.networks.descriptions.workspace import can_describe
 from labelings.networks.samplers.trials import SEARCH_BUDGET
 from labelings.networks.shape import Shape
-from labelings.networks.workshop import can_describe
 from labelings.parallel import Runner, Seed
 from labelings.work import QUICK, Work, work_of
 

@@ -9,12 +9,12 @@ from labelings.compiled.bitsets import from_words, to_words
 from labelings.fitting.search import least_loss
 from labelings.networks.batches import batch_of
 from labelings.networks.constructions import Staircase, copies_of
-from labelings.networks.deciding import Decider, Decision
+from labelings.networks.descriptions.deciding import Decider, Decision
+from labelings.networks.descriptions.workspace import can_describe
 from labelings.networks.fitting.decision_lists import HASTY, decision_list
 from labelings.networks.fitting.restarts import FitSearch
 from labelings.networks.listing import LISTING_WORK, Catalogue, quick_catalogue
 from labelings.networks.shape import Shape
-from labelings.networks.workshop import can_describe
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.work import OPERATION, PILOT, QUICK, Work
 
@@ -75,9 +75,9 @@ def decide_labels(
             _follow(search, runs, work, runner.share(0.25) if prover else runner)
         if prover and decision.is_open and not search.is_done:
             decision = prover.decide(labels, everything, np.inf)
-        if prover and decision.conflict is not None and prover.shop.work < _FIRST_SEARCH_WORK:
+        if prover and decision.conflict is not None and prover.workspace.work < _FIRST_SEARCH_WORK:
             for smaller in prover.smaller_conflicts(
-                labels, decision.conflict, prover.shop.work / 4
+                labels, decision.conflict, prover.workspace.work / 4
             ):
                 decision = Decision(conflict=smaller)
     search.collect()

@@ -15,12 +15,12 @@ from labelings.errors import TooLarge
 from labelings.networks.batches import NetworkBatch
 from labelings.networks.costs import Costs
 from labelings.networks.descriptions import Descriptions
+from labelings.networks.descriptions.chain import DEPENDENT
+from labelings.networks.descriptions.search import FOUND, OPEN
+from labelings.networks.descriptions.workspace import Workspace, can_describe, joined
 from labelings.networks.samplers.trials import SEARCH_BUDGET
-from labelings.networks.search import FOUND, OPEN
 from labelings.networks.shape import Shape
 from labelings.networks.slice_chain.chain import STEPS_WORK, SliceChain
-from labelings.networks.wandering import DEPENDENT
-from labelings.networks.workshop import Workshop, can_describe, joined
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.results import Guarantee
 from labelings.sampling.ensemble import Ensemble, run_work
@@ -113,19 +113,19 @@ class DescriptionChain:
 
     def start(self, rng: np.random.Generator) -> Descriptions:
         """An independent proposal, cooled from where the penalty hardly matters."""
-        shop = Workshop(self.shape, rng)
-        state = _independent_proposal(shop)
+        workspace = Workspace(self.shape, rng)
+        state = _independent_proposal(workspace)
         for beta in np.linspace(0.5, inverse_temperature(self.shape), _COOLING_STAGES):
-            shop.wander(state, beta, self.costs, sweeps=_SWEEPS_PER_STAGE, work=_STAGE_WORK)
+            workspace.run_chain(state, beta, self.costs, sweeps=_SWEEPS_PER_STAGE, work=_STAGE_WORK)
         return state
 
     def run(
         self, state: Descriptions, draws: int, steps: int, rng: np.random.Generator
     ) -> tuple[Descriptions, NetworkBatch]:
-        shop, state, parts = Workshop(self.shape, rng), state.take([0]), []
+        workspace, state, parts = Workspace(self.shape, rng), state.take([0]), []
         while draws:
             work = _STUCK_WORK + 100 * steps * self.visit_work
-            _, found = shop.wander(
+            _, found = workspace.run_chain(
                 state,
                 inverse_temperature(self.shape),
                 self.costs,
@@ -136,19 +136,19 @@ class DescriptionChain:
             if not len(found.tables):
                 raise TooLarge("The chain has stopped finding new networks. Use another method.")
             if self.budget:
-                found = found.take(shop.seek_lesser(found, self.budget) != FOUND)
+                found = found.take(workspace.seek_lesser(found, self.budget) != FOUND)
             parts.append(found)
             draws -= len(found.tables)
         found = joined(parts)
-        found = found if len(self.costs.rows) else shop.with_random_signs(found)
-        return state, shop.batch(found, self.promise)
+        found = found if len(self.costs.rows) else workspace.with_random_signs(found)
+        return state, workspace.batch(found, self.promise)
 
 
-def _independent_proposal(shop: Workshop) -> Descriptions:
+def _independent_proposal(workspace: Workspace) -> Descriptions:
     """Or, where such sets are too rare, empty ones."""
     for _ in range(_START_TRIES):
         stop_if_asked()
-        if shop.wander(state := shop.propose(1), 1.0, sweeps=0)[0] != DEPENDENT:
+        if workspace.run_chain(state := workspace.propose(1), 1.0, sweeps=0)[0] != DEPENDENT:
             return state
     state.sets[:] = -1
     return state
@@ -156,8 +156,8 @@ def _independent_proposal(shop: Workshop) -> Descriptions:
 
 def _piloted(chain: DescriptionChain) -> DescriptionChain | None:
     rng = np.random.default_rng(0)
-    state, shop = chain.start(rng), Workshop(chain.shape, rng)
-    _, found = shop.wander(
+    state, workspace = chain.start(rng), Workspace(chain.shape, rng)
+    _, found = workspace.run_chain(
         state,
         inverse_temperature(chain.shape),
         chain.costs,
@@ -166,18 +166,18 @@ def _piloted(chain: DescriptionChain) -> DescriptionChain | None:
     )
     if (visits := len(found.tables)) < _FEWEST_VISITS:
         return None
-    chain, shop, verdicts = (
-        replace(chain, visit_work=shop.work / visits),
-        Workshop(chain.shape, rng),
+    chain, workspace, verdicts = (
+        replace(chain, visit_work=workspace.work / visits),
+        Workspace(chain.shape, rng),
         [],
     )
     for i in rng.permutation(visits):
-        if shop.work < _PILOT_WORK:
-            verdicts.append(shop.seek_lesser(found.take([i]), SEARCH_BUDGET)[0])
+        if workspace.work < _PILOT_WORK:
+            verdicts.append(workspace.seek_lesser(found.take([i]), SEARCH_BUDGET)[0])
     if verdicts.count(OPEN) == len(verdicts):
         return chain
     kept = max(len(verdicts) - verdicts.count(FOUND), 1)
-    return replace(chain, search_work=shop.work / kept, kept_rate=kept / len(verdicts))
+    return replace(chain, search_work=workspace.work / kept, kept_rate=kept / len(verdicts))
 
 
 def chain_for(shape: Shape) -> DescriptionChain | SliceChain | None:

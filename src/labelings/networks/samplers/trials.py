@@ -18,9 +18,14 @@ from labelings.compiled.bitsets import to_words
 from labelings.errors import TooLarge
 from labelings.networks.batches import NetworkBatch, block_size
 from labelings.networks.descriptions import Descriptions
-from labelings.networks.search import FOUND, NONE, OPEN
+from labelings.networks.descriptions.search import FOUND, NONE, OPEN
+from labelings.networks.descriptions.workspace import (
+    Workspace,
+    can_describe,
+    joined,
+    proposal_count,
+)
 from labelings.networks.shape import Shape
-from labelings.networks.workshop import Workshop, can_describe, joined, proposal_count
 from labelings.parallel import Runner, Seed, seeded_chunks, stop_if_asked
 from labelings.results import Guarantee
 from labelings.work import OPERATION, PILOT, SLICE, Work
@@ -41,12 +46,12 @@ class Route(ABC):
         """How many equally likely outcomes a trial has."""
 
     @abstractmethod
-    def candidates(self, shop: Workshop, trials: int) -> tuple[Descriptions, np.ndarray]:
+    def candidates(self, workspace: Workspace, trials: int) -> tuple[Descriptions, np.ndarray]:
         """What passes the cheap tests in so many trials, and in which trials."""
 
     @abstractmethod
     def judge(
-        self, shop: Workshop, found: Descriptions, budget: Work
+        self, workspace: Workspace, found: Descriptions, budget: Work
     ) -> tuple[Descriptions, np.ndarray]:
         """The candidates' descriptions, and the search's verdicts."""
 
@@ -60,14 +65,14 @@ class _Least(Route):
     def outcomes(self, shape: Shape) -> int:
         return proposal_count(shape)
 
-    def candidates(self, shop: Workshop, trials: int) -> tuple[Descriptions, np.ndarray]:
-        passed = shop.pinned(proposed := shop.propose(trials))
+    def candidates(self, workspace: Workspace, trials: int) -> tuple[Descriptions, np.ndarray]:
+        passed = workspace.irredundant(proposed := workspace.propose(trials))
         return proposed.take(passed), passed
 
     def judge(
-        self, shop: Workshop, found: Descriptions, budget: Work
+        self, workspace: Workspace, found: Descriptions, budget: Work
     ) -> tuple[Descriptions, np.ndarray]:
-        return found, shop.seek_lesser(found, budget)
+        return found, workspace.seek_lesser(found, budget)
 
 
 class _Coins(Route):
@@ -76,16 +81,17 @@ class _Coins(Route):
     def outcomes(self, shape: Shape) -> int:
         return 2**shape.geometry.n
 
-    def candidates(self, shop: Workshop, trials: int) -> tuple[Descriptions, np.ndarray]:
-        found, labels = shop.room(trials), shop.rng.random((trials, shop.n)) < 0.5
+    def candidates(self, workspace: Workspace, trials: int) -> tuple[Descriptions, np.ndarray]:
+        found = workspace.allocate(trials)
+        labels = workspace.rng.random((trials, workspace.n)) < 0.5
         labels[:, 0] = True
         found.labels[:] = to_words(labels)
         return found, np.arange(trials)
 
     def judge(
-        self, shop: Workshop, found: Descriptions, budget: Work
+        self, workspace: Workspace, found: Descriptions, budget: Work
     ) -> tuple[Descriptions, np.ndarray]:
-        return shop.describe(found.labels, budget)
+        return workspace.describe(found.labels, budget)
 
     def is_worth_a_pilot(self, shape: Shape) -> bool:
         return may_be_common(shape) and can_describe(shape)
@@ -162,10 +168,10 @@ class NetworkTrials:
         return min(math.ceil(candidates / self.candidate_rate), _most_trials(self.shape))
 
     def keep(
-        self, shop: Workshop, found: Descriptions
+        self, workspace: Workspace, found: Descriptions
     ) -> tuple[Descriptions, np.ndarray, np.ndarray]:
         """The draws among some candidates, their places, and whether each was left open."""
-        found, verdicts = self.route.judge(shop, found, self.budget)
+        found, verdicts = self.route.judge(workspace, found, self.budget)
         if self.budget == math.inf and (verdicts == OPEN).any():
             raise TooLarge("A search went deeper than memory allows. Use method 'balanced'.")
         kept = np.flatnonzero((verdicts == self.route.keeps) | (verdicts == OPEN))
@@ -181,54 +187,54 @@ def _draw(
     shared: tuple[NetworkTrials, Guarantee], task: tuple[int, Seed]
 ) -> tuple[NetworkBatch, int]:
     (trials, guarantee), (missing, seed) = shared, task
-    shop, parts, left_open = Workshop(trials.shape, seed.generator()), [], 0
-    waiting = shop.room(0)
+    workspace, parts, left_open = Workspace(trials.shape, seed.generator()), [], 0
+    waiting = workspace.allocate(0)
     while missing:
         stop_if_asked()
         if not len(waiting.tables):
             waiting, _ = trials.route.candidates(
-                shop, trials.trials_for(missing / trials.kept_rate)
+                workspace, trials.trials_for(missing / trials.kept_rate)
             )
-        kept, _, is_open = trials.keep(shop, waiting.take(slice(missing)))
+        kept, _, is_open = trials.keep(workspace, waiting.take(slice(missing)))
         waiting, missing = waiting.take(slice(missing, None)), missing - len(is_open)
         parts.append(kept)
         left_open += int(is_open.sum())
-    return shop.batch(shop.with_random_signs(joined(parts)), guarantee), left_open
+    return workspace.batch(workspace.with_random_signs(joined(parts)), guarantee), left_open
 
 
 def _try(trials: NetworkTrials, task: tuple[int, Seed]) -> tuple[np.ndarray, np.ndarray]:
-    shop = Workshop(trials.shape, task[1].generator())
-    found, places = trials.route.candidates(shop, task[0])
-    _, kept, is_open = trials.keep(shop, found)
+    workspace = Workspace(trials.shape, task[1].generator())
+    found, places = trials.route.candidates(workspace, task[0])
+    _, kept, is_open = trials.keep(workspace, found)
     return places[kept], is_open
 
 
 def _first_candidates(shape: Shape, route: Route) -> tuple[Descriptions, int, float]:
     """Some candidates, and the trials and the work that they took."""
     if (key := f"candidates from {route.name}") not in shape.memo:
-        shop, parts, trials, found = Workshop(shape, np.random.default_rng(0)), [], 0, 0
-        while found < _PILOT_CANDIDATES and shop.work < _PILOT_WORK:
+        workspace, parts, trials, found = Workspace(shape, np.random.default_rng(0)), [], 0, 0
+        while found < _PILOT_CANDIDATES and workspace.work < _PILOT_WORK:
             stop_if_asked()
-            by_work = math.ceil(SLICE * trials / max(shop.work, OPERATION))
+            by_work = math.ceil(SLICE * trials / max(workspace.work, OPERATION))
             amount = min(max(min(trials, by_work), _PILOT_CANDIDATES), _most_trials(shape))
-            parts.append(route.candidates(shop, amount)[0])
+            parts.append(route.candidates(workspace, amount)[0])
             trials, found = trials + amount, found + len(parts[-1].tables)
-        shape.memo[key] = joined(parts), trials, shop.work
+        shape.memo[key] = joined(parts), trials, workspace.work
     return shape.memo[key]
 
 
 def _pilot(shape: Shape, route: Route, budget: Work) -> NetworkTrials:
     found, trials, proposing = _first_candidates(shape, route)
-    shop, verdicts = Workshop(shape, np.random.default_rng(1)), []
+    workspace, verdicts = Workspace(shape, np.random.default_rng(1)), []
     for i in range(len(found.tables)):
-        if shop.work < _PILOT_WORK:
-            verdicts.append(route.judge(shop, found.take([i]), min(budget, _PILOT_WORK))[1][0])
+        if workspace.work < _PILOT_WORK:
+            verdicts.append(route.judge(workspace, found.take([i]), min(budget, _PILOT_WORK))[1][0])
     left_open = verdicts.count(OPEN)
     if not (kept := verdicts.count(route.keeps) + left_open):
         return NetworkTrials(shape, route, budget)
     unfinished = left_open * _OPEN_SEARCH_FACTOR * _PILOT_WORK if budget == math.inf else 0
     candidates, searches = len(found.tables), len(verdicts)
-    work = (proposing / candidates + (shop.work + unfinished) / searches) * searches / kept
+    work = (proposing / candidates + (workspace.work + unfinished) / searches) * searches / kept
     work += sum(shape.widths) * shape.n * OPERATION
     return NetworkTrials(
         shape, route, budget, candidates / trials, kept / searches, left_open / kept, work

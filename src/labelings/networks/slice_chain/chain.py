@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from labelings.arrangement.big_integers import ExactCallback
+from labelings.arrangement.corners import empty_corners
 from labelings.arrangement.proposals import Proposals
 from labelings.compiled.bitsets import from_words, words_for
+from labelings.compiled.callbacks import operations_in
 from labelings.compiled.lanes import padded
 from labelings.compiled.random import random_state
 from labelings.compiled.vectors import padded_rows
 from labelings.errors import TooLarge
 from labelings.networks.batches import NetworkBatch, batch_of
-from labelings.networks.corners import empty_corners
 from labelings.networks.costs import Costs
-from labelings.networks.referee import Referee, operations_in
 from labelings.networks.shape import Shape
 from labelings.networks.slice_chain.later_layers import QUANTUM, later_layers
 from labelings.networks.slice_chain.moves import (
@@ -62,8 +63,8 @@ class Walk:
     """
 
     def __init__(self, shape: Shape, rng: np.random.Generator, state: State | None = None) -> None:
-        geometry, self.shape, self.referee = shape.geometry, shape, Referee(shape.geometry)
-        self.corners, self.is_from_prior = empty_corners(geometry, CORNERS, self.referee), False
+        geometry, self.shape, self.callback = shape.geometry, shape, ExactCallback(shape.geometry)
+        self.corners, self.is_from_prior = empty_corners(geometry, CORNERS, self.callback), False
         self.state = self._from_prior(rng) if state is None else copied(state)
         self.later, self.random = later_layers(shape, self.state.weights), random_state(rng)
         checks = shape.widths[0] * (geometry.n + geometry.rank)
@@ -85,7 +86,7 @@ class Walk:
         turns = max(widths[0] // (2 * sum(widths[1:])), 1)
         parts = self.corners, self.later, self.state, costs, self.room, self.random
         slicer = Slicer(*parts, _pass_operations(self.shape), turns)
-        with self.referee.attending():
+        with self.callback.answering():
             return counts[: 1 + sweep(slicer, schedule, visits, operations_in(work), counts)]
 
     def _from_prior(self, rng: np.random.Generator) -> State:
@@ -112,14 +113,14 @@ class Walk:
     def _draw_sets(self, state: State, rng: np.random.Generator) -> None:
         """By rejection: the proposals are uniform on a family that holds all sets with a corner."""
         family, width, filled = Proposals.of(self.shape.geometry), len(state.sets), 0
-        while filled < width and self.referee.work < _PROPOSING_WORK:
+        while filled < width and self.callback.work < _PROPOSING_WORK:
             stop_if_asked()
-            with self.referee.attending():
+            with self.callback.answering():
                 filled = keep_independent(
                     self.corners, family.draw(width + 200, rng), state, filled
                 )
         self.is_from_prior = filled == width
-        with self.referee.attending():
+        with self.callback.answering():
             keep_independent(self.corners, np.full_like(state.sets, -1), state, filled)
 
 
@@ -138,12 +139,12 @@ def sweep_work(shape: Shape) -> Work:
         passes = width * (n + 2 * rank * (width + 4 * sum(shape.widths[1:])))
         if (passes * _pass_operations(shape) + width * rank**4 / 4) * OPERATION < PILOT:
             walk, free = Walk(shape, np.random.default_rng(0)), Costs.of(shape.geometry)
-            schedule, before, sweeps = np.array([[final_beta(shape), 0]]), walk.referee.work, 0
-            while sweeps < _PILOT_SWEEPS and walk.referee.work - before < PILOT / 8:
+            schedule, before, sweeps = np.array([[final_beta(shape), 0]]), walk.callback.work, 0
+            while sweeps < _PILOT_SWEEPS and walk.callback.work - before < PILOT / 8:
                 if len(walk.sweep(schedule, free, work=PILOT)) == 1:
                     break
                 sweeps += 1
-                work = (walk.referee.work - before) / sweeps
+                work = (walk.callback.work - before) / sweeps
         shape.memo["sweep work"] = work
     return shape.memo["sweep work"]
 
@@ -212,12 +213,12 @@ class SliceChain:
             walk = Walk(self.shape, rng)
             walk.sweep(cooling(sweeps, beta, least), self.costs, work=left)
             for gamma in (least + rise for rise in range(6)):
-                schedule, spent = np.tile([beta, gamma], (1 + sweeps // 6, 1)), walk.referee.work
+                schedule, spent = np.tile([beta, gamma], (1 + sweeps // 6, 1)), walk.callback.work
                 visits = walk.sweep(schedule, self.costs, work=left - spent)[1:, 1] == 0
-                step_work = (walk.referee.work - spent) / max(int(visits.sum()), 1)
+                step_work = (walk.callback.work - spent) / max(int(visits.sum()), 1)
                 if visits.sum() > _USUAL_VISITS * len(schedule) and self._visit(walk, gamma, 1):
                     return _Pilot(sweeps, gamma, step_work, walk.state)
-            left, sweeps = left - walk.referee.work, 2 * sweeps
+            left, sweeps = left - walk.callback.work, 2 * sweeps
         return _Pilot(0, least, math.inf)
 
     def signs(self, packed: np.ndarray) -> np.ndarray:

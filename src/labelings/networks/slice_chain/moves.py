@@ -26,13 +26,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
-from labelings.compiled.bitsets import WORD, bit_of, lowest_bit, set_bit
-from labelings.compiled.lanes import bit_count
-from labelings.compiled.random import random_below, random_unit
-from labelings.compiled.references import by_reference
-from labelings.networks.bases import coefficient
-from labelings.networks.corners import (
+from labelings.arrangement.corners import (
     ORDER,
     PLUS,
     SIGN,
@@ -42,11 +36,19 @@ from labelings.networks.corners import (
     build,
     copy_corner,
     label_rows,
+    must_stop,
     orient,
+    spend,
+    spent,
     write_set,
 )
+from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
+from labelings.compiled.bitsets import WORD, bit_of, lowest_bit, set_bit
+from labelings.compiled.lanes import bit_count
+from labelings.compiled.random import random_below, random_unit
+from labelings.compiled.references import by_reference
+from labelings.exact.bases import coefficient
 from labelings.networks.costs import Costs, rows_to_mend
-from labelings.networks.referee import OPERATIONS, halted
 from labelings.networks.slice_chain.later_layers import (
     NO_NEURON,
     LaterLayers,
@@ -104,7 +106,7 @@ def keep_independent(corners: Corners, proposed: np.ndarray, state: State, fille
     """Give the next neurons those sets that have a corner. Return how many neurons have one."""
     corners, state = by_reference(corners), by_reference(state)
     for i in range(len(proposed)):
-        if filled == len(state.sets) or halted(corners.bases.desk):
+        if filled == len(state.sets) or must_stop(corners):
             break
         if build(corners, _OFFER, proposed[i]):
             label_rows(corners, _OFFER)
@@ -122,8 +124,8 @@ def sweep(
     `counts` gets the flaws and the rows to mend, at first and after each sweep. Return the sweeps.
     """
     slicer = by_reference(slicer)
-    width, desk = len(slicer.state.sets), slicer.corners.bases.desk
-    end, done = desk[OPERATIONS] + most_operations, 0
+    width = len(slicer.state.sets)
+    end, done = spent(slicer.corners) + most_operations, 0
     for j in range(width):
         _copy_inputs(slicer, j)
     while True:
@@ -138,9 +140,9 @@ def sweep(
         for j in range(width):
             priced = _price_rows(slicer, j)
             factorise(slicer.later, slicer.state.labels, j)
-            desk[OPERATIONS] += width * _prior_operations(slicer) // 2
+            spend(slicer.corners, width * _prior_operations(slicer) // 2)
             for _ in range(len(slicer.corners.axes) - 1):
-                if desk[OPERATIONS] >= end or halted(desk):
+                if spent(slicer.corners) >= end or must_stop(slicer.corners):
                     return done
                 _move_set(slicer, j, priced, beta, gamma)
             _copy_inputs(slicer, j)
@@ -153,7 +155,7 @@ def sweep(
 
 @inlined
 def _output(slicer: Slicer, row: int, flipped: int) -> bool:
-    slicer.corners.bases.desk[OPERATIONS] += slicer.pass_operations
+    spend(slicer.corners, slicer.pass_operations)
     return output_at(slicer.later, row, flipped)
 
 
@@ -169,7 +171,7 @@ def _list_checks(slicer: Slicer, skipped: int) -> int:
             while rows:
                 count = _add_check(checks, count, j, w * WORD + lowest_bit(rows), False)
                 rows &= rows - uint64(1)
-    slicer.corners.bases.desk[OPERATIONS] += 2 * count + state.unsure.size
+    spend(slicer.corners, 2 * count + state.unsure.size)
     return count
 
 
@@ -189,7 +191,7 @@ def _flaws(slicer: Slicer, checks: int, ceiling: float) -> int:
         neuron, row = listed[k, _NEURON], listed[k, _ROW]
         decides = _output(slicer, row, neuron) != _output(slicer, row, NO_NEURON)
         flaws += decides != listed[k, _MUST_DECIDE]
-        if flaws > ceiling or halted(slicer.corners.bases.desk):
+        if flaws > ceiling or must_stop(slicer.corners):
             break
     return flaws
 
@@ -217,7 +219,7 @@ def _price_rows(slicer: Slicer, j: int) -> int:
     for row in range(slicer.later.rows):
         set_bit(room.decisive, row, _output(slicer, row, j) ^ bit_of(room.outputs, row))
     for k in range(_list_checks(slicer, j)):
-        if halted(slicer.corners.bases.desk):
+        if must_stop(slicer.corners):
             break
         neuron, row = room.checks[k, _NEURON], room.checks[k, _ROW]
         decides = _output(slicer, row, neuron) ^ bit_of(room.outputs, row)
@@ -264,7 +266,7 @@ def _move_set(slicer: Slicer, j: int, priced: int, beta: float, gamma: float) ->
             ahead = distance
         else:
             behind = distance
-        corners.bases.desk[OPERATIONS] += count
+        spend(corners, count)
         count = _keep_arc(room.points, count, present, ahead, behind)
         point = room.points[random_below(random, count)]
 
@@ -296,7 +298,7 @@ def _list_points(slicer: Slicer, leaving: int, places: int, beta: float) -> int:
     for k in range(count):
         room.points[k] = _point_of(slicer, room.points[k])
         room.points[count + k] = room.points[k] | 1 << _SIDE_BIT
-    slicer.corners.bases.desk[OPERATIONS] += 3 * rows + count * (8 + len(room.kept) // 4)
+    spend(slicer.corners, 3 * rows + count * (8 + len(room.kept) // 4))
     return 2 * count
 
 
@@ -335,7 +337,7 @@ def _label_offer(slicer: Slicer, point: int) -> bool:
         negated = corners.everything[w] if point >> _SIDE_BIT else uint64(0)
         room.offered[w] = corners.signs[_OFFER, PLUS, w] ^ negated
         room.offered_unsure[w] = corners.signs[_OFFER, SURE, w] ^ corners.everything[w]
-    corners.bases.desk[OPERATIONS] += 220 + 2 * len(room.kept) ** 2
+    spend(corners, 220 + 2 * len(room.kept) ** 2)
     return True
 
 
@@ -350,13 +352,13 @@ def _offer_energy(slicer: Slicer, j: int, priced: int, beta: float, gamma: float
         flaws += np.int64(bit_count(room.offered_unsure[w] & room.decisive[w]))
         changed = (room.offered[w] ^ slicer.state.labels[j, w]) & room.decisive[w]
         room.offered_outputs[w] = room.outputs[w] ^ changed
-    slicer.corners.bases.desk[OPERATIONS] += 2 * (priced + len(slicer.costs.cheap_costs))
+    spend(slicer.corners, 2 * (priced + len(slicer.costs.cheap_costs)))
     return beta * flaws + gamma * rows_to_mend(slicer.costs, room.offered_outputs)
 
 
 @inlined
 def _offer_prior(slicer: Slicer, j: int) -> float:
-    slicer.corners.bases.desk[OPERATIONS] += _prior_operations(slicer)
+    spend(slicer.corners, _prior_operations(slicer))
     return log_prior(slicer.later, slicer.state.labels, j, slicer.room.offered)
 
 
@@ -405,7 +407,7 @@ def _move_on_ellipse(
         for a in range(weights.shape[1]):
             weights[neuron, a] = quantised(cosine * ellipse[0, a] + sine * ellipse[1, a])
         energy = _energy(slicer, checks, beta, gamma, ceiling)
-        if energy <= ceiling or halted(slicer.corners.bases.desk):
+        if energy <= ceiling or must_stop(slicer.corners):
             return energy
         ahead, behind = (angle, behind) if angle > 0.0 else (ahead, angle)
         angle = behind + (ahead - behind) * random_unit(slicer.random)

@@ -7,9 +7,9 @@ import numpy as np
 
 from labelings.compiled.bitsets import from_words, to_words
 from labelings.networks.batches import NetworkBatch, network_batch
-from labelings.networks.search import FOUND, OPEN
+from labelings.networks.descriptions.search import FOUND, OPEN
+from labelings.networks.descriptions.workspace import Workspace, can_describe
 from labelings.networks.shape import Shape
-from labelings.networks.workshop import Workshop, can_describe
 from labelings.parallel import Runner
 from labelings.sampling.sampler import LISTED
 from labelings.work import Work
@@ -40,7 +40,11 @@ class Decider:
     def __init__(
         self, shape: Shape, searched: Shape, rng: np.random.Generator, runner: Runner
     ) -> None:
-        self.shape, self.is_whole, self.shop = shape, searched is shape, Workshop(searched, rng)
+        self.shape, self.is_whole, self.workspace = (
+            shape,
+            searched is shape,
+            Workspace(searched, rng),
+        )
         self.runner = runner
 
     @classmethod
@@ -51,20 +55,20 @@ class Decider:
 
     def decide(self, labels: np.ndarray, cared: np.ndarray, budget: Work) -> Decision:
         """About the `cared` ones among the distinct rows."""
-        shop, branched, is_open = self.shop, np.zeros(len(labels), bool), False
+        workspace, branched, is_open = self.workspace, np.zeros(len(labels), bool), False
         # The search gives row 0 the label 1, so it is the labels or their negative that it meets.
         for negated in [not labels[0]] if cared[0] else [False, True]:
-            before, left = shop.work, self.runner.budget.limit - self.runner.budget.spent
+            before, left = workspace.work, self.runner.budget.limit - self.runner.budget.spent
             if not self.runner.allows():
                 return Decision()
             words = to_words(labels ^ negated)[None]
-            found, (verdict,) = shop.describe(words, min(budget, left), to_words(cared))
-            self.runner.allows(shop.work - before)
+            found, (verdict,) = workspace.describe(words, min(budget, left), to_words(cared))
+            self.runner.allows(workspace.work - before)
             if verdict == FOUND:
-                found.tables[:] ^= shop.tails.everything * negated
-                return Decision(draw=self._widened(shop.batch(found, LISTED)))
+                found.tables[:] ^= workspace.tails.everything * negated
+                return Decision(draw=self._widened(workspace.batch(found, LISTED)))
             branched, is_open = (
-                branched | from_words(shop.path.branched, shop.n),
+                branched | from_words(workspace.path.branched, workspace.n),
                 is_open or verdict == OPEN,
             )
         branched[0] = cared[0]
@@ -94,12 +98,12 @@ class Decider:
         """
         labels, unspent = signed_costs > 0, np.abs(signed_costs)
         while True:
-            before = self.shop.work
+            before = self.workspace.work
             decision = self.decide(labels, unspent > 0, budget)
             if decision.conflict is None:
                 yield 0, decision.draw
                 return
-            work = self.shop.work - before
+            work = self.workspace.work - before
             *_, conflict = (
                 decision.conflict,
                 *self.smaller_conflicts(labels, decision.conflict, work),
@@ -112,7 +116,7 @@ class Decider:
         """Further neurons repeat those of the narrower network."""
         if self.is_whole:
             return draw
-        first, width = np.arange(self.shape.widths[0]) % self.shop.width, self.shop.width
+        first, width = np.arange(self.shape.widths[0]) % self.workspace.width, self.workspace.width
         neurons = np.append(first, np.full(sum(self.shape.widths[1:]), width))
         flags = None if draw.flags is None else draw.flags[:, first]
         return network_batch(draw.activations[:, neurons], flags=flags)
@@ -120,11 +124,11 @@ class Decider:
 
 def gives_every_labeling(shape: Shape, rng: np.random.Generator, budget: Work) -> tuple[bool, Work]:
     """Whether that is proved, by a search for each with this budget, and the work done."""
-    shop, n = Workshop(shape, rng), shape.geometry.n
+    workspace, n = Workspace(shape, rng), shape.geometry.n
     numbers, start = 2 * rng.permutation(2 ** (n - 1)).astype(np.uint64) + np.uint64(1), 0
     while start < len(numbers):
         some = numbers[start : 2 * start + 8, None].copy()
-        if (shop.describe(some, budget)[1] != FOUND).any():
-            return False, shop.work
+        if (workspace.describe(some, budget)[1] != FOUND).any():
+            return False, workspace.work
         start += len(some)
-    return True, shop.work
+    return True, workspace.work

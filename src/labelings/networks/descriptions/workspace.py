@@ -6,19 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from labelings.arrangement.big_integers import ExactCallback
+from labelings.arrangement.corners import empty_corners
 from labelings.arrangement.proposals import Proposals
 from labelings.compiled.bitsets import from_words, words_for
+from labelings.compiled.callbacks import operations_in
 from labelings.compiled.lanes import padded
 from labelings.compiled.random import random_state
 from labelings.networks.batches import NetworkBatch, batch_of
-from labelings.networks.corners import empty_corners
 from labelings.networks.costs import Costs
-from labelings.networks.descriptions import Descriptions, Outputs, keep_pinned, label_sets
-from labelings.networks.referee import Referee, operations_in
-from labelings.networks.search import UNLIMITED, empty_path, search_each
+from labelings.networks.descriptions import Descriptions
+from labelings.networks.descriptions.chain import SPARE_CORNERS, Walker, run_chain
+from labelings.networks.descriptions.irredundant import Outputs, keep_irredundant, label_sets
+from labelings.networks.descriptions.search import UNLIMITED, empty_path, search_each
+from labelings.networks.descriptions.tails import Tails, tails_of
 from labelings.networks.shape import Shape
-from labelings.networks.tails import Tails, tails_of
-from labelings.networks.wandering import SPARE_CORNERS, Walker, wander
 from labelings.results import Guarantee
 from labelings.work import Work
 
@@ -45,7 +47,7 @@ def _tails(shape: Shape) -> Tails:
     return tails
 
 
-class Workshop:
+class Workspace:
     """For a network that `can_describe`. All its random choices come from `rng`."""
 
     def __init__(self, shape: Shape, rng: np.random.Generator) -> None:
@@ -57,11 +59,11 @@ class Workshop:
             width,
             words_for(geometry.n),
         )
-        self.tails, self.referee = _tails(shape), Referee(geometry)
+        self.tails, self.callback = _tails(shape), ExactCallback(geometry)
         node_bytes = width * (8 * (self.rank + 7) * padded(self.rank) + 16 * self.words)
         depth = min(self.n, _ROWS_PER_WEIGHT * width * self.rank, _PATH_BYTES // node_bytes) + 2
         first = 1 + width + SPARE_CORNERS
-        self.corners = empty_corners(geometry, first + depth * width, self.referee)
+        self.corners = empty_corners(geometry, first + depth * width, self.callback)
         own = np.arange(1, 1 + width)
         self.path = empty_path(self.tails.tables, self.n, depth, own, first)
         rows = np.zeros((2**width + 2, self.words), np.uint64)
@@ -71,9 +73,9 @@ class Workshop:
     @property
     def work(self) -> Work:
         """What has been spent so far."""
-        return self.referee.work
+        return self.callback.work
 
-    def room(self, count: int) -> Descriptions:
+    def allocate(self, count: int) -> Descriptions:
         sets = np.full((count, self.width, self.rank), -1, np.int32)
         return Descriptions(
             np.zeros(count, np.int64), sets, np.zeros((count, self.words), np.uint64)
@@ -81,7 +83,7 @@ class Workshop:
 
     def propose(self, count: int) -> Descriptions:
         """Uniform kept tails, each with a uniform multiset of sets, by Pólya's urn."""
-        family, rng, proposed = Proposals.of(self.shape.geometry), self.rng, self.room(count)
+        family, rng, proposed = Proposals.of(self.shape.geometry), self.rng, self.allocate(count)
         proposed.tables[:] = rng.choice(self.tails.tables.tables, count)
         proposed.sets[:] = family.draw(count * self.width, rng).reshape(proposed.sets.shape)
         for j in range(1, self.width):
@@ -89,14 +91,14 @@ class Workshop:
             proposed.sets[copies, j] = proposed.sets[copies, rng.integers(j, size=len(copies))]
         return proposed
 
-    def pinned(self, proposed: Descriptions) -> np.ndarray:
-        """Which are pinned descriptions with the least table. Those are sorted, in place."""
+    def irredundant(self, proposed: Descriptions) -> np.ndarray:
+        """Which are irredundant descriptions with the least table. Those are sorted, in place."""
         passed, codes = (
             np.zeros(len(proposed.tables), bool),
             np.zeros((self.width, self.rank), np.int64),
         )
-        with self.referee.attending():
-            keep_pinned(self.corners, self.tails.tables, self.outputs, codes, proposed, passed)
+        with self.callback.answering():
+            keep_irredundant(self.corners, self.tails.tables, self.outputs, codes, proposed, passed)
         return np.flatnonzero(passed)
 
     def seek_lesser(self, rivals: Descriptions, budget: Work) -> np.ndarray:
@@ -108,12 +110,12 @@ class Workshop:
         self, labels: np.ndarray, budget: Work, cared: np.ndarray | None = None
     ) -> tuple[Descriptions, np.ndarray]:
         """For labelings, as words, in which row 0 is 1: a description of each, and the verdicts."""
-        found = self.room(len(labels))
+        found = self.allocate(len(labels))
         found.labels[:] = labels
         cared = self.corners.everything if cared is None else cared
         return found, self._search(found, cared, np.empty(0, np.int64), budget)
 
-    def wander(
+    def run_chain(
         self,
         state: Descriptions,
         beta: float,
@@ -129,9 +131,11 @@ class Workshop:
         walker = Walker(
             self.corners, self.tails.tables, self.outputs, costs, self.spare, self.state, beta
         )
-        out = self.room(records)
-        with self.referee.attending():
-            penalty, count = wander(walker, state, sweeps, operations_in(work), visits_apart, out)
+        out = self.allocate(records)
+        with self.callback.answering():
+            penalty, count = run_chain(
+                walker, state, sweeps, operations_in(work), visits_apart, out
+            )
         # The search takes its rivals' corners by number, and the chain has moved them about.
         self.outputs.at[:], self.spare[:] = (
             self.path.rivals,
@@ -146,7 +150,7 @@ class Workshop:
     def batch(self, found: Descriptions, guarantee: Guarantee) -> NetworkBatch:
         count, sets = len(found.tables), found.sets.reshape(-1, self.rank)
         labels, flags = np.empty((len(sets), self.words), np.uint64), np.empty_like(sets)
-        with self.referee.attending():
+        with self.callback.answering():
             label_sets(self.corners, sets, labels, flags)
         first = from_words(labels, self.n).reshape(count, self.width, self.n)
         outputs = self.tails.activations(first, found.tables)
@@ -154,7 +158,7 @@ class Workshop:
 
     def _search(self, given: Descriptions, cared: Any, classes: Any, budget: Work) -> np.ndarray:
         verdicts, budget = np.zeros(len(given.tables), np.int64), operations_in(budget)
-        with self.referee.attending():
+        with self.callback.answering():
             tables = self.tails.tables
             search_each(
                 self.corners, tables, self.path, given, cared, classes, budget, self.state, verdicts

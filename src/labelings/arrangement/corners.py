@@ -21,11 +21,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
+from labelings.arrangement.big_integers import ExactCallback
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import inlined, inlined_before_typing, not_inlined
 from labelings.compiled.bitsets import WORD, bit_of, lowest_bit, set_bit, to_words, words_for
+from labelings.compiled.callbacks import OPERATIONS, is_stopped
 from labelings.compiled.lanes import above, aligned_zeros, filler, fma, loader, padded
-from labelings.networks.bases import (
+from labelings.exact.bases import (
     TOLERANCE,
     Bases,
     coefficient_sign,
@@ -35,7 +37,6 @@ from labelings.networks.bases import (
     exchange,
     settle_sign,
 )
-from labelings.networks.referee import OPERATIONS, Referee
 
 EMPTY = 0  # the corner of no demands
 TERM, SIGN, ORDER, _AXIS_SLOT = range(4)
@@ -60,9 +61,9 @@ class Corners(NamedTuple):
     unsigned: np.ndarray  # room for a set of rows
 
 
-def empty_corners(geometry: Geometry, count: int, referee: Referee) -> Corners:
+def empty_corners(geometry: Geometry, count: int, callback: ExactCallback) -> Corners:
     """`EMPTY` still needs `label_rows`."""
-    n, rank, bases = geometry.n, geometry.rank, empty_bases(geometry, count, referee)
+    n, rank, bases = geometry.n, geometry.rank, empty_bases(geometry.rows, count, callback)
     if "corner columns" not in geometry.memo:
         columns = aligned_zeros((rank, padded(n, WORD)))
         columns[:, :n] = bases.entries[:n, :rank].T
@@ -74,6 +75,23 @@ def empty_corners(geometry: Geometry, count: int, referee: Referee) -> Corners:
     signs, everything = np.zeros((count, 2, words_for(n)), np.uint64), to_words(np.ones(n, bool))
     shared = geometry.greedy_basis, axis_of, geometry.memo["corner columns"]
     return Corners(bases, slots, signs, *shared, everything, everything.copy())
+
+
+@inlined
+def spend(corners: Corners, operations: int) -> None:
+    corners.bases.shared_state[OPERATIONS] += operations
+
+
+@inlined
+def spent(corners: Corners) -> int:
+    """The operations that all kernels on these corners have counted."""
+    return corners.bases.shared_state[OPERATIONS]
+
+
+@inlined
+def must_stop(corners: Corners) -> bool:
+    """Every loop that could be long asks this."""
+    return is_stopped(corners.bases.shared_state)
 
 
 @not_inlined
@@ -189,7 +207,7 @@ def demand(corners: Corners, c: int, e: int, sign: int) -> bool:
         pull = sign * _facing(corners, c, slot) * _row_sign(corners, c, e, slot)
         if pull > 0 and (best < 0 or _rises_less(corners, c, slot, best, e, sign)):
             best = slot
-    corners.bases.desk[OPERATIONS] += 8 * len(corners.axes)
+    spend(corners, 8 * len(corners.axes))
     if best >= 0:
         _enter(corners, c, e, best, e, sign)
     return best >= 0
@@ -236,7 +254,7 @@ def _term_at(corners: Corners, c: int, place: int) -> int:
 @not_inlined
 def compare_keys(corners: Corners, c: int, other: int) -> int:
     """-1, 0 or 1, by the first coordinate that differs and within it by the greatest term."""
-    corners.bases.desk[OPERATIONS] += 25
+    spend(corners, 25)
     rank = len(corners.axes)
     for i in range(1, 0 if same_set(corners, c, other) else rank):
         place = other_place = 0
@@ -273,7 +291,7 @@ def sure_sign(corners: Corners, c: int, e: int) -> int:
         slot = corners.slots[c, ORDER, place]
         if corners.slots[c, TERM, slot] > e:
             break
-        corners.bases.desk[OPERATIONS] += 4 + len(corners.axes) // 4
+        spend(corners, 4 + len(corners.axes) // 4)
         sign = _row_sign(corners, c, e, slot)
         if sign != 0:
             return sign * corners.slots[c, SIGN, slot]
@@ -324,7 +342,7 @@ def _signs_in_word(corners: Corners, c: int, slot: int, w: int) -> tuple[Any, An
                 values = fma(entries, bases.duals[c, slot, j], values)
             positive |= uint64(above(values, tolerance)) << uint64(start)
             negative |= uint64(above(-tolerance, values)) << uint64(start)
-    bases.desk[OPERATIONS] += 8 + 2 * len(corners.axes)
+    bases.shared_state[OPERATIONS] += 8 + 2 * len(corners.axes)
     doubts = uint64(0) if bases.error == 0.0 else rows & ~(positive | negative)
     while doubts:
         bit = uint64(1) << uint64(lowest_bit(doubts))

@@ -13,39 +13,30 @@ for the float duals. When a row with the computed coefficients α enters slot p,
 where κ = 2ε + 8u√r covers the error of α and the roundings. As in `exact.tableau`, if ‖ρ‖ ≤ 1/4
 then a coefficient in slot s is off by at most 2 ‖W‖ ρ_s + ε ‖w_s‖, its *tolerance*. Once the bounds
 have grown, the duals are computed afresh. Within its tolerance, a value is tested for zero by
-residues, and failing that the referee signs it.
+residues, and failing that the callback signs it.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelings.arrangement.geometry import Geometry
 from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
+from labelings.compiled.callbacks import OPERATIONS, ask
 from labelings.compiled.lanes import WIDTH, aligned_zeros, fill, fma, load, store, total
 from labelings.compiled.vectors import clear, dot, set_multiple
 from labelings.exact.conditioning import ROUNDING
 from labelings.exact.residues import cross, reduced, times
 from labelings.exact.tableau import (
+    Rows,
     empty_tableau,
     hold,
     invert,
     product_error,
 )
-from labelings.networks.referee import (
-    BOTTOM,
-    COEFFICIENT,
-    CROSS,
-    FLIP,
-    OPERATIONS,
-    OTHER_SLOT,
-    SLOT,
-    TOP,
-    Referee,
-    ask,
-)
 
 LENGTH, RESIDUAL, TOLERANCE, _ENTERING = range(4)
+TOP, BOTTOM, SLOT, OTHER_SLOT, FLIP = range(5)
+COEFFICIENT, CROSS = np.arange(1, 3)
 _STALE = 1e-6  # a tolerance, over its dual's length, that calls for fresh duals
 
 
@@ -54,8 +45,9 @@ class Residues(NamedTuple):
 
     rows: np.ndarray  # [ring, row, padded column]
     moduli: np.ndarray
-    loaded: np.ndarray  # two bases, which the referee reads as well
+    loaded: np.ndarray  # two bases, which the callback reads as well
     duals: np.ndarray  # [those two, ring, slot, padded column], each times some factor
+    details: np.ndarray  # of a question
 
 
 class Bases(NamedTuple):
@@ -65,25 +57,23 @@ class Bases(NamedTuple):
     holder: np.ndarray  # [basis, slot]
     bounds: np.ndarray  # [basis, LENGTH and so on, slot]
     determinants: np.ndarray  # of small integers
-    desk: np.ndarray
+    shared_state: np.ndarray
     residues: Residues
 
 
-def empty_bases(geometry: Geometry, count: int, referee: Referee) -> Bases:
+def empty_bases(rows: Rows, count: int, callback: Any) -> Bases:
     """Room for `count` bases. The first holds the geometry's greedy basis."""
-    rows, rank = geometry.rows, geometry.rank
-    entries, error = (
-        (rows.unit, product_error(rows)) if geometry.uses_residues else (rows.exact[0], 0.0)
-    )
+    rank = len(rows.greedy_basis)
+    entries, error = (rows.unit, product_error(rows)) if rows.moduli[0] else (rows.exact[0], 0.0)
     exact_duals = aligned_zeros((2, len(rows.moduli), rank, entries.shape[1]))
-    residues = Residues(rows.exact, rows.moduli, referee.bases, exact_duals)
+    residues = Residues(rows.exact, rows.moduli, callback.bases, exact_duals, callback.details)
     duals, holder = (
         aligned_zeros((count, rank + 1, entries.shape[1])),
         np.zeros((count, rank), np.int64),
     )
     room = np.zeros((count, 4, rank)), np.ones(count)
-    bases = Bases(entries, error, duals, holder, *room, referee.desk, residues)
-    holder[0] = geometry.greedy_basis
+    bases = Bases(entries, error, duals, holder, *room, callback.shared_state, residues)
+    holder[0] = rows.greedy_basis
     if error:
         refresh(entries, error, holder[0], duals[0], bases.bounds[0])
     else:
@@ -127,8 +117,8 @@ def cross_sign(
     error = (abs(t) + abs(d) + 2 * own) * others + (abs(other_t) + abs(other_d)) * own
     if abs(left - right) > 1.01 * error + 4 * ROUNDING * (abs(left) + abs(right)):
         return 1 if left > right else -1
-    desk = bases.desk
-    desk[TOP], desk[BOTTOM], desk[SLOT], desk[OTHER_SLOT], desk[FLIP] = (
+    details = bases.residues.details
+    details[TOP], details[BOTTOM], details[SLOT], details[OTHER_SLOT], details[FLIP] = (
         top,
         bottom,
         slot,
@@ -157,13 +147,13 @@ def exchange(bases: Bases, b: int, e: int, slot: int) -> None:
     for other in range(rank):
         bases.bounds[b, _ENTERING, other] = coefficient(bases, b, e, other)
     bases.holder[b, slot] = e
-    bases.desk[OPERATIONS] += 30 + rank * (4 + width // 4)
+    bases.shared_state[OPERATIONS] += 30 + rank * (4 + width // 4)
     if bases.error == 0.0:
         _exchange_integers(bases, b, slot)
         return
     _exchange_floats(bases, b, slot)
     if not _set_tolerances(bases.bounds[b], bases.error):
-        bases.desk[OPERATIONS] += rank**2 * (6 + width // 3)
+        bases.shared_state[OPERATIONS] += rank**2 * (6 + width // 3)
         refresh(bases.entries, bases.error, bases.holder[b], bases.duals[b], bases.bounds[b])
 
 
@@ -237,29 +227,36 @@ def settle_sign(bases: Bases, b: int, e: int, slot: int) -> int:
     for other in range(bases.holder.shape[1]):
         if bases.holder[b, other] == e:
             return 1 if other == slot else 0
-    residues, desk = bases.residues, bases.desk
-    desk[TOP], desk[BOTTOM], desk[SLOT] = e, e, slot
+    residues, details = bases.residues, bases.residues.details
+    details[TOP], details[BOTTOM], details[SLOT] = e, e, slot
     _load(bases, b, np.int64(0))
     for ring in range(len(residues.moduli)):
         if _residue(residues, np.int64(0), ring, e, slot) != 0.0:
-            return ask(desk, COEFFICIENT)
+            return ask(bases.shared_state, COEFFICIENT)
     return 0
 
 
 @inlined_before_typing
 def _settle_cross(bases: Bases, b: int, other: int) -> int:
-    residues, desk, first, second = bases.residues, bases.desk, np.int64(0), np.int64(1)
+    residues, details, first, second = (
+        bases.residues,
+        bases.residues.details,
+        np.int64(0),
+        np.int64(1),
+    )
     _load(bases, b, first)
     _load(bases, other, second)
     differ = False
     for ring in range(len(residues.moduli)):
-        t = _residue(residues, first, ring, desk[TOP], desk[SLOT])
-        d = _residue(residues, first, ring, desk[BOTTOM], desk[SLOT])
-        other_t = desk[FLIP] * _residue(residues, second, ring, desk[TOP], desk[OTHER_SLOT])
-        other_d = _residue(residues, second, ring, desk[BOTTOM], desk[OTHER_SLOT])
+        t = _residue(residues, first, ring, details[TOP], details[SLOT])
+        d = _residue(residues, first, ring, details[BOTTOM], details[SLOT])
+        other_t = details[FLIP] * _residue(
+            residues, second, ring, details[TOP], details[OTHER_SLOT]
+        )
+        other_d = _residue(residues, second, ring, details[BOTTOM], details[OTHER_SLOT])
         prime = residues.moduli[ring]
         differ |= cross(t, other_d, other_t, d, prime, 1.0 / prime) != 0.0
-    return ask(desk, CROSS) if differ else 0
+    return ask(bases.shared_state, CROSS) if differ else 0
 
 
 @not_inlined
@@ -281,7 +278,7 @@ def _load(bases: Bases, b: int, which: int) -> None:
     for slot in range(rank):
         differs |= residues.loaded[which, slot] != bases.holder[b, slot]
         residues.loaded[which, slot] = bases.holder[b, slot]
-    bases.desk[OPERATIONS] += (
+    bases.shared_state[OPERATIONS] += (
         40 + 2 * rank + differs * len(residues.moduli) * rank**2 * (8 + rank // 2)
     )
     for ring in range(len(residues.moduli) if differs else 0):

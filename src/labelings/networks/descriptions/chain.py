@@ -3,7 +3,7 @@
 A state's *penalty* counts the members at which their neuron does not decide the output, the rows
 whose output is not forced, and the known rows that must be put right (see `costs`). Its weight is
 `exp(−β · penalty)`, times `m!` for each set that occurs `m` times. So the states of penalty 0 are
-uniform among the pinned descriptions, and the others keep the chain connected.
+uniform among the irredundant descriptions, and the others keep the chain connected.
 
 - To move a neuron, see its set as `r − 1` places, some empty, and empty a uniform one. Each of a
   few Metropolis steps then offers a uniform row for it, or with one chance for each empty place
@@ -19,10 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
-from labelings.compiled.random import random_below, random_unit
-from labelings.compiled.references import by_reference
-from labelings.networks.corners import (
+from labelings.arrangement.corners import (
     ORDER,
     TERM,
     Corners,
@@ -32,22 +29,27 @@ from labelings.networks.corners import (
     drop_member,
     label_rows,
     labelled_sign,
+    must_stop,
     orient,
     same_set,
+    spend,
+    spent,
     sure_sign,
     write_set,
 )
+from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
+from labelings.compiled.random import random_below, random_unit
+from labelings.compiled.references import by_reference
 from labelings.networks.costs import Costs, rows_to_mend
-from labelings.networks.descriptions import (
-    Descriptions,
+from labelings.networks.descriptions import Descriptions
+from labelings.networks.descriptions.irredundant import (
     Outputs,
     decisive_codes,
     fill_cells,
     record_if_least_table,
     unforced_rows,
 )
-from labelings.networks.referee import OPERATIONS, halted
-from labelings.networks.tails import Tables, is_tail, with_input_negated
+from labelings.networks.descriptions.tails import Tables, is_tail, with_input_negated
 
 DEPENDENT = -1  # the penalty of a state that is none
 SPARE_CORNERS = 2
@@ -66,7 +68,7 @@ class Walker(NamedTuple):
 
 
 @kernel
-def wander(
+def run_chain(
     walker: Walker,
     state: Descriptions,
     sweeps: int,
@@ -76,13 +78,13 @@ def wander(
 ) -> tuple[int, int]:
     """Sweep so often, or until `out` is full. Return the penalty, and how many were recorded."""
     walker = by_reference(walker)
-    corners, outputs, desk = walker.corners, walker.outputs, walker.corners.bases.desk
-    width, recorded, visits, end = len(outputs.at), 0, 0, desk[OPERATIONS] + most_operations
+    corners, outputs = walker.corners, walker.outputs
+    width, recorded, visits, end = len(outputs.at), 0, 0, spent(corners) + most_operations
     table, penalty = state.tables[0], _load(walker, state.tables[0], state.sets[0])
     if penalty == DEPENDENT:
         return penalty, 0
     for _ in range(sweeps):
-        if desk[OPERATIONS] >= end or halted(desk) or 0 < len(out.tables) == recorded:
+        if spent(corners) >= end or must_stop(corners) or 0 < len(out.tables) == recorded:
             break
         for turn in range(width * (len(corners.axes) - 1)):
             table, penalty = _move_neuron(walker, turn % width, table, penalty)
@@ -170,7 +172,7 @@ def _move_tail(walker: Walker, table: int, penalty: int) -> tuple[int, int]:
 @inlined
 def _ceiling(walker: Walker, penalty: int) -> float:
     """Metropolis's rule, as the greatest penalty that the next offer may have."""
-    walker.corners.bases.desk[OPERATIONS] += 30
+    spend(walker.corners, 30)
     return penalty - math.log(1.0 - random_unit(walker.state)) / walker.beta
 
 
@@ -205,12 +207,12 @@ def _is_loose(walker: Walker, table: int, j: int, e: int, unlabelled: int) -> bo
             c = at[other]
             sign = sure_sign(corners, c, e) if c == unlabelled else labelled_sign(corners, c, e)
             codes &= walker.tables.halves[other, sign + 1]
-    corners.bases.desk[OPERATIONS] += 2 * len(at)
+    spend(corners, 2 * len(at))
     return codes == 0
 
 
 @not_inlined
 def _row_penalty(walker: Walker, table: int) -> int:
     outputs, costs = walker.outputs, walker.costs
-    walker.corners.bases.desk[OPERATIONS] += outputs.cells.size + len(costs.cheap_costs)
+    spend(walker.corners, outputs.cells.size + len(costs.cheap_costs))
     return unforced_rows(outputs, table) + rows_to_mend(costs, outputs.possible[1])

@@ -1,22 +1,15 @@
-"""Descriptions: a tail, and a corner for each first-layer neuron, that force a labeling.
+"""The quick tests that a least description passes.
 
-A labeling has very many. Sort the corners of each by falling key. The *least* description has the
-lexicographically least keys, and with those the least table, so each labeling has exactly one.
-
-A description is *pinned* if each neuron decides the output at each row of its own set. A least one
-is, for otherwise that demand could go and the key would fall. This test reads a few rows, and
-removes nearly all the other descriptions; `search` removes the rest.
+A description is *irredundant* if each neuron decides the output at each row of its own set. A least
+one is, for otherwise that demand could go and the key would fall. This test reads only a few rows.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
 
-from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
-from labelings.compiled.lanes import bit_count
-from labelings.compiled.references import by_reference
-from labelings.networks.corners import (
+from labelings.arrangement.corners import (
     ORDER,
     PLUS,
     SURE,
@@ -24,20 +17,21 @@ from labelings.networks.corners import (
     build,
     compare_keys,
     label_rows,
+    must_stop,
+    spend,
     sure_sign,
     write_set,
 )
-from labelings.networks.referee import OPERATIONS, halted
-from labelings.networks.tails import Tables, as_kept, with_input_negated, with_inputs_in_order
-
-
-class Descriptions(NamedTuple):
-    tables: np.ndarray
-    sets: np.ndarray  # [description, neuron, member], each ending in -1s
-    labels: np.ndarray  # [description, word], as the kept one of the table and its negative gives
-
-    def take(self, which: Any) -> "Descriptions":
-        return Descriptions(*(np.ascontiguousarray(array[which]) for array in self))
+from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
+from labelings.compiled.lanes import bit_count
+from labelings.compiled.references import by_reference
+from labelings.networks.descriptions import Descriptions
+from labelings.networks.descriptions.tails import (
+    Tables,
+    as_kept,
+    with_input_negated,
+    with_inputs_in_order,
+)
 
 
 class Outputs(NamedTuple):
@@ -62,7 +56,7 @@ def fill_cells(corners: Corners, outputs: Outputs) -> None:
             for code in range((1 << j) - 1, -1, -1):
                 cells[2 * code + 1, w] = cells[code, w] & (plus | unsure)
                 cells[2 * code, w] = cells[code, w] & (~plus | unsure)
-    corners.bases.desk[OPERATIONS] += 2 * cells.size
+    spend(corners, 2 * cells.size)
 
 
 @not_inlined
@@ -106,7 +100,7 @@ def record_if_least_table(
     least = 0
     while (tables.tables[least] ^ own) & used:
         least += 1
-    corners.bases.desk[OPERATIONS] += 50 + least // 2 + 3 * len(at) * len(outputs.cells)
+    spend(corners, 50 + least // 2 + 3 * len(at) * len(outputs.cells))
     out.tables[place] = own ^ kept ^ table
     for i in range(len(at)):
         write_set(corners, at[order[i]], out.sets[place, i])
@@ -116,7 +110,7 @@ def record_if_least_table(
 
 
 @kernel
-def keep_pinned(
+def keep_irredundant(
     corners: Corners,
     tables: Tables,
     outputs: Outputs,
@@ -124,14 +118,14 @@ def keep_pinned(
     proposed: Descriptions,
     passed: np.ndarray,
 ) -> None:
-    """Mark the proposals that are pinned descriptions with the least table, and sort those."""
+    """Mark the proposals that are irredundant descriptions with the least table, and sort those."""
     corners, tables, outputs = by_reference(corners), by_reference(tables), by_reference(outputs)
     for i in range(len(passed)):
-        corners.bases.desk[OPERATIONS] += 40 * len(outputs.at)
+        spend(corners, 40 * len(outputs.at))
         table = proposed.tables[i]
-        if halted(corners.bases.desk):
+        if must_stop(corners):
             return
-        if _build_if_pinned(corners, tables, outputs.at, codes, table, proposed.sets[i]):
+        if _build_if_irredundant(corners, tables, outputs.at, codes, table, proposed.sets[i]):
             for j in range(len(outputs.at)):
                 label_rows(corners, outputs.at[j])
             fill_cells(corners, outputs)
@@ -140,7 +134,7 @@ def keep_pinned(
 
 
 @inlined_before_typing
-def _build_if_pinned(
+def _build_if_irredundant(
     corners: Corners,
     tables: Tables,
     at: np.ndarray,
@@ -178,7 +172,7 @@ def label_sets(corners: Corners, sets: np.ndarray, labels: np.ndarray, flags: np
     """For each set, its corner's labeling, and its basis in the order of the terms."""
     corners, c = by_reference(corners), len(corners.slots) - 1
     for i in range(len(sets)):
-        if halted(corners.bases.desk):
+        if must_stop(corners):
             return
         build(corners, c, sets[i])
         label_rows(corners, c)

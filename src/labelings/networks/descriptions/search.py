@@ -14,11 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
-from labelings.compiled.bitsets import bit_of, set_bit
-from labelings.compiled.random import random_below
-from labelings.compiled.references import by_reference
-from labelings.networks.corners import (
+from labelings.arrangement.corners import (
     EMPTY,
     PLUS,
     SURE,
@@ -29,13 +25,19 @@ from labelings.networks.corners import (
     demand,
     label_rows,
     labelled_sign,
+    must_stop,
+    spend,
+    spent,
     sure_sign,
     write_set,
 )
+from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
+from labelings.compiled.bitsets import bit_of, set_bit
+from labelings.compiled.random import random_below
+from labelings.compiled.references import by_reference
 from labelings.networks.descriptions import Descriptions
+from labelings.networks.descriptions.tails import Tables
 from labelings.networks.listing import WIDEST
-from labelings.networks.referee import OPERATIONS, halted
-from labelings.networks.tails import Tables
 
 NONE, FOUND, OPEN = range(3)
 UNLIMITED = 2**60
@@ -84,10 +86,10 @@ def search_each(
     corners, tables, path = by_reference(corners), by_reference(tables), by_reference(path)
     label_rows(corners, np.int64(EMPTY))
     for i in range(len(verdicts)):
-        if halted(corners.bases.desk):
+        if must_stop(corners):
             return
         _shuffle(path.order, state)
-        corners.bases.desk[OPERATIONS] += 3 * len(path.order)
+        spend(corners, 3 * len(path.order))
         limit, first = UNLIMITED, 0
         if len(own_classes):
             limit, first = _meet_rival(corners, path, given.sets[i]), own_classes[i]
@@ -139,9 +141,9 @@ def _search(
     budget: int,
 ) -> tuple[int, int, int]:
     """The verdict and, for `FOUND`, the class and the depth. Class `first` gets most work."""
-    desk, classes = corners.bases.desk, len(tables.classes)
+    classes = len(tables.classes)
     end, allowance, left = (
-        desk[OPERATIONS] + budget,
+        spent(corners) + budget,
         min(_FIRST_OPERATIONS, budget // (4 * classes) + 1),
         classes,
     )
@@ -149,12 +151,17 @@ def _search(
         path.finished[kind] = False
     for w in range(len(cared)):
         path.branched[w] = uint64(0)
-    while left and desk[OPERATIONS] < end and allowance < UNLIMITED // classes and not halted(desk):
+    while (
+        left
+        and spent(corners) < end
+        and allowance < UNLIMITED // classes
+        and not must_stop(corners)
+    ):
         for turn in range(classes):
             kind = first if turn == 0 else turn - (turn <= first)
-            if not path.finished[kind] and desk[OPERATIONS] < end:
+            if not path.finished[kind] and spent(corners) < end:
                 share = allowance * (1 + (turn == 0 and limit < UNLIMITED) * classes)
-                stop = min(end, desk[OPERATIONS] + share)
+                stop = min(end, spent(corners) + share)
                 verdict, depth = _explore(corners, tables, path, kind, labels, cared, limit, stop)
                 if verdict == FOUND:
                     return FOUND, kind, depth
@@ -176,7 +183,7 @@ def _explore(
     stop: int,
 ) -> tuple[int, int]:
     """Search one class, depth first, until the work reaches `stop`."""
-    branch, desk, width = path.branch, corners.bases.desk, len(path.rivals)
+    branch, width = path.branch, len(path.rivals)
     least = _standing(corners, path, np.int64(EMPTY)) if limit < UNLIMITED else 0
     for j in range(width):
         path.at[0, j], path.standing[0, j] = EMPTY, least
@@ -189,7 +196,7 @@ def _explore(
                 return FOUND, depth
             branch[depth, _ROW], branch[depth, _TRIED], branch[depth, _HAD_CHILD] = e, 0, 0
             set_bit(path.branched, e, True)
-        if desk[OPERATIONS] >= stop or depth + 1 == len(branch) or halted(desk):
+        if spent(corners) >= stop or depth + 1 == len(branch) or must_stop(corners):
             return OPEN, 0
         e, tried = branch[depth, _ROW], branch[depth, _TRIED]
         label = bit_of(labels, e)
@@ -230,7 +237,7 @@ def _unforced_row(
             unforced[0, w] = unforced[0, w] if fewest <= count else uint64(0)
             unforced[0, w] |= unforced[1, w] if count <= fewest else uint64(0)
         fewest, some = min(fewest, count), some | own
-    corners.bases.desk[OPERATIONS] += 150 + len(labels) * len(path.rivals) * 8
+    spend(corners, 150 + len(labels) * len(path.rivals) * 8)
     for place in range(len(path.order) if some else 0):
         if bit_of(unforced[0], path.order[place]):
             return path.order[place]
@@ -309,7 +316,7 @@ def _restore(corners: Corners, branch: np.ndarray, depth: int, j: int, c: int) -
     while met <= depth:
         wanted, e = _wanted(branch, level, j), branch[level, _ROW]
         if wanted and sure_sign(corners, c, e) != wanted:
-            if halted(corners.bases.desk) or not demand(corners, c, e, wanted):
+            if must_stop(corners) or not demand(corners, c, e, wanted):
                 return False
             met = 0
         level, met = level - 1 if level else depth, met + 1
