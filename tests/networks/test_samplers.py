@@ -43,7 +43,7 @@ def distance(labels, count):
 @pytest.fixture
 def unlisted(monkeypatch):
     """No network can be listed, unless a test asks for its list by name."""
-    for module in ("models.network_core", "networks.samplers.exact", "networks.fits"):
+    for module in ("models.network_core", "networks.samplers.exact", "networks.fitting.best_fit"):
         monkeypatch.setattr(f"labelings.{module}.quick_catalogue", lambda *_: None)
 
 
@@ -58,7 +58,7 @@ def test_exact_draws_are_uniform_by_either_route(X, hidden, route):
     batches = trials.NetworkTrials.of(core.shape, route, np.inf).draws(
         12_000, EXACT, Seed(0), Runner()
     )
-    labels = np.concatenate([core.draws_of(batch).labels for batch, _ in batches])
+    labels = np.concatenate([core.draws_of(batch).labels for batch in batches])
     assert slow.chi_square(labels, set(slow.listed(network))) > slow.LEVEL
 
 
@@ -163,7 +163,7 @@ def test_intervals_cover_the_known_counts(X, hidden, count):
 def test_a_budget_widens_the_interval():
     shape, level = core_of(lb.Network(points(20, 2), [2])).shape, 1 - slow.LEVEL
     hasty = replace(trials.NetworkTrials.of(shape, trials.LEAST, trials.SEARCH_BUDGET), budget=1e-5)
-    found = estimates._from_trials(hasty, 2000, level, Seed(0), Runner())
+    found = estimates._from_trials(hasty, 0.09, level, Seed(0), Runner())
     assert "open" in found.note
     assert found.low <= 13_686 <= found.high
 

@@ -7,13 +7,13 @@ keeps. Independent runs give the interval, which cannot see a bias that they all
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Protocol
 
 import numpy as np
 
 from labelings.parallel import Runner, Seed
 from labelings.results import Interval
+from labelings.sampling.counts import exp_as_fraction
 from labelings.sampling.ensemble import MarkovChain
 from labelings.sampling.sampler import Batch
 from labelings.work import AFFORDABLE, Work
@@ -66,7 +66,7 @@ def share_by_splitting(
             effort *= growth
     if math.isnan(margin):
         return None
-    value, low, high = (_exp(min(centre + shift, 0.0)) for shift in (0, -margin, margin))
+    value, low, high = (exp_as_fraction(min(centre + shift, 0.0)) for shift in (0, -margin, margin))
     return Interval(value=value, low=low, high=high, kind="heuristic", confidence=confidence)
 
 
@@ -77,11 +77,6 @@ def _log_limits(logs: np.ndarray, confidence: float) -> tuple[float, float]:
     runs, variance = len(logs), logs.var(ddof=1)
     error = np.sqrt(variance / runs + variance**2 / (2 * runs - 2))
     return logs.mean() + variance / 2, stdtrit(runs - 1, (1 + confidence) / 2) * error
-
-
-def _exp(x: float) -> Fraction:
-    twos = math.floor(x / math.log(2))
-    return Fraction(math.exp(x - twos * math.log(2))) * Fraction(2) ** twos
 
 
 def _split(levels: Levels, task: tuple[float, Seed]) -> _Run:

@@ -1,5 +1,6 @@
 """The interface of a sampler. A new one is a subclass, and a line in its model's table."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -59,6 +60,12 @@ def concatenated(parts: Sequence[Drawn], size: int | None = None) -> Drawn:
         name: np.concatenate([arrays[name] for arrays in each])[:size] for name in each[0]
     }
     return replace(parts[-1], **whole)
+
+
+def task_size(size: int, work_each: Work, longest: Work) -> int:
+    """How much of a job for one task: enough to hide its overhead, yet so that workers share it."""
+    most = longest / work_each
+    return math.ceil(min(most, max(size / 8, most / 5)))
 
 
 class Sampler(ABC, Generic[Subject, Drawn]):

@@ -28,6 +28,7 @@ from labelings.exact.projection import (
     scratch_for,
 )
 from labelings.parallel import Runner, Seed
+from labelings.sampling.counts import exp_as_fraction
 from labelings.work import AFFORDABLE, OPERATION, QUICK, SLICE
 
 _BLENDS = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -75,11 +76,9 @@ def estimate_by_descents(
     with runner.track("Estimating, descents", None) as advance:
         for logs in [pilots[best]] if rough else runner.map(_Root.descend, root, tasks):
             values = np.exp(logs - scale)
-            count, total, squares = (
-                count + len(logs),
-                total + values.sum(),
-                squares + values @ values,
-            )
+            count += len(logs)
+            total += values.sum()
+            squares += values @ values
             spread = z * math.sqrt(max(squares / total**2 - 1 / count, 0))
             advance(len(logs))
             # Half the tolerance: heavy tails make an early variance too small.
@@ -89,8 +88,7 @@ def estimate_by_descents(
                 break
     if spread > rtol and not rough:
         warn(f"After {count:,} descents the estimate is within ±{spread:.0%}, not ±{rtol:.2%}.")
-    twos, rest = divmod(math.log(total / count) + scale, math.log(2))
-    value = Fraction(math.exp(rest)) * Fraction(2) ** int(twos)
+    value = exp_as_fraction(math.log(total / count) + scale)
     margin = Fraction(spread + 1e-7)  # covers rounding, when there is no variance at all
     return value, value * (1 - margin), value * (1 + margin)
 

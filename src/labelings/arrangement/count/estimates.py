@@ -1,13 +1,8 @@
 """The number of chambers, with an interval."""
 
-import itertools
-import math
 from dataclasses import dataclass
 from decimal import ROUND_CEILING
 from fractions import Fraction
-from typing import Any
-
-import numpy as np
 
 from labelings.arrangement.count.descents import estimate_by_descents
 from labelings.arrangement.geometry import Geometry
@@ -15,9 +10,10 @@ from labelings.arrangement.proposals import Proposals
 from labelings.arrangement.samplers.uniform import ChamberTrials
 from labelings.checks import proportion
 from labelings.combinatorics import binomial_sum, cover_bound
-from labelings.intervals import chance_at_last_hit, hits_needed
+from labelings.intervals import chance_at_last_hit, exactly, hits_needed
 from labelings.parallel import Runner, Seed
-from labelings.results import Interval, show_number
+from labelings.results import Interval, IntervalKind, show_number
+from labelings.sampling.counts import as_count
 from labelings.work import AFFORDABLE
 
 
@@ -46,10 +42,7 @@ def classical_bounds(geometry: Geometry) -> tuple[int, int]:
 
 
 def exact_estimate(geometry: Geometry, count: int) -> CountEstimate:
-    cover, sauer = classical_bounds(geometry)
-    return CountEstimate(
-        value=count, low=count, high=count, kind="exact", cover_bound=cover, sauer_bound=sauer
-    )
+    return _with_bounds(geometry, exactly(count))
 
 
 def estimate_chambers(
@@ -67,42 +60,24 @@ def estimate_chambers(
     fewest, most = sides * proposals.fewest, sides * proposals.total
     if fewest == most:
         return exact_estimate(geometry, most)
-    sampler = ChamberTrials.of(geometry)
-    hits = 0 if rough else hits_needed(rtol, confidence)
-    kind: Any = "heuristic"
-    if rough and sampler.hits:
-        value = low = high = most * Fraction(sampler.hits, sampler.trials)
+    trials, hits = ChamberTrials.of(geometry), 0 if rough else hits_needed(rtol, confidence)
+    kind: IntervalKind = "heuristic"
+    if rough and trials.rate:
+        value = low = high = most * Fraction(trials.pilot.hits, trials.pilot.trials)
         note = "From a pilot run."
-    elif sampler.is_affordable(hits, AFFORDABLE / 4):
-        trials = _trials_until(hits, sampler, seed, runner)
-        rate = chance_at_last_hit(hits, trials, confidence)
+    elif trials.is_affordable(hits, AFFORDABLE / 4):
+        tried = trials.tally(hits, seed, runner).trials
+        rate = chance_at_last_hit(hits, tried, confidence)
         value, low, high = (most * Fraction(p) for p in (rate.value, rate.low, rate.high))
-        kind, note = "statistical", f"From the exact sampler's {hits:,} hits in {trials:,} trials."
+        kind, note = "statistical", f"From the exact sampler's {hits:,} hits in {tried:,} trials."
     else:
-        value, low, high = (
-            sides * x for x in estimate_by_descents(geometry, rtol, confidence, seed, runner, rough)
-        )
+        nodes = estimate_by_descents(geometry, rtol, confidence, seed, runner, rough)
+        value, low, high = (sides * x for x in nodes)
         note = "From random descents of the counting tree; the interval is only asymptotic."
-    rounded = {"value": round(value), "low": math.floor(low), "high": math.ceil(high)}
-    limits: dict[str, Any] = {name: min(max(x, fewest), most) for name, x in rounded.items()}
+    found = Interval(value=value, low=low, high=high, kind=kind, confidence=confidence, note=note)
+    return _with_bounds(geometry, as_count(found, fewest, most))
+
+
+def _with_bounds(geometry: Geometry, count: Interval) -> CountEstimate:
     cover, sauer = classical_bounds(geometry)
-    return CountEstimate(
-        **limits, kind=kind, confidence=confidence, note=note, cover_bound=cover, sauer_bound=sauer
-    )
-
-
-def _trials_until(hits: int, sampler: ChamberTrials, seed: Seed, runner: Runner) -> int:
-    amount = min(sampler.decoder.batch_size, math.ceil(hits / sampler.rate / 2))
-    tasks = ((amount, seed.child(index)) for index in itertools.count())
-    trials = 0
-    with runner.track("Estimating", hits) as advance:
-        for accepted in runner.map(_accepted, sampler, tasks):
-            if len(accepted) >= hits:
-                break
-            hits, trials = hits - len(accepted), trials + amount
-            advance(len(accepted))
-    return trials + int(accepted[hits - 1]) + 1
-
-
-def _accepted(sampler: ChamberTrials, task: tuple[int, Seed]) -> np.ndarray:
-    return sampler.attempt(task[0], task[1].generator())[1]
+    return CountEstimate(**vars(count), cover_bound=cover, sauer_bound=sauer)

@@ -41,8 +41,8 @@ class NbcChainSampler(_Markov):
 
     def fallback_warning(self) -> str:
         return (
-            f"{ChamberTrials.of(self.subject).outcome}, so these draws use method 'chain', which "
-            "is uniform only in the limit."
+            f"{ChamberTrials.of(self.subject).pilot_summary}, so these draws use method 'chain', "
+            "which is uniform only in the limit."
         )
 
 

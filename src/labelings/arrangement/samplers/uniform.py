@@ -6,7 +6,6 @@ converge. The share of proposals accepted, times their number, is the number of 
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,81 +14,79 @@ from labelings.arrangement.decode.sieve import Sieve, sieve_work
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.proposals import Proposals
 from labelings.errors import TooLarge
-from labelings.parallel import Runner, Seed, seeded_chunks, stop_if_asked
+from labelings.parallel import Runner, Seed
 from labelings.results import Guarantee
-from labelings.sampling.sampler import EXACT, Batch, Sampler
+from labelings.sampling.rejection import Outcome, Pilot, Trials, run_pilot
+from labelings.sampling.sampler import EXACT, Batch, Sampler, task_size
 from labelings.work import AFFORDABLE, HOPELESS, PILOT, SLICE, Work
 
-_PILOT_HITS = 16
+_PILOT_HITS, _FEWEST_PILOT_TRIALS = 16, 100
 _HEALTHY_RATE = 1e-3
 _PROBES, _SIEVE_TRIALS = 128, 4096
 _SIEVE_GAIN = 1.5  # a smaller one would not repay the compiling
 
 
-@dataclass(frozen=True, eq=False)
-class ChamberTrials:
-    """The exact sampler for one arrangement, with the outcome of a pilot run on a fixed seed."""
+class ChamberTrials(Trials[Batch]):
+    """Proposals for one arrangement. A hit is one that is NBC."""
 
-    proposals: Proposals
-    decoder: Decoder | Sieve
-    trials: int
-    hits: int
+    def __init__(self, geometry: Geometry) -> None:
+        self.geometry, self.proposals = geometry, Proposals.of(geometry)
+        self.decoder = _decoder_for_proposals(geometry)
+        self.pilot = self._run_pilot()
+        self.rate = self.pilot.hits / self.pilot.trials
+        self.work = self.decoder.work / self.rate if self.rate else math.inf
 
     @classmethod
     def of(cls, geometry: Geometry) -> "ChamberTrials":
-        if "uniform" not in geometry.memo:
-            geometry.memo["uniform"] = cls._piloted(_decoder_for_proposals(geometry))
-        return geometry.memo["uniform"]
-
-    @classmethod
-    def _piloted(cls, decoder: Decoder | Sieve) -> "ChamberTrials":
-        proposals, rng, trials, hits = (
-            Proposals.of(decoder.geometry),
-            np.random.default_rng(0),
-            0,
-            0,
-        )
-        most_trials = max(1.5 * PILOT / decoder.work, 100)
-        enough = _PILOT_HITS if most_trials > 100 else 1
-        # A rate that is too low wastes proposals, and the sieve can afford a better one.
-        least_trials = _SIEVE_TRIALS if isinstance(decoder, Sieve) else 0
-        while (hits < enough or trials < least_trials) and trials < most_trials:
-            stop_if_asked()
-            amount = min(max(trials, _PILOT_HITS), decoder.batch_size)
-            hits += len(decoder.decode(proposals.draw(amount, rng), np.ones(amount, np.int8))[0])
-            trials += amount
-        return cls(proposals, decoder, trials, hits)
+        if "trials" not in geometry.memo:
+            geometry.memo["trials"] = cls(geometry)
+        return geometry.memo["trials"]
 
     @property
-    def rate(self) -> float:
-        return self.hits / self.trials
-
-    @property
-    def outcome(self) -> str:
-        return f"The exact sampler accepted {self.hits} of {self.trials:,} proposals on this input"
-
-    def work_for(self, size: float) -> Work:
-        """For `size` draws."""
-        return size / self.rate * self.decoder.work if self.hits else math.inf
+    def pilot_summary(self) -> str:
+        hits, trials, _ = self.pilot
+        return f"The exact sampler accepted {hits} of {trials:,} proposals on this input"
 
     def is_affordable(self, size: float, work: Work) -> bool:
         """Whether rejections are no obstacle: they are few, or they fit in this much work."""
         return self.rate >= _HEALTHY_RATE or self.work_for(size) <= work
 
+    def trials_per_task(self, trials: int) -> int:
+        return chunk_size(self.geometry, trials, self.decoder.work, self.decoder.tries_generic)
+
+    def outcome(self, trials: int, rng: np.random.Generator) -> Outcome[Batch]:
+        parts, places = [], []
+        for start in range(0, trials, self.decoder.batch_size):
+            chambers, accepted = self.attempt(min(self.decoder.batch_size, trials - start), rng)
+            parts.append(chambers)
+            places.append(start + accepted)
+        return Outcome(trials, np.concatenate(places), batch_of(Chambers.joined(parts), EXACT))
+
     def attempt(self, amount: int, rng: np.random.Generator) -> tuple[Chambers, np.ndarray]:
-        """Make `amount` proposals; return the chambers, and which proposals gave them."""
-        sides = random_sides(self.decoder.geometry, amount, rng)
+        """Make one batch of proposals; return the chambers, and which proposals gave them."""
+        sides = random_sides(self.geometry, amount, rng)
         return self.decoder.decode(self.proposals.draw(amount, rng), sides)
 
-    def draw(self, task: tuple[int, Seed]) -> Chambers:
-        size, seed = task
-        rng, parts, missing = seed.generator(), [], size
-        while missing > 0:
-            stop_if_asked()
-            amount = min(math.ceil(missing / self.rate) + 3, self.decoder.batch_size)
-            parts.append(self.attempt(amount, rng)[0])
-            missing -= len(parts[-1])
-        return Chambers.joined(parts, size)
+    def _run_pilot(self) -> Pilot:
+        decoder, rng = self.decoder, np.random.default_rng(0)
+
+        def hits_and_work(trials: int) -> tuple[int, Work]:
+            return _accepted(decoder, self.proposals.draw(trials, rng)), trials * decoder.work
+
+        least_work = _FEWEST_PILOT_TRIALS * decoder.work
+        return run_pilot(
+            hits_and_work,
+            hits=_PILOT_HITS if least_work < 1.5 * PILOT else 1,
+            work=max(1.5 * PILOT, least_work),
+            first=_PILOT_HITS,
+            most_at_once=decoder.batch_size,
+            # A rate that is too low wastes proposals, and the sieve can afford a better one.
+            fewest_trials=_SIEVE_TRIALS if isinstance(decoder, Sieve) else 0,
+        )
+
+
+def _accepted(decoder: Decoder | Sieve, subsets: np.ndarray) -> int:
+    return len(decoder.decode(subsets, np.ones(len(subsets), np.int8))[0])
 
 
 def _decoder_for_proposals(geometry: Geometry) -> Decoder | Sieve:
@@ -98,7 +95,7 @@ def _decoder_for_proposals(geometry: Geometry) -> Decoder | Sieve:
     if sieve_work(geometry, 0.0) >= most:
         return decoder
     subsets = Proposals.of(geometry).draw(_PROBES, np.random.default_rng(0))
-    rate = len(decoder.decode(subsets, np.ones(_PROBES, np.int8))[1]) / _PROBES
+    rate = _accepted(decoder, subsets) / _PROBES
     return Sieve(geometry, rate) if sieve_work(geometry, rate) < most else decoder
 
 
@@ -112,15 +109,13 @@ class ExactChamberSampler(Sampler[Geometry, Batch]):
         return ChamberTrials.of(self.subject).is_affordable(size, AFFORDABLE)
 
     def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
-        sampler = ChamberTrials.of(self.subject)
-        if not sampler.is_affordable(size, HOPELESS):
+        trials = ChamberTrials.of(self.subject)
+        if not trials.is_affordable(size, HOPELESS):
             raise TooLarge(
-                f"{sampler.outcome}, too few to finish {size:,} draws. Use method 'chain', or "
+                f"{trials.pilot_summary}, too few to finish {size:,} draws. Use method 'chain', or "
                 "'auto'."
             )
-        work, batched = sampler.work_for(1), sampler.decoder.tries_generic
-        tasks = seeded_chunks(size, chunk_size(self.subject, size, work, batched), seed)
-        return (batch_of(part, EXACT) for part in runner.map(ChamberTrials.draw, sampler, tasks))
+        return trials.draws(size, EXACT, seed, runner)
 
 
 def batch_of(chambers: Chambers, guarantee: Guarantee) -> Batch:
@@ -135,7 +130,7 @@ def random_sides(geometry: Geometry, amount: int, rng: np.random.Generator) -> n
 
 
 def chunk_size(geometry: Geometry, size: int, work_each: Work, batched: bool = False) -> int:
-    """Draws for one task: long enough to hide its overhead, yet several tasks if they are slow."""
-    usual = SLICE / 5 / work_each
-    chunk = min(usual, max(size / 8, usual / 5), geometry.chambers_within(2**26))
-    return 64 * math.ceil(chunk / 64) if batched and usual > 1 else math.ceil(chunk)
+    """Chambers for one task. A `batched` decoder does 64 at a time."""
+    longest = SLICE / 5
+    chunk = min(task_size(size, work_each, longest), geometry.chambers_within(2**26))
+    return 64 * math.ceil(chunk / 64) if batched and work_each < longest else chunk

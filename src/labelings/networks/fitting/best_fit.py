@@ -1,6 +1,7 @@
 """A network's best fit, and whether it gives some labels, by the cheapest means that settle it."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from labelings.networks.batches import batch_of
 from labelings.networks.constructions import Staircase, copies_of
 from labelings.networks.descriptions.deciding import Decider, Decision
 from labelings.networks.descriptions.workspace import can_describe
-from labelings.networks.fitting.decision_lists import HASTY, decision_list
+from labelings.networks.fitting.decision_lists import decision_lists
 from labelings.networks.fitting.restarts import FitSearch
 from labelings.networks.listing import LISTING_WORK, Catalogue, quick_catalogue
 from labelings.networks.shape import Shape
@@ -19,7 +20,7 @@ from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.work import OPERATION, PILOT, QUICK, Work
 
 _BLOCK_CELLS, _SORTED_CELLS = 2**22, 2**18
-_LIST_TRIES = 3
+_LISTS = 3
 _FIRST_SEARCH_WORK: Work = 0.3 * PILOT
 _LEAST_WORK_OF_SIZE: Work = PILOT / 1000
 GRACE = 0.4  # seconds past the deadline, so that even a limit of 0 settles a tiny network
@@ -43,10 +44,10 @@ def best_network(search: FitSearch, size: int, seed: Seed, runner: Runner) -> Fi
     runs = search.runs(planned, rng)
     with runner.until_deadline():
         _offer_simple_networks(search, rng, runner)
-        work -= _follow(search, runs, min(planned / 10, PILOT / 2), runner)
+        work -= _run_fitter(search, runs, min(planned / 10, PILOT / 2), runner)
         _settle_by_list(search, min(LISTING_WORK, runner.work / 2), runner)
         _raise_the_bound(search, rng, runner.share(0.15))
-        _follow(search, runs, work, runner)
+        _run_fitter(search, runs, work, runner)
     search.collect()
     return search
 
@@ -65,14 +66,14 @@ def decide_labels(
     work = _work_of_size(shape, size)
     runs = search.runs(min(work, runner.work), rng)
     with runner.until_deadline():
-        work -= _follow(search, runs, min(work, runner.work / 10, PILOT / 20), runner)
+        work -= _run_fitter(search, runs, min(work, runner.work / 10, PILOT / 20), runner)
         decider = Decider.of(shape, rng, runner) if runner.allows() and not search.is_done else None
         if decider:
             decision = decider.decide(labels, everything, min(_FIRST_SEARCH_WORK, runner.work / 4))
         prover = decider if decider and decider.is_whole else None
         if decision.is_open:
             _offer_decision_lists(search, rng, runner.share(0.4))
-            _follow(search, runs, work, runner.share(0.25) if prover else runner)
+            _run_fitter(search, runs, work, runner.share(0.25) if prover else runner)
         if prover and decision.is_open and not search.is_done:
             decision = prover.decide(labels, everything, np.inf)
         if prover and decision.conflict is not None and prover.workspace.work < _FIRST_SEARCH_WORK:
@@ -118,7 +119,7 @@ def _work_of_size(shape: Shape, size: int) -> Work:
     return min(size, 10**18) * each
 
 
-def _follow(search: FitSearch, runs: Iterator[Work], work: Work, runner: Runner) -> Work:
+def _run_fitter(search: FitSearch, runs: Iterator[Work], work: Work, runner: Runner) -> Work:
     """Let the fitter do about so much work. Returns what it did."""
     done = 0.0
     with runner.track("Running the fitter", min(work, runner.work) or None) as advance:
@@ -153,14 +154,11 @@ def _offer_a_neuron(search: FitSearch, runner: Runner) -> int:
 
 
 def _offer_decision_lists(search: FitSearch, rng: np.random.Generator, stage: Runner) -> None:
-    shape, geometry = search.shape, search.shape.geometry
-    for attempt in range(_LIST_TRIES):
-        if search.is_done or not stage.allows():
-            return
-        patience, left = geometry.n if attempt else HASTY, stage.work - stage.budget.spent
-        found = decision_list(geometry, search.signed_costs, shape.widths[0], patience, rng, left)
-        search.offer(found.as_draw(shape))
-        if not (stage.allows(found.work) and found.is_close):
+    if search.is_done or not stage.allows():
+        return
+    for found in islice(decision_lists(search.shape, search.signed_costs, rng, stage.work), _LISTS):
+        search.offer(found.as_draw(search.shape))
+        if not stage.allows(found.work) or search.is_done:
             return
 
 

@@ -2,8 +2,11 @@
 
 Each unit cuts off as many of the remaining rows as it can, all of one label. The output weights
 grow from the last unit to the first, so the first unit that fires has the last word.
+
+With many rows, few features and a wide layer, this fits labels that the fitter cannot.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,8 +21,8 @@ from labelings.networks.shape import Shape
 from labelings.parallel import interruptibly, stop_if_asked
 from labelings.work import OPERATION, Work
 
-HASTY = 12  # rows in a row that a unit may fail to take before it stops trying
-_RETRIES, _NEARLY = 4, 0.15
+_LEAST_PATIENCE = 12  # successive rows that a unit may fail to take before it stops trying
+_NEARLY = 0.15
 _LARGEST_WEIGHT = 2.0**40  # so that floats add the weights exactly
 _NOISE, _JITTER = 1e-11, 0.25
 _UNIT: Work = 1.8e-4
@@ -46,11 +49,6 @@ class DecisionList:
     def labels(self) -> np.ndarray:
         return self.weights[:-1] @ self.outputs + self.weights[-1] > 0
 
-    @property
-    def is_close(self) -> bool:
-        """Whether a more patient try might settle every row."""
-        return self.unsettled <= _NEARLY
-
     def as_draw(self, shape: Shape) -> NetworkBatch:
         """One draw, in which spare units never fire and the later layers repeat the output."""
         geometry, units = shape.geometry, len(self.points)
@@ -65,28 +63,26 @@ class DecisionList:
         return batch_of(shape, activations, weights=parameters)
 
 
-def fit_exactly(
-    geometry: Geometry, labels: np.ndarray, width: int, rng: np.random.Generator
-) -> tuple[DecisionList | None, float]:
-    """A list of so many units that gives the labels, if a few tries find one, and their work."""
-    signed_costs, work = np.where(labels, 1, -1), 0.0
-    for attempt in range(_RETRIES + 1):
-        found = decision_list(geometry, signed_costs, width, geometry.n if attempt else HASTY, rng)
-        work += found.work
-        if np.array_equal(found.labels, labels):
-            return found, work
-        if not found.is_close:
-            break
-    return None, work
+def decision_lists(
+    shape: Shape, signed_costs: np.ndarray, rng: np.random.Generator, most_work: Work = np.inf
+) -> Iterator[DecisionList]:
+    """A quick try, and then patient ones for as long as they come near to settling every row."""
+    patience = _LEAST_PATIENCE
+    while True:
+        found = _one_list(shape.geometry, signed_costs, shape.widths[0], patience, rng, most_work)
+        yield found
+        if found.unsettled > _NEARLY:
+            return
+        patience, most_work = shape.geometry.n, most_work - found.work
 
 
-def decision_list(
+def _one_list(
     geometry: Geometry,
     signed_costs: np.ndarray,
     width: int,
     patience: int,
     rng: np.random.Generator,
-    most_work: Work = np.inf,
+    most_work: Work,
 ) -> DecisionList:
     """A distinct row gains its signed cost by the label 1. Rows left over take their best."""
     rows, labels, left = geometry.rows, signed_costs > 0, np.flatnonzero(signed_costs)
@@ -101,10 +97,8 @@ def decision_list(
         point, label, spent = _best_unit(unit[left], labels[left], solvers, patience, noise, rng)
         # A small random turn keeps the margins, and moves the other rows off the plane.
         turn = rng.standard_normal(len(point)) * (np.arange(len(point)) < geometry.rank)
-        point, work = (
-            point + _JITTER * turn / np.linalg.norm(turn),
-            work + spent + unit.size * OPERATION,
-        )
+        point = point + _JITTER * turn / np.linalg.norm(turn)
+        work += spent + unit.size * OPERATION
         values = unit @ point
         own = left[values[left] > 0]
         is_sure = (np.abs(values) > error * np.linalg.norm(point)).all()

@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from labelings.errors import TooLarge, warn
-from labelings.intervals import greatest_chance, with_distance
 from labelings.networks.batches import NetworkBatch
 from labelings.networks.listing import WIDEST
 from labelings.networks.samplers.choice import AutoChain, AutoSequential
-from labelings.networks.samplers.exact import ExactNetworkSampler, is_affordable, is_hopeless
+from labelings.networks.samplers.exact import ExactNetworkSampler
 from labelings.networks.samplers.fitted import CoinFits, Fitted
+from labelings.networks.samplers.limits import is_affordable, is_hopeless
 from labelings.networks.samplers.trials import LEAST, SEARCH_BUDGET, NetworkTrials
 from labelings.networks.shape import Shape
 from labelings.parallel import Runner, Seed
-from labelings.results import DISTANCE_RISK, Guarantee
+from labelings.results import Guarantee
 from labelings.sampling.sampler import Sampler
 from labelings.work import Work
 
@@ -26,15 +26,12 @@ _BALANCED = Guarantee(
     method="balanced",
     statement="The draws are independent, and uniform but for searches that ran out of budget.",
 )
-_MOST_OPEN = 0.5  # Past it the distance says little, and the chain has this law at less cost.
+_MOST_UNPROVED = 0.5  # Past it the distance says little, and the chain has this law at less cost.
 
 
 class Balanced(Sampler[Shape, NetworkBatch]):
-    name, kind, summary = (
-        "balanced",
-        "approximate",
-        "independent, at a measured distance from uniform",
-    )
+    name, kind = "balanced", "approximate"
+    summary = "independent, at a measured distance from uniform"
     budget = SEARCH_BUDGET
 
     def work(self, size: int, runner: Runner) -> Work:
@@ -44,22 +41,16 @@ class Balanced(Sampler[Shape, NetworkBatch]):
         if not is_affordable(self.work(size, runner), size):
             return False
         fits = CoinFits.of(self.subject)
-        return self._trials().open_rate <= (1 - fits.share if fits.nearly_all else _MOST_OPEN)
+        most = 1 - fits.rate if fits.nearly_all else _MOST_UNPROVED
+        return self._trials().unproved_share <= most
 
     def batches(
         self, size: int, steps: int | None, seed: Seed, runner: Runner
     ) -> Iterator[NetworkBatch]:
         if is_hopeless(self.work(size, runner), size):
-            yield from self._substitute(size, runner).batches(size, None, seed, runner)
-            return
+            return self._substitute(size, runner).batches(size, None, seed, runner)
         promise = replace(_BALANCED, log10_growth_bound=self.subject.log10_growth_bound)
-        drawn = left_open = 0
-        for batch, own in self._trials().draws(size, promise, seed, runner):
-            drawn, left_open = drawn + len(batch), left_open + own
-            if drawn == size:
-                distance = greatest_chance(left_open, size, DISTANCE_RISK)
-                batch = replace(batch, guarantee=with_distance(promise, distance))
-            yield batch
+        return self._trials().draws(size, promise, seed, runner)
 
     def _substitute(self, size: int, runner: Runner) -> Sampler[Shape, NetworkBatch]:
         """The method serves every narrow network, also where its own trials are out of reach."""

@@ -10,8 +10,7 @@ from typing import Any
 
 from labelings.networks.batches import NetworkBatch
 from labelings.networks.samplers.chain import DescriptionChain, NetworkChainSampler
-from labelings.networks.samplers.exact import is_affordable
-from labelings.networks.samplers.fitted import is_bearable
+from labelings.networks.samplers.limits import is_affordable, is_bearable
 from labelings.networks.samplers.sequential import Sequential
 from labelings.networks.samplers.trials import SEARCH_BUDGET
 from labelings.parallel import Runner, Seed

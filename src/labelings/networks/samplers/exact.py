@@ -12,23 +12,13 @@ from labelings.errors import TooLarge
 from labelings.networks.batches import NetworkBatch, network_batch
 from labelings.networks.constructions import Staircase
 from labelings.networks.listing import LISTING_WORK, quick_catalogue
+from labelings.networks.samplers.limits import is_affordable, is_hopeless
 from labelings.networks.samplers.listed import listed_draws
 from labelings.networks.samplers.trials import NetworkTrials
 from labelings.networks.shape import Shape
 from labelings.parallel import Runner, Seed
 from labelings.sampling.sampler import EXACT, Batch, Sampler
-from labelings.work import AFFORDABLE, HOPELESS, OPERATION, Work
-
-_CHEAP_DRAW: Work = 0.005
-
-
-def is_affordable(work: Work, size: int) -> bool:
-    """Whether `"auto"` may take draws that need so long: they are quick in all, or one by one."""
-    return work <= max(AFFORDABLE, size * _CHEAP_DRAW)
-
-
-def is_hopeless(work: Work, size: int) -> bool:
-    return work > HOPELESS and not is_affordable(work, size)
+from labelings.work import OPERATION, Work
 
 
 class _Plan(NamedTuple):
@@ -83,8 +73,8 @@ class ExactNetworkSampler(Sampler[Shape, NetworkBatch]):
         trials = NetworkTrials.exact(shape)
         return _Plan(
             trials.work_for(size),
-            trials.open_rate > 0,
-            lambda seed: (batch for batch, _ in trials.draws(size, EXACT, seed, runner)),
+            trials.unproved_share > 0,
+            partial(trials.draws, size, EXACT, runner=runner),
         )
 
     def _repeated(self, batch: Batch) -> NetworkBatch:

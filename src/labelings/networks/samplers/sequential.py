@@ -10,8 +10,7 @@ import numpy as np
 from labelings.errors import TooLarge
 from labelings.networks.batches import NetworkBatch, block_size
 from labelings.networks.fitting.whitening import Whitened
-from labelings.networks.samplers.exact import is_hopeless
-from labelings.networks.samplers.fitted import is_bearable
+from labelings.networks.samplers.limits import is_hopeless
 from labelings.networks.samplers.row_by_row import Filling, KnownRows, forecast
 from labelings.networks.shape import Shape
 from labelings.parallel import Runner, Seed, seeded_chunks
@@ -111,7 +110,7 @@ class Sequential(Sampler[Shape, NetworkBatch]):
     def batches(
         self, size: int, steps: int | None, seed: Seed, runner: Runner
     ) -> Iterator[NetworkBatch]:
-        if is_hopeless(work := self.work(size, runner), size) and not is_bearable(work, size):
+        if is_hopeless(work := self.work(size, runner), size, bearable=True):
             cause = f"take about {work / 3600:,.0f} hours" if work < math.inf else "find no weights"
             raise TooLarge(f"{size:,} draws by 'sequential' would {cause}. Use method 'chain'.")
         return self.sequence.draws(size, seed, runner)

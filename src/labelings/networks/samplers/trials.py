@@ -5,17 +5,16 @@ keeps the labelings that have a description, which serves when most do. Either w
 trials that are kept, times the number of outcomes, is the number of labelings.
 """
 
-import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from labelings.compiled.bitsets import to_words
 from labelings.errors import TooLarge
+from labelings.intervals import greatest_chance
 from labelings.networks.batches import NetworkBatch, block_size
 from labelings.networks.descriptions import Descriptions
 from labelings.networks.descriptions.search import FOUND, NONE, OPEN
@@ -26,9 +25,10 @@ from labelings.networks.descriptions.workspace import (
     proposal_count,
 )
 from labelings.networks.shape import Shape
-from labelings.parallel import Runner, Seed, seeded_chunks, stop_if_asked
-from labelings.results import Guarantee
-from labelings.work import OPERATION, PILOT, SLICE, Work
+from labelings.results import DISTANCE_RISK
+from labelings.sampling.rejection import Outcome, Pilot, Tally, Trials, run_pilot
+from labelings.sampling.sampler import EXACT
+from labelings.work import OPERATION, PILOT, Work
 
 SEARCH_BUDGET: Work = 0.03  # for one search, where searches have a budget
 _PILOT_WORK: Work = 0.6 * PILOT
@@ -105,33 +105,27 @@ def may_be_common(shape: Shape) -> bool:
     return _RAREST_COINS * shape.most_labelings(shape.n) >= 2**shape.geometry.n
 
 
-@dataclass(frozen=True, eq=False)
-class NetworkTrials:
-    """A route on a network, with what a pilot on a fixed seed found. Open searches keep a draw.
+@dataclass(eq=False)
+class NetworkTrials(Trials[NetworkBatch]):
+    """Trials by one route. A candidate whose search runs out of budget is kept, as unproved.
 
     Attributes:
         budget: For each search; infinite for exact draws.
-        candidate_rate: Candidates for each trial.
-        kept_rate: Draws for each candidate.
-        open_rate: The share of the draws whose search was left open.
-        work: For each draw.
+        unproved_share: That of the pilot's hits.
     """
 
     shape: Shape
     route: Route
     budget: Work
-    candidate_rate: float = 0.0
-    kept_rate: float = 0.0
-    open_rate: float = 0.0
+    rate: float = 0.0
     work: Work = math.inf
+    unproved_share: float = 0.0
 
     @classmethod
     def of(cls, shape: Shape, route: Route, budget: Work) -> "NetworkTrials":
         if (key := f"{route.name} within {budget}") not in shape.memo:
-            worthwhile = route.is_worth_a_pilot(shape)
-            shape.memo[key] = (
-                _pilot(shape, route, budget) if worthwhile else cls(shape, route, budget)
-            )
+            trials = cls(shape, route, budget)
+            shape.memo[key] = _piloted(trials) if route.is_worth_a_pilot(shape) else trials
         return shape.memo[key]
 
     @classmethod
@@ -140,42 +134,29 @@ class NetworkTrials:
         routes = (cls.of(shape, route, math.inf) for route in (LEAST, COINS))
         return min(routes, key=lambda trials: trials.work)
 
-    def work_for(self, draws: int) -> Work:
-        return max(draws, 1) * self.work
+    @property
+    def is_exact(self) -> bool:
+        return self.budget == math.inf
 
-    def draws(
-        self, size: int, guarantee: Guarantee, seed: Seed, runner: Runner
-    ) -> Iterator[tuple[NetworkBatch, int]]:
-        """Batches, each with the number of its draws whose search was left open."""
-        chunk = math.ceil(min(SLICE / self.work, block_size(self.shape)))
-        return runner.map(_draw, (self, guarantee), seeded_chunks(size, chunk, seed))
-
-    def until(self, hits: int, seed: Seed, runner: Runner) -> tuple[int, int]:
-        """The trials that give so many draws, and how many of those were left open."""
-        amount = self.trials_for(min(SLICE / self.work, hits / 4) / self.kept_rate)
-        tasks = ((amount, seed.child(index)) for index in itertools.count())
-        trials = left_open = 0
-        with runner.track("Estimating", hits) as advance:
-            for kept, is_open in runner.map(_try, self, tasks):
-                left_open += int(is_open[:hits].sum())
-                if len(kept) >= hits:
-                    break
-                hits, trials = hits - len(kept), trials + amount
-                advance(len(kept))
-        return trials + int(kept[hits - 1]) + 1, left_open
-
-    def trials_for(self, candidates: float) -> int:
-        return min(math.ceil(candidates / self.candidate_rate), _most_trials(self.shape))
-
-    def keep(
-        self, workspace: Workspace, found: Descriptions
-    ) -> tuple[Descriptions, np.ndarray, np.ndarray]:
-        """The draws among some candidates, their places, and whether each was left open."""
-        found, verdicts = self.route.judge(workspace, found, self.budget)
-        if self.budget == math.inf and (verdicts == OPEN).any():
+    def outcome(self, trials: int, rng: np.random.Generator) -> Outcome[NetworkBatch]:
+        workspace = Workspace(self.shape, rng)
+        candidates, places = self.route.candidates(workspace, trials)
+        found, verdicts = self.route.judge(workspace, candidates, self.budget)
+        is_open = verdicts == OPEN
+        if self.is_exact and is_open.any():
             raise TooLarge("A search went deeper than memory allows. Use method 'balanced'.")
-        kept = np.flatnonzero((verdicts == self.route.keeps) | (verdicts == OPEN))
-        return found.take(kept), kept, verdicts[kept] == OPEN
+        is_kept = (verdicts == self.route.keeps) | is_open
+        kept = workspace.with_random_signs(found.take(is_kept))
+        draws = workspace.batch(kept, EXACT) if is_kept.any() else None
+        return Outcome(trials, places[is_kept], draws, unproved=places[is_open])
+
+    def trials_per_task(self, trials: int) -> int:
+        by_memory = min(block_size(self.shape) / self.rate, _most_trials(self.shape))
+        return min(super().trials_per_task(trials), math.ceil(by_memory))
+
+    def distance(self, tally: Tally) -> float | None:
+        """Every least description is kept, so only the unproved hits can be too many."""
+        return None if self.is_exact else greatest_chance(tally.unproved, tally.hits, DISTANCE_RISK)
 
 
 def _most_trials(shape: Shape) -> int:
@@ -183,59 +164,39 @@ def _most_trials(shape: Shape) -> int:
     return max(_TASK_BYTES // (8 * shape.widths[0] * geometry.rank + geometry.n // 8), 1)
 
 
-def _draw(
-    shared: tuple[NetworkTrials, Guarantee], task: tuple[int, Seed]
-) -> tuple[NetworkBatch, int]:
-    (trials, guarantee), (missing, seed) = shared, task
-    workspace, parts, left_open = Workspace(trials.shape, seed.generator()), [], 0
-    waiting = workspace.allocate(0)
-    while missing:
-        stop_if_asked()
-        if not len(waiting.tables):
-            waiting, _ = trials.route.candidates(
-                workspace, trials.trials_for(missing / trials.kept_rate)
-            )
-        kept, _, is_open = trials.keep(workspace, waiting.take(slice(missing)))
-        waiting, missing = waiting.take(slice(missing, None)), missing - len(is_open)
-        parts.append(kept)
-        left_open += int(is_open.sum())
-    return workspace.batch(workspace.with_random_signs(joined(parts)), guarantee), left_open
-
-
-def _try(trials: NetworkTrials, task: tuple[int, Seed]) -> tuple[np.ndarray, np.ndarray]:
-    workspace = Workspace(trials.shape, task[1].generator())
-    found, places = trials.route.candidates(workspace, task[0])
-    _, kept, is_open = trials.keep(workspace, found)
-    return places[kept], is_open
-
-
-def _first_candidates(shape: Shape, route: Route) -> tuple[Descriptions, int, float]:
-    """Some candidates, and the trials and the work that they took."""
-    if (key := f"candidates from {route.name}") not in shape.memo:
-        workspace, parts, trials, found = Workspace(shape, np.random.default_rng(0)), [], 0, 0
-        while found < _PILOT_CANDIDATES and workspace.work < _PILOT_WORK:
-            stop_if_asked()
-            by_work = math.ceil(SLICE * trials / max(workspace.work, OPERATION))
-            amount = min(max(min(trials, by_work), _PILOT_CANDIDATES), _most_trials(shape))
-            parts.append(route.candidates(workspace, amount)[0])
-            trials, found = trials + amount, found + len(parts[-1].tables)
-        shape.memo[key] = joined(parts), trials, workspace.work
-    return shape.memo[key]
-
-
-def _pilot(shape: Shape, route: Route, budget: Work) -> NetworkTrials:
-    found, trials, proposing = _first_candidates(shape, route)
-    workspace, verdicts = Workspace(shape, np.random.default_rng(1)), []
-    for i in range(len(found.tables)):
-        if workspace.work < _PILOT_WORK:
-            verdicts.append(route.judge(workspace, found.take([i]), min(budget, _PILOT_WORK))[1][0])
-    left_open = verdicts.count(OPEN)
-    if not (kept := verdicts.count(route.keeps) + left_open):
-        return NetworkTrials(shape, route, budget)
-    unfinished = left_open * _OPEN_SEARCH_FACTOR * _PILOT_WORK if budget == math.inf else 0
-    candidates, searches = len(found.tables), len(verdicts)
-    work = (proposing / candidates + (workspace.work + unfinished) / searches) * searches / kept
-    work += sum(shape.widths) * shape.n * OPERATION
-    return NetworkTrials(
-        shape, route, budget, candidates / trials, kept / searches, left_open / kept, work
+def _piloted(trials: NetworkTrials) -> NetworkTrials:
+    """Find some candidates, and search on them one at a time while the pilot's work lasts."""
+    shape, route = trials.shape, trials.route
+    candidates, proposing = _first_candidates(shape, route)
+    workspace, verdicts = Workspace(shape, np.random.default_rng(1)), list[int]()
+    while len(verdicts) < proposing.hits and workspace.work < _PILOT_WORK:
+        candidate = candidates.take([len(verdicts)])
+        verdicts.extend(route.judge(workspace, candidate, min(trials.budget, _PILOT_WORK))[1])
+    searches, unproved = len(verdicts), verdicts.count(OPEN)
+    if not (hits := verdicts.count(route.keeps) + unproved):
+        return trials
+    unfinished = unproved * _OPEN_SEARCH_FACTOR * _PILOT_WORK if trials.is_exact else 0
+    work = proposing.work * searches / proposing.hits + workspace.work + unfinished
+    return replace(
+        trials,
+        rate=proposing.hits / proposing.trials * hits / searches,
+        work=work / hits + sum(shape.widths) * shape.n * OPERATION,
+        unproved_share=unproved / hits,
     )
+
+
+def _first_candidates(shape: Shape, route: Route) -> tuple[Descriptions, Pilot]:
+    """The pilots of every budget share them."""
+    if (key := f"candidates from {route.name}") not in shape.memo:
+        workspace, parts = Workspace(shape, np.random.default_rng(0)), []
+
+        def attempt(trials: int) -> tuple[int, Work]:
+            before = workspace.work
+            found, places = route.candidates(workspace, trials)
+            parts.append(found)
+            return len(places), workspace.work - before
+
+        wanted, most = _PILOT_CANDIDATES, _most_trials(shape)
+        pilot = run_pilot(attempt, hits=wanted, work=_PILOT_WORK, first=wanted, most_at_once=most)
+        shape.memo[key] = joined(parts), pilot
+    return shape.memo[key]

@@ -25,7 +25,6 @@ are equal. Unlike a geometric mean, it loses little to one poor run.
 """
 
 import math
-from decimal import MAX_EMAX, Context, Decimal
 
 import numpy as np
 
@@ -35,15 +34,20 @@ from labelings.networks.shape import Shape
 from labelings.networks.slice_chain.chain import SliceChain, Walk, cooling, final_beta, sweep_work
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval
+from labelings.sampling.counts import exp_as_fraction
 from labelings.sampling.known import Known
 from labelings.work import AFFORDABLE, Work
 
-ESTIMATING: Work = AFFORDABLE / 2
 _FEWEST_RUNS, _MOST_RUNS = 2, 8
 _FEWEST_SWEEPS, _LONG_RUN = 40, 4000  # Runs are made longer before they are made more.
 _SWEEPS_PER_BIT = 8  # in a run, for each bit of the upper bound, and over `rtol`
 _DEARER = 1.5  # a sweep with every row known, over one with none
 _OUTER_SHARE = 0.08  # of the sweeps, for the first leg and for the last
+
+
+def estimating_work(runner: Runner) -> Work:
+    """What any estimate of a network's count may plan on."""
+    return min(AFFORDABLE / 2, runner.work)
 
 
 def annealed_bounds(
@@ -57,7 +61,7 @@ def annealed_bounds(
 ) -> Bounds | None:
     """The proved `bounds` with a higher lower limit, or None if even short runs are too dear."""
     shape = _part_to_anneal(shape)
-    sweeps = int(min(ESTIMATING, runner.work) / (_DEARER * sweep_work(shape)))
+    sweeps = int(estimating_work(runner) / (_DEARER * sweep_work(shape)))
     if sweeps < _FEWEST_RUNS * _FEWEST_SWEEPS or (chain := SliceChain.of(shape, known)) is None:
         return None
     wanted = max(math.ceil(_SWEEPS_PER_BIT * bounds.high.bit_length() / rtol), _FEWEST_SWEEPS)
@@ -65,7 +69,8 @@ def annealed_bounds(
     tasks = [(min(sweeps // runs, wanted), seed.child(run)) for run in range(runs)]
     logs = np.concatenate(list(runner.tracked("Annealing", runs, _run, chain, tasks)))
     ends = log_lower_limit(logs, 1 - confidence), np.logaddexp.reduce(logs) - math.log(runs)
-    low, value = (min(max(_floor_of_exp(log), bounds.low), bounds.high) for log in ends)
+    floors = (math.floor(exp_as_fraction(log)) for log in ends)
+    low, value = (min(max(end, bounds.low), bounds.high) for end in floors)
     note = (
         "The lower limit is from annealed importance sampling, and the upper one is proved. The "
         "value is the mean of the runs, which errs low."
@@ -89,10 +94,6 @@ def log_lower_limit(logs: np.ndarray, risk: float) -> float:
         return -math.inf
     level = len(logs) * math.log(2) - math.log(risk)
     return brentq(lambda log: np.logaddexp(0, logs - log).sum() - level, top - level - 1, top + 1)
-
-
-def _floor_of_exp(log: float) -> int:
-    return int(Context(Emax=MAX_EMAX).exp(Decimal(log)))
 
 
 def _run(chain: SliceChain, task: tuple[int, Seed]) -> list[float]:
