@@ -19,7 +19,7 @@ def fitter_on_noise(hidden):
     shape = core_of(lb.Network(NORMAL[:70], hidden)).shape
     fitter, rng = Fitter(shape, shape.widths, np.random.default_rng(0)), np.random.default_rng(2)
     signed_costs = rng.choice([-3, -1, 1, 2], 70)
-    fitter.aim(np.arange(70), signed_costs)
+    fitter.set_target(np.arange(70), signed_costs)
     fitter.start()
     return fitter, signed_costs
 
@@ -43,7 +43,9 @@ def test_the_kernel_keeps_true_books_and_makes_progress(hidden, descents, sweeps
         assert np.allclose(fitter.net.sums[:-1, :70], hidden_sums, atol=1e-4)
     margins = slow_sums(fitter, fitter.net.kept)[-1] * np.sign(signed_costs)
     assert (
-        fitter.least == abs(signed_costs) @ (margins < fitting_rounds.LEAST_MARGIN) < 0.8 * at_first
+        fitter.least_cost
+        == abs(signed_costs) @ (margins < fitting_rounds.LEAST_MARGIN)
+        < 0.8 * at_first
     )
     labels = fitter.shape.unpack(fitter.draw().packed[0])
     assert np.array_equal(labels[fitter.shape.geometry.source], margins * signed_costs > 0)

@@ -75,6 +75,7 @@ class Ensemble(Generic[Drawn]):
 
     Attributes:
         probe: What runs while no draws are kept: the chain, less any costly filter on its draws.
+        traces: The statistics that judge a run, in parts `[chain, time, statistic]`.
     """
 
     def __init__(
@@ -89,44 +90,47 @@ class Ensemble(Generic[Drawn]):
         self.states = list(runner.map(_start_one, chain, map(seed.child(0).child, range(CHAINS))))
         self.directions: np.ndarray | None = None
         self.probe = probe or chain
+        self.traces: list[np.ndarray] = []
 
     def batches(self, size: int, steps: int | None, work: Work) -> Iterator[Drawn]:
         """`size` draws. Default steps may take about so much work, or the runner's."""
-        each, chain = math.ceil(size / CHAINS), self.chain
-        work = min(work, self.runner.work)
-        if chain.warm_up_steps:
-            list(self._run(self.probe, 1, chain.warm_up_steps))
-        is_short = steps is None and each < PILOT_DRAWS
-        if steps is None:
-            affordable = int(work / (CHAINS * max(each, PILOT_DRAWS) * self.step_work))
-            fewest = 4 * chain.fewest_steps if chain.warm_up_steps else 1
-            steps = max(min(self._steps_to_forget(work / 4), affordable), fewest)
+        each = math.ceil(size / CHAINS)
+        if self.chain.warm_up_steps:
+            list(self._run(self.probe, 1, self.chain.warm_up_steps))
         # With too few draws to judge the chains by, further ones are watched between them.
-        between, drawn = round(PILOT_DRAWS / each) if is_short else 0, 0
-        traces: list[np.ndarray] = []
-        held: list[Drawn] = []
-        rounds = (
-            self._spaced(each, between, steps, traces)
-            if is_short
-            else self._run(chain, each, steps)
-        )
-        for parts in rounds:
-            if drawn < _WATCHED_DRAWS * CHAINS and not is_short:
-                traces.append(self._watch(parts))
+        between = round(PILOT_DRAWS / each) if steps is None and each < PILOT_DRAWS else 0
+        if steps is None:
+            steps = self._default_steps(each, min(work, self.runner.work))
+        last, drawn = None, 0  # The last batch waits for the diagnostics.
+        for parts in self._watched_run(each, between, steps):
             if drawn < size:
-                yield from held
-                held = [concatenated(parts, size - drawn)]
+                if last is not None:
+                    yield last
+                last = concatenated(parts, size - drawn)
             drawn += CHAINS * len(parts[0])
-        promise = replace(chain.promise, steps=steps * (between + 1))
-        judged = self._judged(promise, np.concatenate(traces, 1), size, max(between, 1))
-        yield replace(held[0], guarantee=judged)
+        assert last is not None
+        promise = replace(self.chain.promise, steps=steps * (between + 1))
+        yield replace(last, guarantee=self._judged(promise, size, max(between, 1)))
 
-    def _spaced(
-        self, draws: int, between: int, steps: int, traces: list[np.ndarray]
-    ) -> Iterator[list[Drawn]]:
-        for _ in range(draws):
-            traces.extend(map(self._watch, self._run(self.probe, between, steps)))
-            yield from self._run(self.chain, 1, steps)
+    def _default_steps(self, each: int, work: Work) -> int:
+        affordable = int(work / (CHAINS * max(each, PILOT_DRAWS) * self.step_work))
+        fewest = 4 * self.chain.fewest_steps if self.chain.warm_up_steps else 1
+        return max(min(self._steps_to_forget(work / 4), affordable), fewest)
+
+    def _watched_run(self, draws: int, between: int, steps: int) -> Iterator[list[Drawn]]:
+        """`_run`, which adds to the `traces`: from the draws, or from so many `between` them."""
+        self.traces = []
+        if between:
+            for _ in range(draws):
+                self.traces.extend(map(self._watch, self._run(self.probe, between, steps)))
+                yield from self._run(self.chain, 1, steps)
+            return
+        watched = 0
+        for parts in self._run(self.chain, draws, steps):
+            if watched < _WATCHED_DRAWS:
+                self.traces.append(self._watch(parts))
+                watched += len(parts[0])
+            yield parts
 
     def _run(self, chain: MarkovChain, draws: int, steps: int) -> Iterator[list[Drawn]]:
         """`draws` from each chain, in rounds of bounded time and memory."""
@@ -164,8 +168,9 @@ class Ensemble(Generic[Drawn]):
                 steps *= 2 if ess > 0.1 * CHAINS * PILOT_DRAWS else 4
         return 4 * steps
 
-    def _judged(self, promise: Guarantee, traces: np.ndarray, size: int, spacing: int) -> Guarantee:
+    def _judged(self, promise: Guarantee, size: int, spacing: int) -> Guarantee:
         """The draws are at least `spacing` times as far apart as the traces' entries."""
+        traces = np.concatenate(self.traces, axis=1)
         ess, r_hat = diagnose(traces) if self.chain.has_choice else (CHAINS * traces.shape[1], 1.0)
         # Correlations fall with the lag, so every t-th has at most 1/t of their sum.
         correlations = CHAINS * traces.shape[1] / ess - 1

@@ -21,6 +21,7 @@ from labelings.work import AFFORDABLE, Work
 _RUNS, _CHAINS, _STARTS, _RECORDS = 8, 8, 2, 8
 _KEPT_SHARE = 0.3
 _PATIENCE = 30  # rounds at one level
+_CALL_WORK: Work = 2e-4
 
 
 class Levels(Protocol):
@@ -80,7 +81,9 @@ def _log_limits(logs: np.ndarray, confidence: float) -> tuple[float, float]:
 
 
 def _split(levels: Levels, task: tuple[float, Seed]) -> _Run:
-    effort, rng, level = task[0], task[1].generator(), levels.top
+    """One run. More `effort` buys both more records and more steps between them."""
+    effort, seed = task
+    rng, level = seed.generator(), levels.top
     if (chain := levels.chain_at(level)) is None:
         return _Run(math.nan, math.inf)
     steps = math.ceil(chain.fewest_steps / 2 * effort**0.3)
@@ -90,15 +93,17 @@ def _split(levels: Levels, task: tuple[float, Seed]) -> _Run:
     while level > levels.bottom:
         if (chain := levels.chain_at(level)) is None:
             return _Run(math.nan, math.inf)
-        seen: list[np.ndarray] = []
         states = [states[k % len(states)] for k in rng.permutation(max(_CHAINS, len(states)))]
+        seen: list[np.ndarray] = []  # the level of each record, for each call of the chain
         for _ in range(_PATIENCE):
-            moved = [chain.run(state, records, steps, rng) for state in states]
-            states, reached = [s for s, _ in moved], [levels.levels_of(b) for _, b in moved]
-            seen += reached
-            work += len(states) * (records * steps * chain.step_work + 2e-4)
+            reached = []
+            for k, state in enumerate(states):
+                states[k], batch = chain.run(state, records, steps, rng)
+                seen.append(levels.levels_of(batch))
+                reached.append(seen[-1][-1])
+            work += len(states) * (records * steps * chain.step_work + _CALL_WORK)
             lower = int(np.clip(np.quantile(seen, _KEPT_SHARE), levels.bottom, level - 1))
-            if kept := [s for s, own in zip(states, reached, strict=True) if own[-1] <= lower]:
+            if kept := [state for state, own in zip(states, reached, strict=True) if own <= lower]:
                 break
         else:
             return _Run(math.nan, work)

@@ -13,7 +13,7 @@ from labelings.sampling.sampler import Batch, Sampler
 from labelings.work import AFFORDABLE, QUICK, Work
 
 
-class _Markov(Sampler[Geometry, Batch]):
+class _ChainSampler(Sampler[Geometry, Batch]):
     takes_steps = True
     allowed_work: Work = 5 * QUICK  # for the default steps
 
@@ -29,7 +29,7 @@ class _Markov(Sampler[Geometry, Batch]):
         return Ensemble(self.chain(), seed, runner).batches(size, steps, self.allowed_work)
 
 
-class NbcChainSampler(_Markov):
+class NbcChainSampler(_ChainSampler):
     name, kind, summary = "chain", "asymptotic", "a Markov chain that is uniform in the limit"
     allowed_work = AFFORDABLE
 
@@ -46,14 +46,14 @@ class NbcChainSampler(_Markov):
         )
 
 
-class LazyWalkSampler(_Markov):
+class LazyWalkSampler(_ChainSampler):
     name, kind, summary = "lazy-walk", "asymptotic", "a slow walk that is uniform in the limit"
 
     def chain(self) -> MarkovChain:
         return Walk(self.subject, lazy=True)
 
 
-class WalkSampler(_Markov):
+class WalkSampler(_ChainSampler):
     name, kind, summary = "walk", "biased", "a walk that favours chambers with many faces"
 
     def chain(self) -> MarkovChain:

@@ -29,6 +29,8 @@ GRACE = 0.4  # seconds past the deadline, so that even a limit of 0 settles a ti
 def best_network(search: FitSearch, size: int, seed: Seed, runner: Runner) -> FitSearch:
     """Go on until it is done, the fitter has had the work of `size`, or the runner ends it.
 
+    First comes what proves a fit at once, and then simple networks and a short run of the fitter.
+    If those leave a gap, a longer list or some conflicts raise the bound, and the fitter goes on.
     Each stage has a share of the runner's counted work. Only the deadline reads the clock.
     """
     shape, rng = search.shape, seed.child(0).generator()
@@ -55,7 +57,11 @@ def best_network(search: FitSearch, size: int, seed: Seed, runner: Runner) -> Fi
 def decide_labels(
     shape: Shape, labels: np.ndarray, size: int, seed: Seed, runner: Runner
 ) -> Decision:
-    """For labels of the distinct rows. It is left open when the runner allows no more."""
+    """For labels of the distinct rows. It is left open when the runner allows no more.
+
+    The fitter can only say yes, and the exact search can also say no. Each gets a short turn, and
+    then a long one. The search is a `prover` only if it covers the whole network.
+    """
     decision = Decision()
     with runner.until_deadline(grace=GRACE):
         decision = _decide_quickly(shape, labels, runner)
@@ -76,6 +82,7 @@ def decide_labels(
             _run_fitter(search, runs, work, runner.share(0.25) if prover else runner)
         if prover and decision.is_open and not search.is_done:
             decision = prover.decide(labels, everything, np.inf)
+        # A conflict that was quick to find is worth shrinking. The deadline may end that too.
         if prover and decision.conflict is not None and prover.workspace.work < _FIRST_SEARCH_WORK:
             for smaller in prover.smaller_conflicts(
                 labels, decision.conflict, prover.workspace.work / 4

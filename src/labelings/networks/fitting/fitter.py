@@ -40,8 +40,8 @@ _COST_RANGE = 2**20
 _MOST_PIVOTS, _PIVOT_CHANCE, _TEMPERATURE = 48, 0.65, 0.05
 _NOISE_PLACES, _MOST_SUMS = 1024, 2**25
 _NEW_EMPHASIS = 3
-_CALL: Work = 2e-5
-FLIP: Work = 4e-5  # apart from its rounds
+_CALL_WORK: Work = 2e-5
+FLIP_WORK: Work = 4e-5  # apart from its rounds
 
 Widths = tuple[int, ...]
 
@@ -53,7 +53,8 @@ def parts_to_fit(shape: Shape) -> list[Widths]:
     """
     most = max(_MOST_SUMS // shape.geometry.n, 2)
     whole = shape.widths[: shape.widths.index(1, 1) + 1]
-    return [(min(whole[0], most), 1)] + [whole] * (len(whole) > 2 and sum(whole) <= most)
+    shallow = min(whole[0], most), 1
+    return [shallow, whole] if len(whole) > 2 and sum(whole) <= most else [shallow]
 
 
 def round_work(columns: int, widths: Widths, rows: int) -> tuple[Work, Work]:
@@ -80,7 +81,7 @@ class Fitter:
     """One network's weights, and the rows that they are being fitted to.
 
     Attributes:
-        least: The cost of the kept weights' wrong rows, as the floats see it.
+        least_cost: That of the kept weights' wrong rows, as the floats see it.
         work: All that it has done.
     """
 
@@ -89,11 +90,11 @@ class Fitter:
         self.whitened = Whitened.of(shape)
         self.columns = self.whitened.rows.shape[1]
         self.net = _allocate(_fans(self.columns, widths), shape.geometry.n, rng)
-        self.least, self.work, self.rows = math.inf, 10 * _CALL, 0
+        self.least_cost, self.work, self.rows = math.inf, 10 * _CALL_WORK, 0
 
-    def aim(self, order: np.ndarray, signed_costs: np.ndarray) -> None:
+    def set_target(self, order: np.ndarray, signed_costs: np.ndarray) -> None:
         """Take some distinct rows in this order. The first of them have `signed_costs`."""
-        net, self.rows, self.least = self.net, len(signed_costs), math.inf
+        net, self.rows, self.least_cost = self.net, len(signed_costs), math.inf
         net.units[: self.columns, : len(order)] = self.whitened.rows[order].T
         net.by_row[:] = 0
         net.by_row[LABEL, : self.rows], net.by_row[COST, : self.rows] = (
@@ -103,7 +104,7 @@ class Fitter:
 
     def start(self) -> None:
         """From random planes, with a vote among the last hidden neurons as the output."""
-        net, voters, self.least = self.net, self.widths[-2], math.inf
+        net, voters, self.least_cost = self.net, self.widths[-2], math.inf
         weights = self.rng.standard_normal(net.weights.shape)
         weights *= np.arange(weights.shape[1]) < net.wiring[:, INPUTS, None]
         net.weights[:] = weights / np.linalg.norm(weights, axis=1, keepdims=True)
@@ -114,16 +115,16 @@ class Fitter:
     def run(
         self, settings: Settings, descents: int, sweeps: int, enough: float = 0.0
     ) -> Iterator[Work]:
-        """Go on from the present weights until `least` is `enough`, yielding each slice's work."""
+        """Go on from the present weights until the cost is `enough`. Yield each slice's work."""
         n, t = padded(self.rows, LANES), 0
         descent, sweep = round_work(self.columns, self.widths, n)
-        while t < descents + sweeps and self.least > enough:
+        while t < descents + sweeps and self.least_cost > enough:
             stop_if_asked()
             each, end = (descent, descents) if t < descents else (sweep, descents + sweeps)
             first, last = t, min(t + math.ceil(SLICE / 5 / each), end)
-            job = self.net, n, settings, first, last, descents, self.least, enough
-            t, self.least = interruptibly(each, run_rounds, *job)
-            self.work += (work := (t - first) * each + _CALL)
+            job = self.net, n, settings, first, last, descents, self.least_cost, enough
+            t, self.least_cost = interruptibly(each, run_rounds, *job)
+            self.work += (work := (t - first) * each + _CALL_WORK)
             yield work
 
     def fit(self, enough: float = 0.0) -> bool:
@@ -132,13 +133,13 @@ class Fitter:
         while descents <= max(min(_LONGEST_RUN, _RUN_PER_ROW * self.rows), FIRST_RUN):
             self.start()
             sum(self.run(FEWEST_ERRORS if enough else NO_ERRORS, descents, descents, enough))
-            is_far = self.least > enough + 2 + _FAR * cost
-            if self.least <= enough or is_far or (self.work > PILOT and descents > FIRST_RUN):
+            is_far = self.least_cost > enough + 2 + _FAR * cost
+            if self.least_cost <= enough or is_far or (self.work > PILOT and descents > FIRST_RUN):
                 break
             descents *= 2
-        return self.least <= enough
+        return self.least_cost <= enough
 
-    def imitate(self, activations: np.ndarray, rows: np.ndarray) -> None:
+    def load_draw(self, activations: np.ndarray, rows: np.ndarray) -> None:
         """Keep weights that give these distinct rows a draw's `activations[neuron, row]`."""
         inputs, first, kept = self.whitened.rows[rows], 0, self.net.kept
         for width in self.widths:
@@ -161,17 +162,19 @@ class Fitter:
 
         It starts from the kept weights, which stay if it fails.
         """
-        net, self.rows, self.work = self.net, rows, self.work + FLIP
+        net, self.rows, self.work = self.net, rows, self.work + FLIP_WORK
         net.weights[:] = net.kept
         net.by_row[COST, :rows] = net.by_row[EMPHASIS] = 1
         net.by_row[EMPHASIS, place] = _NEW_EMPHASIS
         self.labels[place] *= -1
-        self.least = 0.5  # so that only weights with no error are kept
+        self.least_cost = 0.5  # so that only weights with no error are kept
         sum(self.run(NO_ERRORS, 0, rounds))
-        self.labels[place] *= -1 if self.least else 1
-        return not self.least
+        is_fitted = self.least_cost == 0
+        if not is_fitted:
+            self.labels[place] *= -1
+        return is_fitted
 
-    def follow(self, first: int) -> None:
+    def adopt_outputs(self, first: int) -> None:
         """Give the rows from this place on the labels that the kept weights give them."""
         net = self.net
         forward_pass(net.wiring, net.kept, net.units, net.sums)

@@ -68,10 +68,10 @@ class FitSearch:
 
     def collect(self) -> None:
         """Offer what the fitter's present run has found, if the floats say that it is progress."""
-        if (fitter := self._running) is not None and fitter.least < self._least:
+        if (fitter := self._running) is not None and fitter.least_cost < self._least:
             self.offer(fitter.draw())
             # Should rounding have fooled it, the next run must still be heard.
-            self._least = math.inf if fitter.least <= self._goal else fitter.least
+            self._least = math.inf if fitter.least_cost <= self._goal else fitter.least_cost
 
     def runs(self, planned: Work, rng: np.random.Generator) -> Iterator[Work]:
         """Slices of work until it is done. No run takes over a third of what is `planned`.
@@ -84,7 +84,7 @@ class FitSearch:
         )
         fitters = [Fitter(self.shape, widths, rng) for widths in parts_to_fit(self.shape)]
         for fitter in fitters:
-            fitter.aim(rows, signed_costs)
+            fitter.set_target(rows, signed_costs)
         records = dict.fromkeys(itertools.product(fitters, (FEWEST_ERRORS, NO_ERRORS)), math.inf)
         for cycle in itertools.count():
             bar = math.inf if cycle % _ALL_EVERY == 0 else 1.1 * min(records.values()) + 3
@@ -97,7 +97,7 @@ class FitSearch:
                 self._running, self.starts = fitter, self.starts + 1
                 fitter.start()
                 yield from fitter.run(settings, descents, descents // 2, self._goal)
-                records[fitter, settings] = min(records[fitter, settings], fitter.least)
+                records[fitter, settings] = min(records[fitter, settings], fitter.least_cost)
                 self.collect()
 
     def _cost_of(self, draw: NetworkBatch) -> int:

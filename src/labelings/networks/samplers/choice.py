@@ -19,41 +19,51 @@ from labelings.work import AFFORDABLE
 
 _FEWEST_FOR_A_MEAN = 100
 
+NetworkSampler = Sampler[Any, NetworkBatch]
 
-class Rival(Sampler[Any, NetworkBatch]):
+
+class Rival(NetworkSampler):
     """What `"auto"` asks of either. A subclass names this before the sampler among its bases."""
 
-    passed_over: str | None = None  # the better one, if that was too dear
+    passed_over: str | None = None  # the better one, if that was too slow
 
-    def pair(self) -> tuple[Sampler[Any, NetworkBatch], Sequential]:
+    def pair(self) -> tuple[NetworkSampler, Sequential]:
         return NetworkChainSampler(self.subject), Sequential(self.subject)
 
     def description_chain(self) -> DescriptionChain | None:
         return DescriptionChain.of(self.subject)
 
-    def last_resort(self, quicker: Sampler[Any, NetworkBatch]) -> Sampler[Any, NetworkBatch] | None:
+    def last_resort(self, quicker: NetworkSampler) -> NetworkSampler | None:
         """If both are too slow. The chain on descriptions refuses no number of draws."""
-        return self.pair()[0] if self.description_chain() else None
+        chain, _ = self.pair()
+        return chain if self.description_chain() else None
 
-    def ranked(self, size: int) -> list[Sampler[Any, NetworkBatch]]:
+    def ranked(self, size: int) -> list[NetworkSampler]:
         """The better first. A chain that can afford its search is uniform, and has no rival."""
-        chain, sequential = self.pair()
-        if (pinned := self.description_chain()) and pinned.for_draws(size).budget == SEARCH_BUDGET:
+        (chain, sequential), described = self.pair(), self.description_chain()
+        if described and described.for_draws(size).budget == SEARCH_BUDGET:
             return [chain]
         return [sequential, chain] if sequential.sequence.free_share >= 0.5 else [chain, sequential]
 
     def is_auto_choice(self, size: int, runner: Runner) -> bool:
         ranked = self.ranked(size)
-        in_time = (s for s in ranked if s.work(size, runner) <= runner.work)
-        taken = next((s for s in in_time if is_affordable(s.work(size, runner), size)), None)
-        if taken is None:
-            quicker = min(ranked, key=lambda each: each.work(size, runner))
-            is_in_reach = is_bearable(quicker.work(size, runner), size)
-            taken = quicker if is_in_reach else self.last_resort(quicker)
+        taken = self._best_in_reach(ranked, size, runner)
         if taken is None or taken.name != self.name:
             return False
         self.passed_over = None if taken.name == ranked[0].name else ranked[0].name
         return True
+
+    def _best_in_reach(
+        self, ranked: list[NetworkSampler], size: int, runner: Runner
+    ) -> NetworkSampler | None:
+        for sampler in ranked:
+            work = sampler.work(size, runner)
+            if work <= runner.work and is_affordable(work, size):
+                return sampler
+        quicker = min(ranked, key=lambda sampler: sampler.work(size, runner))
+        if is_bearable(quicker.work(size, runner), size):
+            return quicker
+        return self.last_resort(quicker)
 
     def fallback_warning(self) -> str | None:
         return self.passed_over and (
@@ -75,18 +85,19 @@ class Rival(Sampler[Any, NetworkBatch]):
 
 
 def second_opinion(
-    samplers: list[type[Sampler[Any, NetworkBatch]]], subject: Any, size: int, runner: Runner
+    samplers: list[type[NetworkSampler]], subject: Any, size: int, runner: Runner
 ) -> tuple[str, int] | None:
     """If `"auto"` takes one of the two: the other, and as many of the draws as that can afford."""
-    taken = next(
-        s for s in (sampler(subject) for sampler in samplers) if s.is_auto_choice(size, runner)
-    )
-    for other in taken.ranked(size) if isinstance(taken, Rival) else []:
-        fewer = size
-        while other.name != taken.name and fewer >= min(size, _FEWEST_FOR_A_MEAN):
-            if other.work(fewer, runner) <= AFFORDABLE:
-                return other.name, fewer
-            fewer = fewer * 4 // 5
+    offered = (sampler(subject) for sampler in samplers)
+    taken = next(sampler for sampler in offered if sampler.is_auto_choice(size, runner))
+    if not isinstance(taken, Rival):
+        return None
+    other = next((sampler for sampler in taken.ranked(size) if sampler.name != taken.name), None)
+    fewer = size
+    while other is not None and fewer >= min(size, _FEWEST_FOR_A_MEAN):
+        if other.work(fewer, runner) <= AFFORDABLE:
+            return other.name, fewer
+        fewer = fewer * 4 // 5
     return None
 
 

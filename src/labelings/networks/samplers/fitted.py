@@ -134,7 +134,7 @@ def _by_fitter(
     shape: Shape, widths: Widths, labels: np.ndarray, rng: np.random.Generator
 ) -> tuple[NetworkBatch | None, Work]:
     fitter = Fitter(shape, widths, rng)
-    fitter.aim(np.arange(len(labels)), np.where(labels, 1, -1))
+    fitter.set_target(np.arange(len(labels)), np.where(labels, 1, -1))
     return fitter.draw() if fitter.fit() else None, fitter.work
 
 

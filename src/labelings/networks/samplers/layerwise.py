@@ -1,4 +1,4 @@
-"""Drawing a network one layer at a time: by Wu and Santhanam's procedure."""
+"""Drawing a network one layer at a time, by Wu and Santhanam's procedure."""
 
 import math
 from collections.abc import Iterator

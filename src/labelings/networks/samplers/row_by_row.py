@@ -22,7 +22,13 @@ import numpy as np
 
 from labelings.fitting.search import net_costs
 from labelings.networks.batches import NetworkBatch
-from labelings.networks.fitting.fitter import FLIP, Fitter, parts_to_fit, round_work, scaled_costs
+from labelings.networks.fitting.fitter import (
+    FLIP_WORK,
+    Fitter,
+    parts_to_fit,
+    round_work,
+    scaled_costs,
+)
 from labelings.networks.shape import Shape
 from labelings.sampling.known import Known
 from labelings.work import Work
@@ -61,12 +67,13 @@ class KnownRows:
         return np.flatnonzero((self.budgets[0] != 0).any(axis=0))
 
 
-class Filling:
+class PartialLabeling:
     """The making of one labeling. Past `most_work` it makes no more attempts, as a pilot must.
 
     Attributes:
-        made: The attempts at a row's other label, of which some were `fitted`.
-        skipped: Those that `most_work` prevented.
+        attempts: At a row's other label. Some were `successes`.
+        first: How many rows at the start of the `order` are known.
+        skipped: The attempts that `most_work` prevented.
     """
 
     def __init__(
@@ -81,7 +88,7 @@ class Filling:
         first = np.empty(0, np.int64) if known is None else known.rows
         others = np.setdiff1d(np.arange(shape.geometry.n), first)
         self.order, self.first = np.append(first, rng.permutation(others)), len(first)
-        self.made = self.fitted = self.skipped = 0
+        self.attempts = self.successes = self.skipped = 0
 
     def draw(self) -> NetworkBatch | None:
         """None if rounding has cost it a known label."""
@@ -89,11 +96,11 @@ class Filling:
             return None
         for place in range(self.first, len(self.order)):
             if self.rng.random() < 0.5 and self._flip(place, place + 1):
-                self.fitter.follow(place + 1)
-        if 2 * self.fitted < self.made and not self.skipped:
+                self.fitter.adopt_outputs(place + 1)
+        if 2 * self.successes < self.attempts and not self.skipped:
             n = len(self.order)
             steps = self.rng.integers(n, size=min(_STEPS_PER_ROW * n, _MOST_STEPS))
-            self._wander(steps, lambda place: self.fitter.flip(place, n, _FEWEST_ROUNDS))
+            self._metropolis(steps, lambda place: self.fitter.flip(place, n, _FEWEST_ROUNDS))
         return self._checked()
 
     def free_rows(self) -> int:
@@ -112,7 +119,7 @@ class Filling:
                 free += 1
                 if self.rng.random() < 0.5:
                     fitter.net.kept[:] = witness
-                fitter.follow(place)
+                fitter.adopt_outputs(place)
         if (draw := self._checked()) is None:
             return 0
         labels = self.shape.unpack(draw.packed[0])[self.shape.geometry.source]
@@ -121,38 +128,38 @@ class Filling:
     def _begin(self) -> bool:
         """Get a first witness. False if floats cannot hold one."""
         if self.known is None or not self.first:
-            self.fitter.aim(self.order, np.empty(0))
+            self.fitter.set_target(self.order, np.empty(0))
             self.fitter.start()
-            self.fitter.follow(0)
+            self.fitter.adopt_outputs(0)
             return True
         known, fitter = self.known, self.fitter
         guide, enough = scaled_costs(known.budgets[0][0, known.rows], known.budgets[1][0])
-        fitter.aim(self.order, guide)
+        fitter.set_target(self.order, guide)
         is_fitted = fitter.fit(enough)
-        fitter.follow(0)
-        if not is_fitted or self._slack().min() < 0:
+        fitter.adopt_outputs(0)
+        if not is_fitted or self._allowances_left().min() < 0:
             activations = self.shape.unpack(known.member.activations[0])
-            fitter.imitate(activations[:, self.shape.geometry.source[known.rows]], known.rows)
-            fitter.follow(0)
-            if self._slack().min() < 0:
+            fitter.load_draw(activations[:, self.shape.geometry.source[known.rows]], known.rows)
+            fitter.adopt_outputs(0)
+            if self._allowances_left().min() < 0:
                 return False
         steps = self.rng.permutation(np.arange(2 * _VISITS * self.first) % self.first)
-        self._wander(steps[: _VISITS * self.first], lambda place: self._flip(place, self.first))
+        self._metropolis(steps[: _VISITS * self.first], lambda place: self._flip(place, self.first))
         if self.first < len(self.order):
-            self.made = self.fitted = 0
-            fitter.follow(self.first)
+            self.attempts = self.successes = 0
+            fitter.adopt_outputs(self.first)
         return True
 
-    def _slack(self) -> np.ndarray:
+    def _allowances_left(self) -> np.ndarray:
         """What each condition has left to spend, with the present labels."""
         assert self.known is not None
         (signed_costs, allowances), labels = self.known.budgets, self.fitter.labels[: self.first]
         lost = np.maximum(-signed_costs[:, self.known.rows] * labels.astype(np.int64), 0)
         return allowances - lost.sum(axis=1)
 
-    def _wander(self, places: np.ndarray, flip: Callable[[int], bool]) -> None:
+    def _metropolis(self, places: np.ndarray, flip: Callable[[int], bool]) -> None:
         """Metropolis steps: `flip` each of these rows in turn, if the conditions allow it."""
-        left = self._slack() if self.known else None
+        left = self._allowances_left() if self.known else None
         for place in places.tolist():
             if self.known is None or place >= self.first:
                 flip(place)
@@ -167,9 +174,10 @@ class Filling:
         if self.fitter.work > self.most_work:
             self.skipped += 1
             return False
-        share = (self.fitted + 1) / (self.made + 1)
+        share = (self.successes + 1) / (self.attempts + 1)
         is_fitted = self.fitter.flip(place, rows, max(_FEWEST_ROUNDS, int(_MOST_ROUNDS * share**2)))
-        self.made, self.fitted = self.made + 1, self.fitted + is_fitted
+        self.attempts += 1
+        self.successes += is_fitted
         return is_fitted
 
     def _checked(self) -> NetworkBatch | None:
@@ -188,5 +196,5 @@ def forecast(shape: Shape, known_rows: int) -> tuple[float, Work]:
     fitted = min(_FITS_PER_WEIGHT * weights, _MOST_FREE * len(made))
     rounds = np.where(made > fitted, _MOST_ROUNDS * (fitted / made) ** 2, 0)
     least, most = (round_work(rank, widths, rows)[1] for rows in (known_rows, n))
-    each = np.maximum(rounds, _FEWEST_ROUNDS) * np.linspace(least, most, len(made)) + FLIP
+    each = np.maximum(rounds, _FEWEST_ROUNDS) * np.linspace(least, most, len(made)) + FLIP_WORK
     return fitted / len(made), float(each.sum())

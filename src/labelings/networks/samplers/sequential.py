@@ -11,7 +11,7 @@ from labelings.errors import TooLarge
 from labelings.networks.batches import NetworkBatch, block_size
 from labelings.networks.fitting.whitening import Whitened
 from labelings.networks.samplers.limits import is_hopeless
-from labelings.networks.samplers.row_by_row import Filling, KnownRows, forecast
+from labelings.networks.samplers.row_by_row import KnownRows, PartialLabeling, forecast
 from labelings.networks.shape import Shape
 from labelings.parallel import Runner, Seed, seeded_chunks
 from labelings.results import Guarantee
@@ -43,19 +43,22 @@ class RowByRow:
 
     @classmethod
     def piloted(cls, shape: Shape, known: KnownRows | None = None) -> "RowByRow":
-        """Where even one draw is too dear for a pilot, the formula stands in."""
+        """Where even one draw is too slow for a pilot, the formula stands in."""
         share, guess = forecast(shape, 0 if known is None else len(known.rows))
         if guess > _PILOT_WORK:
             return cls(shape, known, share, guess)
-        rng, draws, made, fitted, work = np.random.default_rng(0), 0, 0, 0, 0.0
+        rng, work = np.random.default_rng(0), 0.0
+        draws = attempts = successes = 0
         for _ in range(_PILOT_DRAWS):
-            filling = Filling(shape, known, rng, _PILOT_WORK)
-            draws += filling.draw() is not None
-            made, fitted = made + filling.made, fitted + filling.fitted
-            work += filling.fitter.work * (1 + filling.skipped / (filling.made + 1))
+            labeling = PartialLabeling(shape, known, rng, _PILOT_WORK)
+            draws += labeling.draw() is not None
+            attempts += labeling.attempts
+            successes += labeling.successes
+            work += labeling.fitter.work * (1 + labeling.skipped / (labeling.attempts + 1))
             if work > PILOT:
                 break
-        return cls(shape, known, (fitted + 1) / (made + 1), work / draws if draws else math.inf)
+        share = (successes + 1) / (attempts + 1)
+        return cls(shape, known, share, work / draws if draws else math.inf)
 
     def draws(self, size: int, seed: Seed, runner: Runner) -> Iterator[NetworkBatch]:
         Whitened.of(self.shape)  # once here, not once in each worker
@@ -78,7 +81,7 @@ class RowByRow:
         return math.ceil(2**whole * Fraction(factor) - 1)
 
     def _free_rows(self, seed: Seed) -> int:
-        return Filling(self.shape, self.known, seed.generator()).free_rows()
+        return PartialLabeling(self.shape, self.known, seed.generator()).free_rows()
 
     def _draw(self, task: tuple[int, Seed]) -> NetworkBatch:
         promise = Guarantee(
@@ -89,7 +92,9 @@ class RowByRow:
         )
         rng, parts = task[1].generator(), []
         for _ in range(task[0]):
-            tries = (Filling(self.shape, self.known, rng).draw() for _ in range(_MOST_FAILURES))
+            tries = (
+                PartialLabeling(self.shape, self.known, rng).draw() for _ in range(_MOST_FAILURES)
+            )
             if (draw := next(filter(None, tries), None)) is None:
                 raise TooLarge("'sequential' finds no float weights that give the known labels.")
             parts.append(replace(draw, guarantee=promise))
