@@ -65,7 +65,14 @@ def group_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return first[order], np.argsort(order)[group]
 
 
+def nearest_row(matrix: np.ndarray, wanted: np.ndarray, costs: np.ndarray) -> int:
+    """The first row whose differences from `wanted` cost the least. The costs are integers."""
+    costs = costs.astype(float) if costs.sum() < 2**53 else costs
+    totals = [(matrix[rows] != wanted) @ costs for rows in row_slices(matrix)]
+    return int(np.concatenate(totals).argmin())
+
+
 def row_slices(matrix: np.ndarray) -> Iterator[slice]:
     """Slices of rows, each small enough to turn into floats."""
-    height = max(_ENTRIES_AT_ONCE // matrix.shape[1], 1)
+    height = max(_ENTRIES_AT_ONCE // max(matrix.shape[1], 1), 1)
     return (slice(start, start + height) for start in range(0, len(matrix), height))

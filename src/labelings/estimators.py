@@ -13,9 +13,9 @@ from labelings.errors import InputError, PrecisionError, import_extra, warn
 from labelings.exact.conversion import as_fraction, rational_matrix
 from labelings.exact.signs import surely_give
 from labelings.fitting.guesses import fit_in_floats
-from labelings.models.fits import checked_weights, plain_number
-from labelings.models.inputs import checked_signs
-from labelings.models.model import core_of
+from labelings.intervals import plain_number
+from labelings.models.inputs import checked_signs, checked_weights
+from labelings.models.layers import wide_margin_weights
 from labelings.models.neuron import Neuron
 from labelings.parallel import Runner
 
@@ -120,9 +120,8 @@ class ThresholdClassifier(ClassifierMixin, BaseEstimator):
             workers=self.workers,
         )
         try:
-            # These leave a wider margin than the fit's whole numbers, which suits new points.
-            ((column, biases),) = core_of(neuron).fit_layers(fit, exact=False)
-            weights, bias = side * column[:, 0], float(biases[0])
+            weights, bias = wide_margin_weights(fit)  # which suit new points
+            weights = side * weights
             cause = "The time limit ended the search."
         except PrecisionError:
             allowed = np.ones(len(signs), bool)

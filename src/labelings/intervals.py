@@ -1,4 +1,4 @@
-"""Limits for a chance, and the promise of an interval that is built from others."""
+"""Making intervals: rounding outward, limits for a chance, and promises built from others."""
 
 import math
 from dataclasses import replace
@@ -39,6 +39,40 @@ def widened(low: Any, high: Any, margin: Any, bounds: tuple[float, float]) -> tu
 
 def exactly(value: Any, note: str = "") -> Interval:
     return Interval(value=value, low=value, high=value, kind="exact", note=note)
+
+
+def between(found: Fraction, limit: Fraction) -> Interval:
+    """From a value that is attained, and a proved limit on one side of it."""
+    if found == limit:
+        return exactly(plain(found))
+    low, high = plain(min(found, limit), -1), plain(max(found, limit), 1)
+    return Interval(value=plain(found), low=low, high=high, kind="certified")
+
+
+def plain(x: Fraction, side: int = 0) -> int | float | Fraction:
+    """An int if whole, or else a float if one is near: the nearest, or the next towards `side`."""
+    if x.denominator == 1:
+        return int(x)
+    if not 1e-300 < abs(x) < 1e300:
+        return x
+    is_inward = side * (Fraction(str(float(x))) - x) < 0
+    return math.nextafter(float(x), side * math.inf) if is_inward else float(x)
+
+
+def plain_number(cost: int, unit: Fraction) -> int | float:
+    """A total cost in the user's terms: an int when whole, and 0 only when it is."""
+    value = int(cost) * unit
+    return int(value) if value.denominator == 1 else max(float(value), math.ulp(0))
+
+
+def plain_limit(least: int, cost: int, unit: Fraction) -> int | float:
+    """A lower limit on `cost` in the user's terms, rounded down unless it is `cost` itself."""
+    limit, errors = plain_number(least, unit), plain_number(cost, unit)
+    if least == cost:
+        return limit
+    if isinstance(limit, float) and Fraction(str(limit)) > int(least) * unit:
+        limit = math.nextafter(limit, 0)
+    return limit if limit < errors else math.nextafter(errors, -math.inf)
 
 
 def joint_promise(*parts: Interval, meets: bool = False) -> dict[str, Any]:

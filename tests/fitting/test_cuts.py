@@ -16,8 +16,7 @@ from labelings.fitting.cuts.proof import branch_and_cut
 from labelings.fitting.cuts.relaxation import Relaxation, proved_bound
 from labelings.fitting.problem import Problem
 from labelings.fitting.search import least_loss
-from labelings.models import chamber_inquiry
-from labelings.models.given_core import GivenCore
+from labelings.known.agreeing import Agreeing
 from labelings.models.model import core_of
 from labelings.parallel import Runner
 
@@ -70,8 +69,8 @@ def is_close(value, truth):
 @pytest.fixture
 def by_cuts_alone(monkeypatch):
     """Small tables would otherwise be listed."""
-    monkeypatch.setattr(chamber_inquiry, "LOW_RANK", -99)
-    monkeypatch.setattr(GivenCore, "whole_blocks", None)
+    monkeypatch.setattr("labelings.known.chambers.cuts.LOW_RANK", -99)
+    monkeypatch.setattr("labelings.known.solver.Solver._any_list", None)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -105,9 +104,10 @@ def test_questions_with_any_conditions_agree_with_filtering(seed, method, reques
     if method == "cuts" and core_of(known).conditions.loose:
         request.getfixturevalue("by_cuts_alone")
     elif method == "searches":  # what is left when neither cuts nor a quick list succeed
-        monkeypatch.setattr(GivenCore, "quick_list", lambda *_: None)
-        monkeypatch.setattr(chamber_inquiry, "_go_on", lambda *_, **__: False)
-        monkeypatch.setattr(chamber_inquiry, "QUICK", 0.06 * (seed % 4 == 0))
+        monkeypatch.setattr(Agreeing, "quick_list", lambda *_: None)
+        for module in ("labelings.known.chambers.solver", "labelings.known.chambers.agreeing"):
+            monkeypatch.setattr(f"{module}.run_for", lambda *_, **__: False)
+        monkeypatch.setattr("labelings.known.chambers.solver.QUICK", 0.06 * (seed % 4 == 0))
     else:
         assert known.count() == len(members)
     is_ambiguous = members.any(axis=0) & ~members.all(axis=0)

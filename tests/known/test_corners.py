@@ -12,6 +12,7 @@ import labelings as lb
 from labelings.arrangement.geometry import Geometry
 from labelings.exact.conversion import rational_matrix
 from labelings.known.corners import corner_at, corner_of, empty_reader
+from labelings.models.given import GivenCore
 from labelings.models.model import core_of
 from labelings.sampling.known import Known
 
@@ -91,7 +92,7 @@ def test_the_chain_is_uniform(name):
     agreeing = {labels for labels in slow.listed(model) if known.admits(np.packbits(labels))}
     assert len(agreeing) > 3
     assert core.geometry.uses_residues == (name in ("untied", "residues", "big integers"))
-    chain = core.chain_given(known)
+    chain = GivenCore(core, known).agreeing.chain
     draws, steps = (150, 40) if name == "big integers" else (4000, 80)
     batch = chain.run(chain.start(rng), draws, steps, rng)[1]
     assert slow.chi_square(core.draws_of(batch).labels, agreeing) > slow.LEVEL

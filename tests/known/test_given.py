@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_iris
 
 import labelings as lb
-from labelings.models.given_core import GivenCore
+from labelings.known.agreeing import Agreeing
+from labelings.known.estimates import by_splitting
 from labelings.models.model import core_of
 from labelings.parallel import Runner, Seed
 
@@ -71,7 +72,7 @@ def test_counts_lists_and_ambiguous_rows_agree_with_filtering(name, rows, kind, 
 @cases
 def test_branching_lists_the_same(name, rows, kind, seed):
     known, table = case(name, slow.disguised(rows, kind), seed)
-    core_of(known).pool(0, Runner()).branches = True
+    core_of(known).agreeing.superset(0, Runner()).branches = True
     assert sorted(slow.listed(known)) == sorted(slow.as_tuples(table))
 
 
@@ -80,7 +81,7 @@ def test_branching_lists_the_same(name, rows, kind, seed):
 @cases
 def test_searches_find_the_same_ambiguous_rows_and_fits(name, rows, kind, seed):
     known, table = case(name, slow.disguised(rows, kind), seed)
-    core_of(known).quick_list = lambda runner: None
+    core_of(known).agreeing.quick_list = lambda runner: None
     assert known.ambiguous_rows().tolist() == ambiguous(table)
     if len(table):
         y, weights = np.random.default_rng(seed).integers(0, [[2], [4]], (2, known.n_examples))
@@ -91,14 +92,14 @@ def test_searches_find_the_same_ambiguous_rows_and_fits(name, rows, kind, seed):
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_rejection_is_uniform_and_its_estimate_covers(name, monkeypatch):
-    monkeypatch.setattr(GivenCore, "quick_count", lambda *_: None)
+    monkeypatch.setattr(Agreeing, "quick_count", lambda *_: None)
     rng = np.random.default_rng(1)
     model = MAKERS[name](rng.integers(-1, 3, (8, 3)).tolist(), rng)
     table = np.array(slow.listed(model))
     known = model.given(table[3, :4], rows=range(4), max_errors=1)
     table = table[(table[:, :4] != table[3, :4]).sum(axis=1) <= 1]
-    core_of(known).pool(0, Runner()).list_work = math.inf
-    monkeypatch.setattr(GivenCore, "pool", lambda self, *_: next(iter(self._pools.values())))
+    core_of(known).agreeing.superset(0, Runner()).list_work = math.inf
+    monkeypatch.setattr(Agreeing, "superset", lambda self, *_: next(iter(self._supersets.values())))
     draws, count = known.sample(5000, rng=0), known.estimate_count(confidence=1 - 1e-4, rng=0)
     assert draws.guarantee.kind == "exact"
     assert slow.chi_square(draws.labels, slow.as_tuples(table)) > slow.LEVEL
@@ -126,7 +127,7 @@ def test_iris(rows, max_errors, count, rows_ambiguous):
 def test_splitting_comes_near_the_count(monkeypatch):
     monkeypatch.setattr("labelings.sampling.multilevel.AFFORDABLE", 9)
     known = lb.Neuron(IRIS).given(VIRGINICA[EVERY_FIFTH], rows=EVERY_FIFTH)
-    found = core_of(known)._by_splitting(0.9, 1 - slow.LEVEL, Seed(0), Runner())
+    found = by_splitting(core_of(known).agreeing, 0.9, 1 - slow.LEVEL, Seed(0), Runner())
     assert found.kind == "heuristic"
     assert 10_312 / 10 < found.low <= 10_312 <= found.high < 10 * 10_312
 
@@ -149,9 +150,8 @@ def test_if_nothing_agrees_the_fewest_errors_are_named():
 
 
 def test_what_cannot_be_decided_is_too_large(monkeypatch):
-    for name in ("given_core.SEARCH_WORK", "given_core.QUICK"):
-        monkeypatch.setattr(f"labelings.models.{name}", 0.01)
-    monkeypatch.setattr("labelings.known.narrowing.SEARCH_WORK", 0.01)
+    for name in ("agreeing.SEARCH_WORK", "agreeing.QUICK", "chambers.narrowing.SEARCH_WORK"):
+        monkeypatch.setattr(f"labelings.known.{name}", 0.01)
     rng = np.random.default_rng(0)
     known = lb.Neuron(rng.normal(size=(200, 16))).given(rng.random(200) < 0.5, max_errors=30)
     with pytest.raises(lb.TooLarge, match=r"could not be decided.* from \d+ to \d+"):

@@ -45,7 +45,7 @@ def test_predict_from_a_list_and_from_draws(run, monkeypatch):
     found = run("predict --positive yes")
     assert (found["rows_predicted"], found["kind"]) == ([1, 2, 3], "exact")
     assert found["share_of_ones"] == [0.25, 0.5, 0.75]
-    monkeypatch.setattr("labelings.models.given_core.GivenCore.quick_listing", lambda *_: None)
+    monkeypatch.setattr("labelings.models.given.GivenCore.quick_listing", lambda *_: None)
     found = run("predict --positive yes --seed 0 --confidence 0.9999")
     assert found["kind"] == "statistical"
     assert np.all(np.less(found["low"], [0.25, 0.5, 0.75]))

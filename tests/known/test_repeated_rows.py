@@ -5,7 +5,8 @@ import pytest
 import slow
 
 import labelings as lb
-from labelings.models.given_adapters import ErrorLevels
+from labelings.known.estimates import ErrorLevels
+from labelings.models.given import GivenCore
 from labelings.models.model import core_of
 from labelings.parallel import Runner, Seed
 from labelings.sampling.known import Known
@@ -43,7 +44,7 @@ def test_the_chain_is_uniform_however_often_rows_repeat(kind, copies, heavy, lig
         model, signs, listed = repeated(kind, seed, copies)
         known, rng = Known(signs, heavy * copies + light), np.random.default_rng(seed)
         agreeing = {labels for labels in listed if known.admits(np.packbits(labels))}
-        chain = core_of(model).chain_given(known)
+        chain = GivenCore(core_of(model), known).agreeing.chain
         labels = core_of(model).draws_of(chain.run(chain.start(rng), 500, 150, rng)[1]).labels
         assert set(slow.as_tuples(labels)) == agreeing
         assert len(agreeing) == 1 or slow.chi_square(labels, agreeing) > slow.LEVEL
@@ -53,6 +54,6 @@ def test_the_chain_is_uniform_however_often_rows_repeat(kind, copies, heavy, lig
 def test_splitting_finds_the_share_however_often_rows_repeat(copies):
     model = lb.Neuron(POINTS + [(0, 2), (2, 2)] * copies)
     known = Known(np.array([0] * 5 + [1] * 2 * copies, np.int8), 0)
-    levels = ErrorLevels(core_of(model), known)
+    levels = ErrorLevels(GivenCore(core_of(model), known).agreeing, known)
     share = share_by_splitting(levels, 0.2, 1 - slow.LEVEL, Seed(0), Runner(1).limited_to(1))
     assert share.low <= 5 / model.count() <= share.high < 2 * share.low

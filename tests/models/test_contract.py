@@ -121,7 +121,7 @@ def test_a_seed_fixes_the_draws_for_any_workers_and_any_earlier_calls(name, samp
     used.best_fit(np.arange(used.n_examples) % 2), list(used.enumerate())
     small_chunks.clear()
     first, second = draw(make(name), sampler, workers=1), draw(used, sampler, workers=3)
-    is_from_a_list = sampler.kind == "exact" and (core_of(used).chambers is None or "signs" in name)
+    is_from_a_list = sampler.kind == "exact" and (not core_of(used).has_chambers or "signs" in name)
     assert len(small_chunks) > 3 or is_from_a_list
     assert np.array_equal(first.packed, second.packed)
     assert first.guarantee == second.guarantee
@@ -139,8 +139,7 @@ def test_draws_are_saved_and_loaded_whole(name, sampler, tmp_path):
 
 @samplers
 def test_a_sampler_forecasts_its_cost(name, sampler):
-    own, runner = sampler(core_of(make(name)).subject), Runner()
-    assert 0 < own.work(1, runner) <= own.work(1000, runner)
+    assert 0 < sampler.work(1, Runner()) <= sampler.work(1000, Runner())
 
 
 @models

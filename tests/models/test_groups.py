@@ -32,7 +32,7 @@ def test_the_share_is_that_of_the_list(rows, bias, balanced, seed):
 
 @pytest.mark.parametrize("balanced", [False, True])
 def test_random_dichotomies_cover_it(balanced, monkeypatch):
-    monkeypatch.setattr("labelings.models.dichotomies._Tests.count", lambda *_: None)
+    monkeypatch.setattr("labelings.models.neuron.dichotomies._Tests.count", lambda *_: None)
     rng, groups = np.random.default_rng(0), np.arange(14) // 2
     neuron = lb.Neuron(5 * rng.integers(-3, 4, (7, 4))[groups] + rng.integers(2, size=(14, 4)))
     options = {"balanced": balanced, "size": 2000, "confidence": 1 - slow.LEVEL}

@@ -271,7 +271,8 @@ def test_an_estimate_covers_the_count(monkeypatch):
     neuron = lb.Neuron(np.random.default_rng(0).integers(0, 9, (40, 3)), signs=[1, 1, -1])
     count = len(slow.listed(neuron))
     monkeypatch.setattr("labelings.models.core.Core.quick_count", lambda *_: None)
-    monkeypatch.setattr("labelings.known.chamber_pool.QUICK", 0)
+    monkeypatch.setattr("labelings.known.agreeing.Agreeing.quick_count", lambda *_: None)
+    monkeypatch.setattr("labelings.known.chambers.superset.QUICK", 0)
     found = neuron.estimate_count(confidence=1 - slow.LEVEL, rng=0)
     assert found.low <= count <= found.high <= found.cover_bound
 

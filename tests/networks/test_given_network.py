@@ -7,7 +7,7 @@ import pytest
 import slow
 
 import labelings as lb
-from labelings.models.given_network import GivenNetwork
+from labelings.known.networks import AgreeingNetworks
 from labelings.models.model import core_of
 from labelings.networks.fitting.fitter import Fitter
 from labelings.parallel import Runner, Seed
@@ -91,7 +91,7 @@ def test_a_fit_without_the_list_has_true_limits(monkeypatch, known, max_errors):
     least = ((table != NOISE[:16]) @ costs).min()
     proved = given.best_fit(NOISE[:16], sample_weight=costs)
     assert proved.errors == proved.lower_bound == least
-    monkeypatch.setattr(GivenNetwork, "_scan_a_list", lambda *_: None)
+    monkeypatch.setattr(AgreeingNetworks, "_read_a_list", lambda *_: None)
     fit = given.best_fit(NOISE[:16], sample_weight=costs, rng=0)
     assert least - 3 <= fit.lower_bound <= least <= fit.errors <= least + 3
     assert tuple(fit.labels) in set(slow.as_tuples(table))

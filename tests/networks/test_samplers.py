@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import labelings as lb
+from labelings.models.given import GivenCore
 from labelings.models.model import core_of
 from labelings.networks import estimates
 from labelings.networks.descriptions.search import NONE
@@ -43,7 +44,7 @@ def distance(labels, count):
 @pytest.fixture
 def unlisted(monkeypatch):
     """No network can be listed, unless a test asks for its list by name."""
-    for module in ("models.network_core", "networks.samplers.exact", "networks.fitting.best_fit"):
+    for module in ("models.network.core", "networks.samplers.exact", "networks.fitting.best_fit"):
         monkeypatch.setattr(f"labelings.{module}.quick_catalogue", lambda *_: None)
 
 
@@ -126,7 +127,10 @@ def test_the_chain_keeps_to_known_labels():
     core, known = core_of(network), Known(np.array([1, -1, 1, 0, 1, 0, 0, 0, -1, -1], np.int8), 2)
     table = np.array(slow.listed(network))
     expected = set(slow.as_tuples(table[known.admits(np.packbits(table, axis=1))]))
-    assert slow.chi_square(chain_labels(core, core.chain_given(known), 6000), expected) > slow.LEVEL
+    assert (
+        slow.chi_square(chain_labels(core, GivenCore(core, known).agreeing.chain, 6000), expected)
+        > slow.LEVEL
+    )
 
 
 @pytest.mark.parametrize(("X", "width"), [(grid(3), 3), (points(10, 2), 3), (points(10, 2), 4)])

@@ -77,7 +77,7 @@ def test_auto_takes_the_better_that_it_can_afford(
 
 def test_a_chain_that_can_afford_its_search_comes_first():
     core = core_of(unpiloted(curve(40, 2), [3], free_share=0.9))
-    chain, sequential = core.samplers[4](core.shape), core.samplers[3](core.shape)
+    chain, sequential = core.samplers[4], core.samplers[3]
     no_labels = Costs.of_signed(np.zeros(40, int), 0)
     for search_work, is_first in ((0.01, True), (math.inf, False)):
         core.shape.memo["chain"] = replace(

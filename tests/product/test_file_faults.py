@@ -42,7 +42,7 @@ def test_a_flipped_bit_in_the_directory_is_refused_or_harmless(saved):
 
 def test_a_flipped_bit_in_a_shape_does_not_lose_draws(saved):
     draws = lb.Neuron(np.arange(400)[:, None]).sample(3000, rng=0)
-    lb.models.saving.save(saved, [draws], weights=False)
+    lb.models.draws.save(saved, [draws], weights=False)
     saved.write_bytes(saved.read_bytes().replace(b"(3000,", b"(2000,"))
     with pytest.raises(lb.InputError, match="damaged"):
         lb.load(saved)

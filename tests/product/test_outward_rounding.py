@@ -11,8 +11,7 @@ import pytest
 
 import labelings as lb
 from labelings.exact.algebraic.fields import precision
-from labelings.intervals import chance, under_uniform
-from labelings.models.fits import plain_limit
+from labelings.intervals import chance, plain_limit, under_uniform
 
 SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]
 

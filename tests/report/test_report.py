@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import labelings as lb
 from labelings.cli import app
 from labelings.errors import InputError, TooLarge, warn
-from labelings.models.given_core import GivenCore
+from labelings.models.given import GivenCore
 from labelings.models.neuron import NeuronCore
 from labelings.report import page, survey
 from labelings.report.budget import OutOfReach, Schedule

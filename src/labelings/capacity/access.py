@@ -53,16 +53,12 @@ def draws_in_time(
         for batch in core.stream(size, method, seed, runner):
             batches.append(batch)
         return join(batches, size)
-    if (size := sum(map(len, batches))) < 2 or batches[-1].guarantee.method in _chains(core):
+    size = sum(map(len, batches))
+    if size < 2 or batches[-1].guarantee.method in core.chain_names:  # judged only at their end
         return None
     draws = join(batches, size)
     draws.guarantee = _cut_short(draws.guarantee)
     return draws
-
-
-def _chains(core: Core) -> list[str]:
-    """Their draws are judged only at the end."""
-    return [sampler.name for sampler in core.samplers if sampler.takes_steps]
 
 
 def _cut_short(law: Guarantee) -> Guarantee:

@@ -109,7 +109,7 @@ def shell_decomposition(
         sizes, level = None, (1 + confidence) / 2
         if law.kind not in ("floor", "biased"):
             with runner.until_deadline():
-                count = core.known_count(0.1, level, seed.child(1), runner.share(0.3))
+                count = core.count_or_estimate(0.1, level, seed.child(1), runner.share(0.3))
                 if not isinstance(count, Bounds):
                     sizes = _times(shares_at(confidence if count.kind == "exact" else level), count)
         note = f"From {len(draws):,} draws by method {law.method!r}. {law}"

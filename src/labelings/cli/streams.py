@@ -29,17 +29,22 @@ class WithMethods(TyperCommand):
     """A command whose help ends with each model's table of samplers."""
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
-        from labelings.models.given_network import GivenNetwork
-        from labelings.models.given_samplers import GIVEN_SAMPLERS
-        from labelings.models.loading import CORES
+        from labelings.arrangement.samplers.table import CHAMBER_SAMPLERS
+        from labelings.known.samplers import GIVEN_NETWORK_SAMPLERS, GIVEN_SAMPLERS
+        from labelings.models.neuron.signed import FOLDED_SAMPLERS
+        from labelings.models.table import TableSampler
+        from labelings.networks.samplers.table import NETWORK_SAMPLERS
 
-        tables: dict[Any, list[str]] = {}
-        for name, core in CORES.items():
-            tables.setdefault(tuple(core.samplers), []).append(name)
-        tables[GIVEN_SAMPLERS] = ["--given"]
-        tables[tuple(GivenNetwork.samplers)] = ["a network with --given"]
-        for samplers, names in tables.items():
-            with formatter.section(f"Methods for {' and '.join(names)}"):
+        tables: dict[str, Any] = {
+            "Neuron and Arrangement": CHAMBER_SAMPLERS,
+            "--signs": [*GIVEN_SAMPLERS, *FOLDED_SAMPLERS],
+            "Network": NETWORK_SAMPLERS,
+            "FiniteClass": [TableSampler],
+            "--given": GIVEN_SAMPLERS,
+            "a network with --given": GIVEN_NETWORK_SAMPLERS,
+        }
+        for name, samplers in tables.items():
+            with formatter.section(f"Methods for {name}"):
                 formatter.write_dl([(sampler.name, sampler.summary) for sampler in samplers])
 
 
@@ -147,7 +152,7 @@ def _check_output(output: Path | None, source: Source, weights_have_no_place: bo
 
 def _write(tally: _Tally, loaded: Loaded, output: Path | None, weights: bool) -> None:
     from labelings.files.atomic import replacing
-    from labelings.models.saving import save
+    from labelings.models.draws import save
 
     if output is None:
         for _ in tally:

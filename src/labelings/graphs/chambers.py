@@ -36,7 +36,9 @@ def chamber_graph(model: Any, *, progress: bool | None = None) -> sparse.csr_arr
     most = _MOST_SIGNS // max(geometry.n, geometry.n_given // 8, 1)
     if core.count_if_below(most + 1, runner) is None:
         raise TooLarge(f"On {geometry.n:,} hyperplanes a graph may have {most:,} chambers at most.")
-    packed = np.concatenate([core.cone_packed(d.packed) for d in core.listing(math.inf, runner)])
+    packed = np.concatenate(
+        [core.geometry_packed(d.packed) for d in core.listing(math.inf, runner)]
+    )
     order = np.argsort(row_keys(packed))
     keys, edges = row_keys(packed[order]), [np.empty((0, 2), int)]
     with runner.track("Finding faces", geometry.n) as advance:
@@ -123,7 +125,7 @@ def _along_their_line(vertices: list[bytes]) -> list[bytes]:
 
 
 def _chambers_of(model: Any) -> ChamberCore:
-    if (core := core_of(model)).chambers is None:
+    if not (core := core_of(model)).has_chambers:
         raise InputError(f"Expected a Neuron or an Arrangement, not {type(model).__name__}.")
     return cast(ChamberCore, core)
 

@@ -23,7 +23,8 @@ from labelings.compiled.random import random_below, random_state, random_unit
 from labelings.compiled.vectors import dot
 from labelings.errors import TooLarge
 from labelings.exact.tableau import Rows
-from labelings.known.budgets import SEARCH_WORK, ErrorBudget, cheap_chamber
+from labelings.fitting.budgets import ErrorBudget
+from labelings.known.chambers.search import cheap_chamber
 from labelings.known.circle import (
     NO_ROW,
     Circle,
@@ -31,6 +32,7 @@ from labelings.known.circle import (
     enter_in_floats,
     guess_weights,
 )
+from labelings.known.conditions import SEARCH_WORK
 from labelings.known.corners import (
     IN_DOUBT,
     NBC,
@@ -71,12 +73,7 @@ class CornerChain:
 
     geometry: Geometry
     budget: ErrorBudget
-    promise = Guarantee(
-        kind="asymptotic",
-        method="chain",
-        statement="The draws come from a Markov chain that in the limit is uniform over the "
-        "labelings that agree with the known labels",
-    )
+    promise: Guarantee
     has_choice = True
 
     @property

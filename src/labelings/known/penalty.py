@@ -16,7 +16,7 @@ import numpy as np
 
 from labelings.compiled import inlined
 from labelings.compiled.random import random_below
-from labelings.known.budgets import ErrorBudget
+from labelings.fitting.budgets import ErrorBudget
 
 
 class Weighting(NamedTuple):

@@ -1,11 +1,9 @@
 """What a neuron and an arrangement share: their members are the chambers of one geometry."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -25,14 +23,15 @@ from labelings.arrangement.samplers.uniform import batch_of
 from labelings.combinatorics import binomial_sum, cover_bound
 from labelings.errors import PrecisionError
 from labelings.exact.signs import as_fractions
-from labelings.known.budgets import ErrorBudget
-from labelings.known.chain import CornerChain
-from labelings.models.core import Core
+from labelings.fitting.search import least_loss
+from labelings.known.agreeing import Agreeing
+from labelings.known.chambers.agreeing import AgreeingChambers
+from labelings.known.conditions import Conditions
+from labelings.models.core import BaseCore
 from labelings.models.draws import Draws
+from labelings.models.fits import Fit, Realization, Target
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.results import Guarantee, Interval
-from labelings.sampling.ensemble import MarkovChain
-from labelings.sampling.known import Known
 from labelings.sampling.sampler import LISTED, Batch, Sampler
 from labelings.work import Work
 
@@ -42,13 +41,15 @@ _CHECKS_PER_TASK = 32
 class ChamberDraws(Draws):
     """Draws that find a point in each chamber when asked."""
 
+    _core: "ChamberCore"
+
     @cached_property
     def _chamber_labels(self) -> np.ndarray:
-        """The packed labels of the geometry's given rows."""
-        return self._core.cone_packed(self.packed)
+        return self._core.geometry_packed(self.packed)
 
     @cached_property
     def _points(self) -> np.ndarray:
+        """With NaN for a chamber in which no floats were found."""
         flags, hints = self._batch.flags, self._batch.weights
         return points_inside(self._core.geometry, self._chamber_labels, flags, hints)
 
@@ -75,54 +76,78 @@ class ChamberDraws(Draws):
         return {"points": self._core.geometry.matrix.shape[1:]}
 
 
-class ChamberCore(Core):
-    """Rows are the geometry's given rows, unless `own_labels` and `cone_labels` say otherwise."""
+class ChamberCore(BaseCore):
+    """The chambers in which some of the geometry's given rows are fixed to the label 1.
 
-    samplers = CHAMBER_SAMPLERS
+    The hyperplane at infinity is such a row, and so is the axis of a weight with a sign.
 
-    def __init__(self, geometry: Geometry) -> None:
-        self.geometry = self.subject = self.chambers = geometry
-        self.n, self.rank = geometry.n_given - geometry.affine, geometry.rank - geometry.affine
+    Attributes:
+        own_rows: The others, which are the model's `n` rows.
+        fixed_rows: A mask of the fixed ones.
+        fixed_signs: For each distinct row, the sign that those give it, or 0.
+        is_flipped: A mask of the zero rows that the model labels 0. The geometry labels them 1.
+    """
 
-    @property
-    def own_rows(self) -> slice:
-        """The geometry's given rows that are the model's."""
-        return slice(int(self.geometry.affine), self.geometry.affine + self.n)
+    geometry: Geometry
+    has_chambers = True
 
-    @cached_property
-    def fixed_rows(self) -> np.ndarray:
-        """A mask of the others. They always have the label 1, and are never shown."""
-        is_fixed = np.ones(self.geometry.n_given, bool)
-        is_fixed[self.own_rows] = False
-        return is_fixed
+    def __init__(self, geometry: Geometry, n: int, *, zero_label: bool = True) -> None:
+        self.geometry, self.rank = geometry, geometry.rank - geometry.affine
+        self.n = self.bits_per_draw = n
+        self.own_rows = slice(int(geometry.affine), geometry.affine + n)
+        self.fixed_rows = ~self.on_geometry_rows(np.ones(n, bool))
+        self.fixed_signs = np.zeros(geometry.n, np.int8)
+        self.fixed_signs[geometry.row_of[self.fixed_rows]] = geometry.orientation[self.fixed_rows]
+        is_zero = geometry.row_of < 0
+        self.is_flipped = is_zero & (not zero_label)
+        self.is_mirrored = not (self.fixed_rows.any() or is_zero.any())
+        self.weights_work = program_work(geometry.n, geometry.rank)
+        self._has_same_labels = not (self.fixed_rows.any() or self.is_flipped.any())
 
-    @cached_property
-    def fixed_signs(self) -> np.ndarray:
-        """For each distinct row, the sign that those give it, or 0."""
-        signs = np.zeros(self.geometry.n, np.int8)
-        signs[self.geometry.row_of[self.fixed_rows]] = self.geometry.orientation[self.fixed_rows]
-        return signs
+    # Between the model's rows and the geometry's given rows.
 
-    def on_given_rows(self, values: np.ndarray) -> np.ndarray:
-        """A value for each of the model's rows, with 0 for the fixed rows."""
-        padded = np.zeros(self.geometry.n_given, values.dtype)
-        padded[self.own_rows] = values
+    def on_geometry_rows(self, values: np.ndarray) -> np.ndarray:
+        """From values along the last axis. The fixed rows get 0."""
+        padded = np.zeros((*values.shape[:-1], self.geometry.n_given), values.dtype)
+        padded[..., self.own_rows] = values
         return padded
 
-    def own_labels(self, packed: np.ndarray) -> np.ndarray:
-        """The inverse of `cone_packed`."""
-        return np.ascontiguousarray(packed)
+    def geometry_labels(self, labels: np.ndarray) -> np.ndarray:
+        """What the model's bool labels, along the last axis, ask of the geometry's rows."""
+        if self._has_same_labels:
+            return labels
+        return self.on_geometry_rows(labels) ^ (self.fixed_rows | self.is_flipped)
 
-    def cone_packed(self, packed: np.ndarray) -> np.ndarray:
-        """`cone_labels`, for packed labelings."""
-        if not self.cone_labels(np.zeros(self.n, bool)).any():
+    def geometry_packed(self, packed: np.ndarray) -> np.ndarray:
+        """The same for packed labelings."""
+        if self._has_same_labels:
             return packed
         labels = np.unpackbits(packed, axis=1, count=self.n).view(bool)
-        return np.packbits(self.cone_labels(labels), axis=1)
+        return np.packbits(self.geometry_labels(labels), axis=1)
 
-    def cone_labels(self, labels: np.ndarray) -> np.ndarray:
-        """What bool labels, along the last axis, ask of the geometry's given rows."""
-        return labels
+    def own_labels(self, packed: np.ndarray) -> np.ndarray:
+        if self.geometry.affine:
+            packed = np.packbits(np.unpackbits(packed, axis=1)[:, self.own_rows], axis=1)
+        if not self._has_same_labels:
+            is_kept = np.packbits(~self.is_flipped[self.own_rows])
+            packed = packed[:, : len(is_kept)] & is_kept
+        return np.ascontiguousarray(packed)
+
+    def batch_of(self, labels: np.ndarray) -> Batch:
+        """One of the model's labelings, as a sampler would give it."""
+        return Batch(np.packbits(self.geometry_labels(labels))[None], LISTED)
+
+    def witness(self, labels: np.ndarray) -> Draws:
+        return self.draws_of(self.batch_of(labels))
+
+    # The verbs.
+
+    @property
+    def samplers(self) -> Sequence[Sampler]:
+        return [sampler(self.geometry) for sampler in CHAMBER_SAMPLERS]
+
+    def agreeing(self, conditions: Conditions) -> Agreeing:
+        return (AgreeingChambers if self.geometry.n else Agreeing)(self, conditions)
 
     def count(self, limit: Work, runner: Runner, checkpoint: Path | None = None) -> int:
         warn_of_near_ties(self.geometry)
@@ -132,18 +157,28 @@ class ChamberCore(Core):
         warn_of_near_ties(self.geometry)
         return estimate_chambers(self.geometry, rtol, confidence, seed, runner)
 
-    def best_estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+    def count_or_estimate(
+        self, rtol: float, confidence: float, seed: Seed, runner: Runner
+    ) -> Interval:
         if (count := self.quick_count(runner)) is None:
             return estimate_chambers(self.geometry, rtol, confidence, seed, runner)
         return exact_estimate(self.geometry, count)
 
-    def listing(self, limit: Work, runner: Runner) -> Iterator[Draws]:
+    def count_if_below(self, size: int, runner: Runner) -> int | None:
+        return count_if_below(self.geometry, size, runner)
+
+    def listed_batches(self, limit: Work, runner: Runner) -> Iterator[Batch]:
         warn_of_near_ties(self.geometry)
-        return (self.draws_of(batch_of(c, LISTED)) for c in list_chambers(self.geometry, runner))
+        return (batch_of(chambers, LISTED) for chambers in list_chambers(self.geometry, runner))
+
+    def realize(self, labels: np.ndarray, size: int, seed: Seed, runner: Runner) -> Realization:
+        if (conflict := self.conflict(labels)) is not None:
+            return self.realization_type(realizable=False, conflict=conflict)
+        return self.realization_type(realizable=True, _witness=self.witness(labels))
 
     def conflict(self, labels: np.ndarray) -> np.ndarray | None:
         """A minimal set of rows whose labels nothing gives, or None."""
-        programs, labels = Feasibility(self.geometry), self.cone_labels(labels)
+        programs, labels = Feasibility(self.geometry), self.geometry_labels(labels)
         if (rows := find_conflict(programs, labels)) is None:
             return None
         rows = rows[~self.fixed_rows[rows]]
@@ -155,35 +190,24 @@ class ChamberCore(Core):
             rows = rows[asked[rows] != 0]
         return rows - self.own_rows.start
 
-    def budget(self, signed_costs: np.ndarray, most: int) -> ErrorBudget:
-        """From how much each row wants the label 1, or if negative the label 0."""
-        costs = self.on_given_rows(np.abs(signed_costs))
-        return ErrorBudget.of(
-            self.geometry, np.where(self.cone_labels(signed_costs > 0), costs, -costs), most
-        )
+    def best_fit(self, target: Target, size: int, seed: Seed, runner: Runner) -> Fit:
+        labels, costs = self.geometry_labels(target.labels), self.on_geometry_rows(target.costs)
+        fitted, bound = least_loss(self.geometry, labels, costs, runner, fixed=self.fixed_rows)
+        return self.fit_of(target, self.draws_of(Batch(np.packbits(fitted)[None], LISTED)), bound)
 
-    def chain_budget(self, known: Known) -> ErrorBudget:
-        return self.budget(known.signed_costs, known.max_errors)
+    def outside(self, labels: np.ndarray, runner: Runner) -> np.ndarray:
+        tasks = np.array_split(self.geometry_labels(labels), 1 + len(labels) // _CHECKS_PER_TASK)
+        parts = runner.tracked("Checking", len(labels), _conflicting, self.geometry, tasks)
+        return np.concatenate(list(parts))
 
-    def chain_given(self, known: Known) -> MarkovChain | None:
-        if self.geometry.rank < 2:
-            return None
-        return CornerChain(self.geometry, self.chain_budget(known))
-
-    def witness(self, labels: np.ndarray) -> Any:
-        return self.draws_type(self, Batch(np.packbits(labels)[None], LISTED))
+    # Limits.
 
     def most_labelings(self, size: int) -> int:
         size = min(size, self.geometry.n - self.geometry.affine)
         return (binomial_sum if self.geometry.affine else cover_bound)(size, self.rank)
 
-    @property
-    def is_mirrored(self) -> bool:
-        return not self.fixed_rows.any() and bool((self.geometry.row_of >= 0).all())
-
-    @property
-    def weights_work(self) -> Work:
-        return program_work(self.geometry.n, self.geometry.rank)
+    def classical_bounds(self) -> tuple[int, int]:
+        return classical_bounds(self.geometry)
 
     def shattered_rows(self) -> np.ndarray:
         """Exactly the sets of independent rows are shattered."""
@@ -192,27 +216,6 @@ class ChamberCore(Core):
 
     def most_shattered(self) -> int:
         return self.rank
-
-    def classical_bounds(self) -> tuple[int, int]:
-        return classical_bounds(self.geometry)
-
-    def named_bounds(self, vc_dimension: int | None) -> dict[str, int]:
-        return dict(zip(("Cover's bound", "Sauer's bound"), self.classical_bounds(), strict=True))
-
-    def count_if_below(self, size: int, runner: Runner) -> int | None:
-        return count_if_below(self.geometry, size, runner)
-
-    def outside(self, labels: np.ndarray, runner: Runner) -> np.ndarray:
-        tasks = np.array_split(self.cone_labels(labels), 1 + len(labels) // _CHECKS_PER_TASK)
-        parts = runner.tracked("Checking", len(labels), _conflicting, self.geometry, tasks)
-        return np.concatenate(list(parts))
-
-    def draws_of(self, batch: Batch) -> Draws:
-        return super().draws_of(replace(batch, packed=self.own_labels(batch.packed)))
-
-    def warn_about_data(self, sampler: Sampler) -> None:
-        if sampler.sees_near_ties:
-            warn_of_near_ties(self.geometry)
 
 
 def _conflicting(geometry: Geometry, labels: np.ndarray) -> np.ndarray:

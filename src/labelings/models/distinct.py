@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count
-from typing import Any
 
 from labelings.bool_tables import row_keys
 from labelings.errors import TooLarge
+from labelings.models.draws import Draws
 from labelings.parallel import Seed
 from labelings.results import Guarantee
 
@@ -16,8 +16,8 @@ _LEAST_PATIENCE = 20_000
 
 
 def without_repeats(
-    draw: Callable[[int, Seed], Iterator[Any]], size: int, seed: Seed
-) -> Iterator[Any]:
+    draw: Callable[[int, Seed], Iterator[Draws]], size: int, seed: Seed
+) -> Iterator[Draws]:
     """The first `size` distinct labelings among repeated calls of `draw(amount, seed)`.
 
     Only a call's last batch has its diagnostics and distance, and only the first call is sure to
@@ -47,7 +47,7 @@ def without_repeats(
                 )
 
 
-def _marked_distinct(batch: Any, guarantee: Guarantee) -> Any:
+def _marked_distinct(batch: Draws, guarantee: Guarantee) -> Draws:
     if guarantee.kind == "exact":
         statement = "The draws are an exactly uniform sample without replacement."
     else:

@@ -1,18 +1,34 @@
-"""A set of labelings, as `sample` and `enumerate` return it."""
+"""A set of labelings, as `sample` and `enumerate` return it, and as a file holds it."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
 from labelings.checks import convertible, file_path, fits_in_memory, refuse_masked, shown
 from labelings.errors import InputError
+from labelings.exact.rationals import RationalMatrix
 from labelings.files.atomic import PathLike
-from labelings.models.saving import save
+from labelings.files.npz import growing_npz
 from labelings.results import Displayed, Guarantee, plural
 from labelings.sampling.sampler import Batch
+
+
+class Origin(Protocol):
+    """What all draws need of their model. `models.core.BaseCore` describes these members."""
+
+    stored_name: ClassVar[str]
+    format_version: ClassVar[int]
+    n: int
+    columns: Sequence[str]
+
+    @property
+    def points(self) -> RationalMatrix | None: ...
+
+    def to_arrays(self) -> dict[str, np.ndarray]: ...
 
 
 class _NoSuchDraw(InputError, IndexError):
@@ -31,7 +47,7 @@ class Draws(Displayed):
         (10, (100, 1))
     """
 
-    def __init__(self, core: Any, batch: Batch) -> None:
+    def __init__(self, core: Origin, batch: Batch) -> None:
         self._core, self._batch = core, batch
 
     @property
@@ -140,21 +156,36 @@ def _picked(law: Guarantee) -> Guarantee:
     return Guarantee(kind="biased", method="picked", statement=statement)
 
 
-def join(batches: Iterable[Any], size: int) -> Any:
+def save(path: PathLike, batches: Iterable[Draws], *, weights: bool) -> None:
+    """Write draws from one model, with one batch in memory. docs/formats.md has the layout."""
+    with growing_npz(path) as archive:
+        for draws in batches:
+            archive.append(packed=draws.packed, **draws._stored(weights))
+        core = draws._core
+        archive.add(
+            format_version=np.array(core.format_version),
+            model=np.array(core.stored_name),
+            guarantee=np.array(json.dumps(asdict(draws.guarantee))),
+            n_examples=np.array(core.n),
+            columns=np.array(core.columns, str),
+            **{f"model_{key}": array for key, array in core.to_arrays().items()},
+        )
+
+
+def join(batches: Iterable[Draws], size: int) -> Draws:
     """One set of draws from batches that hold `size` in all, with the last one's guarantee."""
-    whole, filled = None, 0
+    whole: dict[str, Any] = {}
+    filled = 0
     for draws in batches:
-        if len(draws) == size:
-            whole = draws
-            continue
         arrays = draws._batch.arrays()
-        if whole is None:
-            room = {name: _room_for(array, size) for name, array in arrays.items()}
-            whole = type(draws)(draws._core, replace(draws._batch, **room))
+        if len(draws) == size:
+            whole = arrays
+            continue
+        whole = whole or {name: _room_for(array, size) for name, array in arrays.items()}
         for name, array in arrays.items():
-            room[name][filled : filled + len(draws)] = array
-        whole.guarantee, filled = draws.guarantee, filled + len(draws)
-    return whole
+            whole[name][filled : filled + len(draws)] = array
+        filled += len(draws)
+    return type(draws)(draws._core, replace(draws._batch, **whole))
 
 
 def _room_for(array: np.ndarray, size: int) -> np.ndarray:

@@ -10,17 +10,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from labelings.bool_tables import binary_matrix, group_rows
-from labelings.checks import (
-    one_of,
-    proportion,
-    row_subset,
-    true_or_false,
-)
+from labelings.checks import one_of, proportion, row_subset, true_or_false
 from labelings.errors import InputError
 from labelings.files.atomic import PathLike
 from labelings.models.draws import Draws
-from labelings.models.finite_core import FiniteCore, FiniteDraws, FiniteFit, FiniteRealization
 from labelings.models.model import Model
+from labelings.models.table import FiniteDraws, FiniteFit, FiniteRealization, TableCore
 from labelings.parallel import Rng, Runner
 from labelings.results import Displayed, show_number
 
@@ -72,7 +67,7 @@ class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
         (3, 2)
     """
 
-    _core: FiniteCore
+    _core: TableCore
 
     def __init__(self, matrix: Any, *, transpose: bool = False) -> None:
         if isinstance(matrix, str | os.PathLike):
@@ -80,8 +75,8 @@ class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
 
             matrix = read(matrix).X
         entries = binary_matrix(matrix.labels if isinstance(matrix, Draws) else matrix)
-        self._core = FiniteCore(entries.T if true_or_false("transpose", transpose) else entries)
-        self.matrix = self._core.hypotheses
+        self._core = TableCore(entries.T if true_or_false("transpose", transpose) else entries)
+        self.matrix = self._core.table
         self.n_hypotheses = len(self.matrix)
 
     def __repr__(self) -> str:

@@ -1,18 +1,42 @@
-"""The results of `realize` and `best_fit`, and the costs that a fit minimises."""
+"""Labels to fit, and the results of `realize` and `best_fit`."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from labelings.checks import nearest_float, one_for_each_row
-from labelings.errors import InputError
-from labelings.exact.conversion import rational_matrix
+from labelings.intervals import plain_limit, plain_number
+from labelings.models.draws import Draws
 from labelings.results import Displayed, show_number
 
 _CUT_SHORT = " The time limit cut the search short."
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Labels to fit. A wrong row costs `costs * unit`, with `costs` in Python integers."""
+
+    labels: np.ndarray
+    costs: np.ndarray
+    unit: Fraction = Fraction(1)
+
+    @classmethod
+    def unweighted(cls, labels: np.ndarray) -> "Target":
+        return cls(labels, np.ones(len(labels), object))
+
+    @property
+    def signed_costs(self) -> np.ndarray:
+        return np.where(self.labels, self.costs, -self.costs)
+
+    def cost_of(self, fitted: np.ndarray) -> int:
+        return int(self.costs[fitted != self.labels].sum())
+
+    def outcome(self, fitted: np.ndarray, bound: int) -> dict[str, Any]:
+        """The fields of a `Fit`, in the user's unit."""
+        cost = self.cost_of(fitted)
+        errors, lower_bound = plain_number(cost, self.unit), plain_limit(bound, cost, self.unit)
+        return {"errors": errors, "lower_bound": lower_bound, "labels": fitted}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,6 +52,7 @@ class Realization(Displayed):
     realizable: bool | None
     conflict: np.ndarray | None = None
     timed_out: bool = False
+    _witness: Draws | None = field(default=None, repr=False)  # one draw, with its weights
 
     def __str__(self) -> str:
         if self.realizable is None:
@@ -54,47 +79,10 @@ class Fit(Displayed):
     lower_bound: int | float
     labels: np.ndarray
     timed_out: bool = False
-
-    def _with_outcome(self, outcome: dict[str, Any]) -> Self:
-        """The same weights as the answer to another problem, with no claim from this one."""
-        return replace(self, **outcome)
+    _witness: Draws | None = field(default=None, repr=False)  # one draw, with its weights
 
     def __str__(self) -> str:
         found = f"Errors: {self.errors:,}. The fewest possible is at least {self.lower_bound:,}."
         if self.lower_bound == self.errors:
             found = f"Errors: {self.errors:,}, proved to be the fewest."
         return found + _CUT_SHORT * self.timed_out
-
-
-def checked_weights(sample_weight: Any, n: int) -> tuple[np.ndarray, Fraction]:
-    """Python integers `costs` and a `unit` with `sample_weight == costs * unit`, exactly."""
-    if sample_weight is None:
-        return np.ones(n, dtype=object), Fraction(1)
-    values = one_for_each_row("sample_weight", sample_weight, n)
-    if values.dtype.kind == "U":  # one fraction as text has made text of the rest
-        values = np.array(sample_weight, object)
-    column = rational_matrix(values[:, None], "sample_weight")
-    costs = column.integers()[:, 0]
-    if (costs < 0).any():
-        raise InputError(f"sample_weight is negative in row {np.argmax(costs < 0)}.")
-    common = int(np.gcd.reduce(costs)) or 1
-    unit = common * column.units[0]
-    if unit.denominator > 1 and math.isinf(nearest_float(costs.sum() * column.units[0])):
-        raise InputError("sample_weight adds up to more than a float can hold. Scale it down.")
-    return costs // common, unit
-
-
-def plain_number(cost: int, unit: Fraction) -> int | float:
-    """A total cost in the user's terms: an int when whole, and 0 only when it is."""
-    value = int(cost) * unit
-    return int(value) if value.denominator == 1 else max(float(value), math.ulp(0))
-
-
-def plain_limit(least: int, cost: int, unit: Fraction) -> int | float:
-    """A lower limit on `cost` in the user's terms, rounded down unless it is `cost` itself."""
-    limit, errors = plain_number(least, unit), plain_number(cost, unit)
-    if least == cost:
-        return limit
-    if isinstance(limit, float) and Fraction(str(limit)) > int(least) * unit:
-        limit = math.nextafter(limit, 0)
-    return limit if limit < errors else math.nextafter(errors, -math.inf)

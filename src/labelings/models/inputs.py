@@ -1,15 +1,38 @@
-"""Points as the rows that a neuron's weights and bias act on."""
+"""Checks of what users give to models: points, signs, weights, groups and known labels."""
 
-from collections.abc import Sequence
-from numbers import Integral
-from typing import Any
+import math
+from collections.abc import Hashable, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any, Protocol
 
 import numpy as np
 
-from labelings.checks import one_for_each_row, real_or_nan, shown
+from labelings.checks import (
+    binary_labels,
+    distinct_labels,
+    is_missing,
+    nearest_float,
+    one_for_each_row,
+    real_or_nan,
+    row_subset,
+    shown,
+)
 from labelings.errors import InputError
 from labelings.exact.algebraic.matrices import matrix_of, side_by_side
+from labelings.exact.conversion import rational_matrix
 from labelings.exact.rationals import RationalMatrix
+from labelings.sampling.known import Known
+
+
+class OnPoints(Protocol):
+    """A core whose weights act on points."""
+
+    columns: Sequence[str]
+
+    @property
+    def points(self) -> RationalMatrix: ...
 
 
 def points_of(X: Any) -> RationalMatrix:
@@ -70,11 +93,12 @@ def _position(key: Any, n_features: int, columns: Sequence[str]) -> int:
     raise InputError(f"signs names {shown(key)}, which is not a column. {known}.")
 
 
-def new_points(X: Any, core: Any) -> RationalMatrix:
+def new_points(X: Any, core: OnPoints) -> RationalMatrix:
     """New points to predict on, with a last column of ones."""
-    points = matrix_of(X, among_formulas=not core.points.is_rational)
-    if points.shape[1] != core.n_features:
-        raise InputError(f"X has {points.shape[1]} columns, but the model has {core.n_features}.")
+    data = core.points
+    points = matrix_of(X, among_formulas=not data.is_rational)
+    if points.shape[1] != data.shape[1]:
+        raise InputError(f"X has {points.shape[1]} columns, but the model has {data.shape[1]}.")
     for i, (new, own) in enumerate(zip(column_names(X), core.columns, strict=False)):
         if new != own:
             raise InputError(
@@ -82,3 +106,61 @@ def new_points(X: Any, core: Any) -> RationalMatrix:
                 "model's order, or pass an array to match them by position."
             )
     return points.with_ones()
+
+
+def checked_weights(sample_weight: Any, n: int) -> tuple[np.ndarray, Fraction]:
+    """Python integers `costs` and a `unit` with `sample_weight == costs * unit`, exactly."""
+    if sample_weight is None:
+        return np.ones(n, dtype=object), Fraction(1)
+    values = one_for_each_row("sample_weight", sample_weight, n)
+    if values.dtype.kind == "U":  # one fraction as text has made text of the rest
+        values = np.array(sample_weight, object)
+    column = rational_matrix(values[:, None], "sample_weight")
+    costs = column.integers()[:, 0]
+    if (costs < 0).any():
+        raise InputError(f"sample_weight is negative in row {np.argmax(costs < 0)}.")
+    common = int(np.gcd.reduce(costs)) or 1
+    unit = common * column.units[0]
+    if unit.denominator > 1 and math.isinf(nearest_float(costs.sum() * column.units[0])):
+        raise InputError("sample_weight adds up to more than a float can hold. Scale it down.")
+    return costs // common, unit
+
+
+def numbered_groups(groups: Any, n: int) -> np.ndarray:
+    """Each row's group, numbered in order of appearance."""
+    names, numbers = one_for_each_row("groups", groups, n).tolist(), dict[Any, int]()
+    for row, name in enumerate(names):
+        if not isinstance(name, Hashable) or is_missing(name):
+            raise InputError(
+                f"groups must name a group for each row, but row {row} has {shown(name)}."
+            )
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names])
+
+
+def known_labels(
+    n: int, y: Any, rows: Any, sample_weight: Any, positive: Any
+) -> tuple[np.ndarray, np.ndarray, Known]:
+    """The labelled rows among `n`, their labels, and the condition that none of them is wrong."""
+    rows, signed_costs = row_subset("rows", rows, n), np.zeros(n, object)
+    if isinstance(y, np.ma.MaskedArray) and y.shape == rows.shape:
+        is_known = np.broadcast_to(~y.recordmask, y.shape)
+        if sample_weight is not None:
+            sample_weight = one_for_each_row("sample_weight", sample_weight, len(rows))[is_known]
+        y, rows = y.data[is_known], rows[is_known]
+    try:
+        distinct_labels(one_for_each_row("y", y, len(rows)).tolist())
+    except InputError as error:
+        raise InputError(f"{error} Pass just the known labels, and their rows=.") from None
+    labels = binary_labels(y, len(rows), positive)
+    costs, unit = checked_weights(sample_weight if len(rows) else None, len(rows))
+    signed_costs[rows] = np.where(labels, costs, -costs)
+    return rows, labels, Known(signed_costs, 0, unit)
+
+
+def exact_amount(name: str, value: Any, meaning: str, *, most: float = math.inf) -> Fraction:
+    """A finite number from 0 to `most`. A float stands for the decimal that it prints as."""
+    number: Any = value if isinstance(value, Real | Decimal) else math.nan
+    if isinstance(value, bool) or number != number or not 0 <= number <= most or number == math.inf:
+        limits = "a finite number, 0 or more" if most == math.inf else f"a number from 0 to {most}"
+        raise InputError(f"{name} is {meaning}. It must be {limits}, not {shown(value)}.")
+    return Fraction(rational_matrix([[value]], name).fractions()[0, 0])

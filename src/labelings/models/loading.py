@@ -1,4 +1,4 @@
-"""Opening the files that `saving` writes, of any format version so far."""
+"""Opening the files of draws, of any format version so far."""
 
 import json
 from typing import Any
@@ -9,19 +9,20 @@ from labelings.checks import file_path
 from labelings.errors import InputError, TooLarge
 from labelings.files.atomic import PathLike
 from labelings.files.npz import read_npz
-from labelings.models.arrangement import ArrangementCore
+from labelings.models.arrangement.core import ArrangementCore
+from labelings.models.core import BaseCore
 from labelings.models.draws import Draws
-from labelings.models.finite_core import FiniteCore
-from labelings.models.network import NetworkCore
-from labelings.models.neuron_core import NeuronCore
-from labelings.models.saving import FORMAT_VERSION
-from labelings.models.signed import SignedCore
+from labelings.models.network.core import NetworkCore
+from labelings.models.neuron.core import NeuronCore
+from labelings.models.neuron.signed import SignedCore
+from labelings.models.table import TableCore
 from labelings.results import Guarantee
 
-CORES: dict[str, Any] = {
+_CORES: dict[str, type[BaseCore]] = {
     core.stored_name: core
-    for core in (NeuronCore, SignedCore, ArrangementCore, NetworkCore, FiniteCore)
+    for core in (NeuronCore, SignedCore, ArrangementCore, NetworkCore, TableCore)
 }
+FORMAT_VERSION = max(core.format_version for core in _CORES.values())
 _HEADINGS = ("model", "guarantee", "packed", "n_examples")
 
 
@@ -50,7 +51,7 @@ def load(path: PathLike) -> Any:
             raise InputError(f"{path} has format version {version}. Upgrade labelings to open it.")
         name, guarantee, packed, _ = (arrays.pop(key) for key in _HEADINGS)
         described = {k[6:]: arrays.pop(k) for k in list(arrays) if k.startswith("model_")}
-        core = CORES[str(name)].from_arrays(described)
+        core = _CORES[str(name)].from_arrays(described)
         core.columns = arrays.pop("columns", np.empty(0)).tolist()
         law = Guarantee(**json.loads(str(guarantee)))
         draws = core.draws_type(core, core.draws_type._restored(packed, law, arrays))

@@ -12,7 +12,10 @@ import numpy as np
 from labelings.checks import as_array, proportion, real_or_nan, shown
 from labelings.errors import InputError
 from labelings.intervals import chance, share_of_width, under_uniform, widened
+from labelings.models.core import Core
 from labelings.models.draws import Draws
+from labelings.networks.samplers.choice import second_opinion
+from labelings.parallel import Runner, Seed
 from labelings.results import Guarantee, Interval, IntervalKind
 
 _BLOCK_ENTRIES = 2**22
@@ -64,7 +67,37 @@ class _Moments:
         return np.ldexp(number * np.sqrt(variance), self.exponent)
 
 
-def estimate_mean(
+def expected(
+    core: Core,
+    statistic: Callable[[np.ndarray], Any],
+    size: int,
+    confidence: float,
+    bounds: tuple[float, float] | None,
+    method: str,
+    steps: int | None,
+    seed: Seed,
+    runner: Runner,
+) -> Interval:
+    """`Model.expect`. Where `"auto"` has an unknown bias, the limits span a second method's."""
+    confidence, bounds = proportion("confidence", confidence), _checked_bounds(bounds)
+    if not callable(statistic):
+        raise InputError(f"statistic must be a function of the labels, not {shown(statistic)}.")
+    of_uniform = isinstance(method, str) and method == "auto"
+    batches = core.stream(size, method, seed, runner, steps=steps)
+    mean = _mean_of(statistic, batches, confidence, bounds, of_uniform)
+    if not of_uniform or (second := second_opinion(core.samplers, size, runner)) is None:
+        return mean
+    name, fewer = second
+    steps = steps if name == "chain" else None
+    batches = core.stream(fewer, name, seed.child(2**32), runner, steps=steps)
+    other = _mean_of(statistic, batches, confidence, bounds, of_uniform)
+    limits = np.minimum(mean.low, other.low), np.maximum(mean.high, other.high)
+    low, high = (x if np.ndim(x) else float(x) for x in limits)
+    note = f"{mean.note} The interval also spans that of another method. {other.note}"
+    return replace(mean, low=low, high=high, kind="heuristic", note=note)
+
+
+def _mean_of(
     statistic: Callable[[np.ndarray], Any],
     batches: Iterable[Draws],
     confidence: float,
@@ -72,9 +105,6 @@ def estimate_mean(
     of_uniform: bool,
 ) -> Interval:
     """Limits on the mean under the draws' own law or, if `of_uniform`, under the uniform one."""
-    confidence, bounds = proportion("confidence", confidence), _checked_bounds(bounds)
-    if not callable(statistic):
-        raise InputError(f"statistic must be a function of the labels, not {shown(statistic)}.")
     moments, block, shape = _Moments(), 4, None
     for batch in batches:
         start = 0
@@ -91,14 +121,6 @@ def estimate_mean(
     mean = replace(_interval(moments, law, confidence, bounds), note=note)
     ends = (0, 1) if moments.are_bools else bounds or (-np.inf, np.inf)
     return under_uniform(mean, law, ends) if of_uniform else mean
-
-
-def spanning(mean: Interval, other: Interval) -> Interval:
-    """The first mean, with limits that also hold those from another method, of unknown bias."""
-    limits = np.minimum(mean.low, other.low), np.maximum(mean.high, other.high)
-    low, high = (x if np.ndim(x) else float(x) for x in limits)
-    note = f"{mean.note} The interval also spans that of another method. {other.note}"
-    return replace(mean, low=low, high=high, kind="heuristic", note=note)
 
 
 def _interval(

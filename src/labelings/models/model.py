@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from labelings.checks import (
     amount,
     binary_labels,
     file_path,
+    one_for_each_row,
     proportion,
     shown,
     true_or_false,
@@ -18,15 +19,15 @@ from labelings.checks import (
     work_limit,
 )
 from labelings.errors import InputError
+from labelings.exact.conversion import rational_matrix
 from labelings.files.atomic import PathLike
-from labelings.models.core import Core, Target
-from labelings.models.draws import Draws
-from labelings.models.extremes import extremes
-from labelings.models.fits import Fit, Realization, checked_weights
-from labelings.models.given_chambers import given_core
-from labelings.models.given_core import GivenCore
-from labelings.models.known_input import exact_amount, known_labels
-from labelings.models.means import estimate_mean, spanning
+from labelings.intervals import between
+from labelings.models.core import Core
+from labelings.models.draws import Draws, Origin
+from labelings.models.fits import Fit, Realization, Target
+from labelings.models.given import GivenCore
+from labelings.models.inputs import checked_weights, exact_amount, known_labels
+from labelings.models.means import expected
 from labelings.parallel import Rng, Runner, Seed
 from labelings.results import Interval
 
@@ -36,9 +37,9 @@ F = TypeVar("F", bound=Fit)
 
 
 class Model(Generic[D, R, F]):
-    """A set of labelings of `n_examples` rows."""
+    """A set of labelings of `n_examples` rows, with its types of draws, realizations and fits."""
 
-    _core: Any
+    _core: Core
 
     @property
     def n_examples(self) -> int:
@@ -77,7 +78,9 @@ class Model(Generic[D, R, F]):
             ((100, 4), 'exact')
         """
         runner, distinct = Runner(workers, executor, progress), true_or_false("distinct", distinct)
-        return self._core.sample(size, method, Seed.of(rng), runner, distinct=distinct, steps=steps)
+        seed = Seed.of(rng)
+        draws = self._core.sample(size, method, seed, runner, distinct=distinct, steps=steps)
+        return cast(D, draws)
 
     def expect(
         self,
@@ -116,19 +119,9 @@ class Model(Generic[D, R, F]):
         """
         size = amount("size", size, least=2)
         runner, seed = Runner(workers, executor, progress), Seed.of(rng)
-
-        def batches(method: str, size: int, seed: Seed, steps: int | None) -> Iterator[Draws]:
-            yield from self._core.stream(size, method, seed, runner, steps=steps)
-
         with runner.track("Averaging"):
-            of_uniform = isinstance(method, str) and method == "auto"
-            options = confidence, bounds, of_uniform
-            mean = estimate_mean(statistic, batches(method, size, seed, steps), *options)
-            if not of_uniform or (other := self._core.second_opinion(size, runner)) is None:
-                return mean
-            name, fewer = other
-            others = batches(name, fewer, seed.child(2**32), steps if name == "chain" else None)
-            return spanning(mean, estimate_mean(statistic, others, *options))
+            options = size, confidence, bounds, method, steps
+            return expected(self._core, statistic, *options, seed, runner)
 
     def count(
         self,
@@ -179,7 +172,12 @@ class Model(Generic[D, R, F]):
         rtol, confidence = proportion("rtol", rtol), proportion("confidence", confidence)
         runner = Runner(workers, executor, progress)
         with runner.track("Estimating"):
-            return self._core.best_estimate(rtol, confidence, Seed.of(rng), runner)
+            count = self._core.count_or_estimate(rtol, confidence, Seed.of(rng), runner)
+            self._check_precision(count, rtol)
+            return count
+
+    def _check_precision(self, count: Interval, rtol: float) -> None:
+        """A model may warn of an estimate that is wider than was asked."""
 
     def enumerate(
         self, *, workers: int | None = None, executor: Any = None, progress: bool | None = None
@@ -191,7 +189,8 @@ class Model(Generic[D, R, F]):
             >>> sum(len(batch) for batch in neuron.enumerate())
             14
         """
-        return self._core.listing(work_limit(MAX_WORK), Runner(workers, executor, progress))
+        runner = Runner(workers, executor, progress)
+        return cast(Iterator[D], self._core.listing(work_limit(MAX_WORK), runner))
 
     def realize(
         self,
@@ -225,7 +224,7 @@ class Model(Generic[D, R, F]):
         labels, size = binary_labels(y, self.n_examples, positive), whole_number("size", size)
         runner = Runner(workers, executor, progress, time_limit)
         with runner.track("Deciding"):
-            return runner.marked(self._core.realize(labels, size, Seed.of(rng), runner))
+            return cast(R, runner.marked(self._core.realize(labels, size, Seed.of(rng), runner)))
 
     def best_fit(
         self,
@@ -251,11 +250,23 @@ class Model(Generic[D, R, F]):
             >>> fit.errors, fit.lower_bound
             (1, 1)
         """
-        runner, size = Runner(workers, executor, progress, time_limit), whole_number("size", size)
-        labels = binary_labels(y, self.n_examples, positive)
+        runner = Runner(workers, executor, progress, time_limit)
+        return self._best_fit(self._core.best_fit, y, positive, sample_weight, size, rng, runner)
+
+    def _best_fit(
+        self,
+        search: Callable[[Target, int, Seed, Runner], Fit],
+        y: Any,
+        positive: Any,
+        sample_weight: Any,
+        size: int,
+        rng: Rng,
+        runner: Runner,
+    ) -> F:
+        size, labels = whole_number("size", size), binary_labels(y, self.n_examples, positive)
         target = Target(labels, *checked_weights(sample_weight, self.n_examples))
         with runner.track("Fitting"):
-            return runner.marked(self._core.best_fit(target, size, Seed.of(rng), runner))
+            return cast(F, runner.marked(search(target, size, Seed.of(rng), runner)))
 
     def extremes(
         self,
@@ -280,8 +291,19 @@ class Model(Generic[D, R, F]):
             (-2, 1)
         """
         runner, size = Runner(workers, executor, progress, time_limit), whole_number("size", size)
+        values = one_for_each_row("coefficients", coefficients, self.n_examples)
+        column, seed = rational_matrix(values[:, None], "coefficients"), Seed.of(rng)
+        whole, unit = column.integers()[:, 0], column.units[0]
+
+        def extreme(side: int, stage: Runner) -> Interval:
+            """A best fit to the ideal labels, with the coefficients' sizes as costs."""
+            target = Target(side * whole > 0, np.abs(whole))
+            fit, ideal = self._core.best_fit(target, size, seed, stage), whole[target.labels].sum()
+            found, limit = ((ideal - side * cost) * unit for cost in (fit.errors, fit.lower_bound))
+            return stage.marked(between(found, limit))
+
         with runner.track("Finding the extremes"):
-            return extremes(self._core, coefficients, size, Seed.of(rng), runner)
+            return extreme(-1, runner.for_part_of_time(0.5)), extreme(1, runner.for_part_of_time(1))
 
     def given(
         self,
@@ -317,7 +339,7 @@ class Model(Generic[D, R, F]):
             allowed = exact_amount("max_errors", max_errors, "the greatest weight of the errors")
             most = min(allowed // known.unit, known.total)
         condition = f"{len(rows)} labels with max_errors={shown(max_errors)}"
-        return Given(self, given_core(self._core, replace(known, max_errors=most)), condition)
+        return Given(self, GivenCore(self._core, replace(known, max_errors=most)), condition)
 
 
 class Given(Model[D, R, F]):
@@ -371,7 +393,7 @@ def core_of(model: Any) -> Core:
     return model._core
 
 
-def core_behind(draws: Any) -> Core:
+def core_behind(draws: Any) -> Origin:
     if not isinstance(draws, Draws):
         raise InputError(f"Expected the draws that sample returns, not {type(draws).__name__}.")
     return draws._core

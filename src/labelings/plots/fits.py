@@ -11,7 +11,7 @@ import numpy as np
 from labelings.checks import as_array, binary_labels, row_subset, shown
 from labelings.errors import InputError, PrecisionError, import_extra
 from labelings.models.fits import Fit
-from labelings.models.neuron_results import readable_layers
+from labelings.models.layers import readable_layers
 from labelings.plots.axes import axes_or_new, legend_below
 from labelings.plots.plane import frame_around, rounded_layers, unit_pieces
 from labelings.plots.text import LITERAL, printable, span

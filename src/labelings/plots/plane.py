@@ -8,6 +8,7 @@ import numpy as np
 from labelings.checks import as_array, shown
 from labelings.errors import InputError, PrecisionError, import_extra
 from labelings.models.draws import Draws
+from labelings.models.layers import layers_of
 from labelings.models.model import core_behind
 from labelings.plots.axes import axes_or_new
 from labelings.plots.draws import check_draws
@@ -94,11 +95,10 @@ def boundary_pieces(draws: Any) -> list[np.ndarray]:
 
 def _float_layers(draws: Any) -> list[list[tuple[np.ndarray, np.ndarray]]]:
     """Each draw's layers. Rounded fractions may mislabel a point, but by far less than a pixel."""
-    core = core_behind(draws)
     try:
-        return [core.layers_of(draws, i, exact=False) for i in range(len(draws))]
+        return [layers_of(draws, i, exact=False) for i in range(len(draws))]
     except PrecisionError:
-        return [rounded_layers(core.layers_of(draws, i, exact=True)) for i in range(len(draws))]
+        return [rounded_layers(layers_of(draws, i, exact=True)) for i in range(len(draws))]
 
 
 def rounded_layers(

@@ -46,7 +46,7 @@ def fit_section(found: Findings, subject: Subject) -> Html | None:
             class_="note",
         )
     core = core_of(found.model)
-    is_neuron = core.chambers is not None
+    is_neuron = core.has_chambers
     head = ["Label", "Its rows", "Fewest errors", "Errors of a constant", "How sure"]
     return section(
         "fit",

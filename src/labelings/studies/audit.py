@@ -15,6 +15,7 @@ from labelings.errors import InputError, TooLarge
 from labelings.models.core import Core
 from labelings.models.draws import Draws
 from labelings.models.model import core_of
+from labelings.models.neuron.gates import labels_of_gates
 from labelings.parallel import Rng, Runner, Seed
 from labelings.results import Bounds, Displayed, Interval, show_fixed, show_limits, show_number
 from labelings.studies.uniformity import PROBES, Finding, examine
@@ -156,7 +157,7 @@ def audit(
 
     with runner.track("Auditing"):
         try:
-            count = core.known_count(0.05, 0.95, seed.child(0), runner.limited_to(_FOR_EXACT))
+            count = core.count_or_estimate(0.05, 0.95, seed.child(0), runner.limited_to(_FOR_EXACT))
         except TooLarge as refusal:
             count, skipped["the count"] = core.count_bounds(), str(refusal)
         size = size or (_usual_size(count, core.n) if own is None else len(own))
@@ -194,7 +195,9 @@ def _own_draws(core: Core, labelings: Any, gates: Any) -> np.ndarray | None:
         raise InputError("Give labelings or gates, not both.")
     if isinstance(labelings, Draws):
         labelings = labelings.labels
-    labels = binary_matrix(labelings, "labelings") if gates is None else core.labels_of_gates(gates)
+    labels = (
+        binary_matrix(labelings, "labelings") if gates is None else labels_of_gates(core, gates)
+    )
     if labels.shape[1] != core.n or len(labels) < 2:
         raise InputError(
             f"An audit needs two or more labelings, each a row of {core.n:,} labels, "

@@ -4,7 +4,7 @@ The chain errs towards simple labelings, the more so as more rows are free. The 
 errs most where few are. On every network whose truth is known, they change places near one half.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -85,11 +85,10 @@ class Rival(NetworkSampler):
 
 
 def second_opinion(
-    samplers: list[type[NetworkSampler]], subject: Any, size: int, runner: Runner
+    samplers: Sequence[Sampler], size: int, runner: Runner
 ) -> tuple[str, int] | None:
     """If `"auto"` takes one of the two: the other, and as many of the draws as that can afford."""
-    offered = (sampler(subject) for sampler in samplers)
-    taken = next(sampler for sampler in offered if sampler.is_auto_choice(size, runner))
+    taken = next(sampler for sampler in samplers if sampler.is_auto_choice(size, runner))
     if not isinstance(taken, Rival):
         return None
     other = next((sampler for sampler in taken.ranked(size) if sampler.name != taken.name), None)

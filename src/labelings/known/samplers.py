@@ -1,0 +1,219 @@
+"""The samplers of a model with known labels, strongest promise first."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from labelings.errors import TooLarge
+from labelings.known.supersets import Superset
+from labelings.networks.batches import NetworkBatch
+from labelings.networks.samplers.chain import DescriptionChain
+from labelings.networks.samplers.choice import Rival
+from labelings.networks.samplers.fitted import CoinFits, Fitted
+from labelings.networks.samplers.sequential import RowByRow, Sequential
+from labelings.networks.slice_chain.chain import SliceChain
+from labelings.parallel import Runner, Seed
+from labelings.sampling.ensemble import Ensemble, MarkovChain, run_work
+from labelings.sampling.sampler import EXACT, Batch, Sampler, concatenated
+from labelings.work import AFFORDABLE, HOPELESS, OPERATION, Work
+
+EXACT_WORK: Work = AFFORDABLE / 4  # the chain is good, so it takes over early
+_STEPS_OF_A_DRAW: Work = 0.004  # by default
+_BATCH_BYTES = 2**22
+_MOST_MISSES = 5000
+
+
+class Agreeing(Protocol):
+    """The labelings of `n` rows that agree with some known labels, as their samplers see them."""
+
+    n: int
+    which: str
+
+    @property
+    def samplers(self) -> Sequence[type[Sampler]]: ...
+
+    @property
+    def chain(self) -> Any:
+        """A `MarkovChain` for the strictest condition, or None."""
+
+    @property
+    def is_sifted(self) -> bool:
+        """Whether that chain may visit labelings that do not agree."""
+
+    def agrees(self, batch: Batch) -> np.ndarray:
+        """For each of the chain's draws."""
+
+    def exact_route(self, size: int, runner: Runner) -> tuple[Superset, bool, Work]:
+        """The quickest way to exact draws: from what, whether by a list, and its work."""
+
+    def member(self, runner: Runner) -> Batch:
+        """One of them. Raises `nothing_agrees` if there is none."""
+
+    def nothing_agrees(self, runner: Runner) -> Exception: ...
+
+
+class ExactGivenSampler(Sampler[Agreeing, Batch]):
+    name, kind, summary = "exact", "exact", "independent and exactly uniform, by list or rejection"
+
+    def work(self, size: int, runner: Runner) -> Work:
+        _, _, work = self.subject.exact_route(size, runner)
+        return work + size * self.subject.n / 8 * OPERATION
+
+    def is_auto_choice(self, size: int, runner: Runner) -> bool:
+        superset, lists, work = self.subject.exact_route(size, runner)
+        if len(self.subject.samplers) == 1 or (not lists and superset.rate(runner) > 0.01):
+            return True
+        return work <= EXACT_WORK and (not lists or superset.kept(runner) is not None)
+
+    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
+        superset, lists, work = self.subject.exact_route(size, runner)
+        which = f"labelings that {self.subject.which}"
+        statement = f"The draws are independent, and exactly uniform over the {which}."
+        law = replace(EXACT, statement=statement)
+        if lists and work <= HOPELESS and (kept := superset.kept(runner)) is not None:
+            if not kept:
+                raise self.subject.nothing_agrees(runner)
+            return _from_list(replace(kept[0], guarantee=law), size, seed)
+        if superset.rate(runner) > 0.01 or superset.rejection_work(size, runner) <= HOPELESS:
+            return (replace(b, guarantee=law) for b, _ in superset.by_rejection(size, seed, runner))
+        self.subject.member(runner)
+        remedy = "Use method 'auto'." if len(self.subject.samplers) > 1 else "Allow more errors."
+        raise TooLarge(
+            f"The {which} are too rare to draw by rejection, and cannot be listed in reasonable "
+            f"work. {remedy}"
+        )
+
+
+def _from_list(whole: Batch, size: int, seed: Seed) -> Iterator[Batch]:
+    rng, block = seed.generator(), max(_BATCH_BYTES // (whole.packed.shape[1] + 8), 1)
+    for start in range(0, size, block):
+        yield whole.take(rng.integers(len(whole), size=min(block, size - start)))
+
+
+class GivenChainSampler(Sampler[Agreeing, Any]):
+    name, kind, summary = (
+        "chain",
+        "asymptotic",
+        "a Markov chain, for when exact draws are out of reach",
+    )
+    takes_steps = True
+
+    def chain_for(self, size: int) -> Any:
+        return self.subject.chain
+
+    def probe(self) -> MarkovChain | None:
+        return None
+
+    def work(self, size: int, runner: Runner) -> Work:
+        chain = self.chain_for(size)
+        return run_work(chain, size, 4 * chain.fewest_steps, confined=chain.fewest_steps // 2)
+
+    def is_auto_choice(self, size: int, runner: Runner) -> bool:
+        self.subject.member(runner)
+        return True
+
+    def fallback_warning(self) -> str:
+        return (
+            f"The labelings that {self.subject.which} are too many to list and too rare for "
+            "rejection, so these draws use method 'chain', and are not exactly uniform."
+        )
+
+    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Any]:
+        core = self.subject
+        core.member(runner)
+        if self.work(size, runner) == math.inf:
+            raise TooLarge("The chain finds no labeling that agrees, or is too slow. Use 'auto'.")
+        chain = self.chain_for(size)
+        chain = _Sifted(chain, core) if core.is_sifted else chain
+        work = EXACT_WORK + _STEPS_OF_A_DRAW * size
+        return Ensemble(chain, seed, runner, self.probe()).batches(size, steps, work)
+
+
+class ApproximateChainSampler(GivenChainSampler):
+    kind = "approximate"
+
+
+class _Sifted:
+    """A chain for one condition, watched only while it meets the others too."""
+
+    def __init__(self, chain: MarkovChain, core: Agreeing) -> None:
+        self.chain, self.core, self.start, self.signs = chain, core, chain.start, chain.signs
+        self.promise, self.labels, self.has_choice = chain.promise, chain.labels, chain.has_choice
+        self.fewest_steps, self.warm_up_steps = chain.fewest_steps, chain.warm_up_steps
+        self.step_work = chain.step_work
+
+    def run(
+        self, state: Any, draws: int, steps: int, rng: np.random.Generator
+    ) -> tuple[Any, Batch]:
+        parts, misses = [], 0
+        while draws:
+            state, batch = self.chain.run(state, draws, steps, rng)
+            parts.append(batch.take(self.core.agrees(batch)))
+            draws, misses = draws - len(parts[-1]), 0 if len(parts[-1]) else misses + len(batch)
+            if misses > _MOST_MISSES:
+                raise TooLarge(
+                    "A chain follows one call of given, and it hardly ever meets the others. Put "
+                    "all the known labels in one call."
+                )
+        return state, concatenated(parts)
+
+
+class _Fitted(Fitted):
+    subject: Any
+
+    @property
+    def fits(self) -> CoinFits:
+        return self.subject.fits
+
+    def batches(
+        self, size: int, steps: int | None, seed: Seed, runner: Runner
+    ) -> Iterator[NetworkBatch]:
+        self.subject.member(runner)
+        if self.subject.loose:
+            raise TooLarge("'fitted' serves only known labels with no errors allowed. Use 'auto'.")
+        return super().batches(size, steps, seed, runner)
+
+
+class _Rival(Rival):
+    def pair(self) -> tuple[Sampler[Any, NetworkBatch], Sequential]:
+        return _Chain(self.subject), _Sequential(self.subject)
+
+    def description_chain(self) -> DescriptionChain | None:
+        return self.subject.chain
+
+    def last_resort(self, quicker: Sampler[Any, NetworkBatch]) -> Sampler[Any, NetworkBatch]:
+        return super().last_resort(quicker) or quicker
+
+    def fallback_warning(self) -> str:
+        return (
+            "The labelings that agree are too many to list and too rare for rejection, so these "
+            f"draws use method {self.name!r}, and are not exactly uniform. "
+            f"{super().fallback_warning() or ''}"
+        ).strip()
+
+
+class _Chain(_Rival, ApproximateChainSampler):
+    subject: Any
+
+    def chain_for(self, size: int) -> DescriptionChain | SliceChain | None:
+        pinned = self.description_chain()
+        return pinned.for_draws(size) if pinned else self.subject.slice_chain
+
+    def work(self, size: int, runner: Runner) -> Work:
+        return chain.work_for(size) if (chain := self.chain_for(size)) else math.inf
+
+    def probe(self) -> DescriptionChain | None:
+        return (chain := self.description_chain()) and replace(chain, budget=0.0)
+
+
+class _Sequential(_Rival, Sequential):
+    @property
+    def sequence(self) -> RowByRow:
+        return self.subject.sequence
+
+
+GIVEN_SAMPLERS = ExactGivenSampler, GivenChainSampler
+GIVEN_NETWORK_SAMPLERS: list[type[Sampler]] = [ExactGivenSampler, _Fitted, _Sequential, _Chain]

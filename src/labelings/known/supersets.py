@@ -1,0 +1,199 @@
+"""Exact answers from a superset of the labelings that agree, which can be listed or drawn from."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import count
+from typing import Protocol
+
+import numpy as np
+
+from labelings.errors import TooLarge
+from labelings.intervals import built_from, chance_at_last_hit, exactly, hits_needed
+from labelings.known.conditions import Conditions
+from labelings.parallel import Runner, Seed
+from labelings.results import Bounds, Interval
+from labelings.sampling.sampler import Batch, Sampler, concatenated
+from labelings.work import AFFORDABLE, OPERATION, PILOT, QUICK, Work
+
+_PILOT_HITS, _FEWEST_HITS = 16, 4
+_MOST_TRIALS = 2**22  # in one round
+_MOST_KEPT_BYTES = 2**28
+PATIENCE = 4  # the factor by which a list may overrun its limit of work
+
+
+class WholeModel(Protocol):
+    """A model before any label is known. `models.core.BaseCore` describes these members."""
+
+    n: int
+
+    @property
+    def bits_per_draw(self) -> int: ...
+
+    @property
+    def samplers(self) -> Sequence[Sampler]: ...
+
+    def own_labels(self, packed: np.ndarray) -> np.ndarray: ...
+
+    def listed_batches(self, limit: Work, runner: Runner) -> Iterator[Batch]: ...
+
+    def count(self, limit: Work, runner: Runner) -> int: ...
+
+    def quick_count(self, runner: Runner, work: Work) -> int | None: ...
+
+    def count_or_estimate(
+        self, rtol: float, confidence: float, seed: Seed, runner: Runner
+    ) -> Interval: ...
+
+
+class Superset(ABC):
+    """What is cached here depends on the superset alone, so no answer depends on earlier calls.
+
+    Attributes:
+        list_work: That of `listing`; infinite if it is out of reach.
+        sampler: For independent and exactly uniform draws from the whole superset.
+        trial_work: To test one of them.
+        starts_soon: Whether its first batch comes soon, however long the list.
+        is_final: Whether more work would find no smaller one.
+    """
+
+    list_work: Work
+    sampler: Sampler | None = None
+    trial_work = 0.0
+    starts_soon = is_final = True
+    _rate: float | None = None
+    _kept: list[Batch] | None = None
+    _is_too_long = False
+
+    @abstractmethod
+    def listing(self, most_work: Work, runner: Runner) -> Iterator[Batch]:
+        """The admitted labelings, in batches that are not empty. `TooLarge` if it overruns."""
+
+    @abstractmethod
+    def admitted(self, batch: Batch) -> tuple[Batch, np.ndarray]:
+        """The admitted ones among draws from the superset, and their places."""
+
+    @abstractmethod
+    def size(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        """The number of labelings in the superset."""
+
+    def kept(self, runner: Runner) -> list[Batch] | None:
+        """The list, as one batch or none. None if it overruns its forecast or the memory."""
+        if self._kept is None and not self._is_too_long:
+            parts, held = [], 0
+            with suppress(TooLarge):
+                for batch in self.listing(PATIENCE * max(self.list_work, QUICK), runner):
+                    parts.append(batch)
+                    held += sum(a.nbytes for a in batch.arrays().values())
+                    if held > _MOST_KEPT_BYTES:
+                        break
+                else:
+                    self._kept = [concatenated(parts)] if parts else []
+            self._is_too_long = self._kept is None
+        return self._kept
+
+    def rate(self, runner: Runner) -> float:
+        """The share admitted in a pilot on a fixed seed, or 0 if those were too few."""
+        if self._rate is None:
+            trials = hits = 0
+            set_up = self._work_of(1, runner)
+            while hits < _PILOT_HITS and set_up <= AFFORDABLE / 4:
+                amount = max(trials, 64)
+                if self._work_of(trials + amount, runner) - set_up > PILOT:
+                    break
+                drawn = self._trials(amount, Seed(0).child(trials), runner.quiet())
+                hits += sum(len(batch) for batch, _, _ in drawn)
+                trials += amount
+            self._rate = hits / trials if hits >= _FEWEST_HITS else 0.0
+        return self._rate
+
+    def rejection_work(self, size: int, runner: Runner) -> Work:
+        rate = self.rate(runner)
+        return self._work_of(math.ceil(size / rate), runner) if rate else math.inf
+
+    def by_rejection(self, size: int, seed: Seed, runner: Runner) -> Iterator[tuple[Batch, int]]:
+        """The first `size` admitted draws, in batches, each with the trials up to its last."""
+        trials = 0
+        for turn in count():
+            amount = min(math.ceil(1.1 * size / self.rate(runner)) + 16, _MOST_TRIALS)
+            for batch, places, tried in self._trials(amount, seed.child(turn), runner):
+                if taken := min(len(batch), size):
+                    yield batch.take(slice(taken)), trials + int(places[taken - 1]) + 1
+                size, trials = size - taken, trials + tried
+                if not size:
+                    return
+
+    def estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        """The size of the superset, times the share of it that is admitted."""
+        size = self.size(0.4 * rtol, (1 + confidence) / 2, seed.child(0), runner)
+        if size.confidence is not None:
+            rtol, confidence = 0.55 * rtol, (1 + confidence) / 2
+        hits, trials = hits_needed(rtol, confidence), 0
+        with runner.track("Estimating", hits) as advance:
+            for batch, trials in self.by_rejection(hits, seed.child(1), runner):  # noqa: B007
+                advance(len(batch))
+        note = f"From {hits:,} hits in {trials:,} exactly uniform trials."
+        return share_of(size, chance_at_last_hit(hits, trials, confidence), note)
+
+    def _work_of(self, trials: int, runner: Runner) -> Work:
+        if self.sampler is None:
+            return math.inf
+        return self.sampler.work(trials, runner) + trials * self.trial_work
+
+    def _trials(
+        self, amount: int, seed: Seed, runner: Runner
+    ) -> Iterator[tuple[Batch, np.ndarray, int]]:
+        assert self.sampler is not None
+        for batch in self.sampler.batches(amount, None, seed, runner):
+            yield *self.admitted(batch), len(batch)
+
+
+class WholeSuperset(Superset):
+    """All of a model's labelings."""
+
+    starts_soon = is_final = False
+
+    def __init__(
+        self, model: WholeModel, conditions: Conditions, work: Work, runner: Runner
+    ) -> None:
+        self.model, self.conditions = model, conditions
+        self.sampler = next((each for each in model.samplers if each.kind == "exact"), None)
+        self.trial_work = (30 + model.bits_per_draw) * OPERATION
+        total = model.quick_count(runner, min(work, 1e22))
+        self.list_work = math.inf if total is None else min(total, 10**99) * self.trial_work
+
+    def listing(self, most_work: Work, runner: Runner) -> Iterator[Batch]:
+        batches = self.model.listed_batches(math.inf, runner)
+        return filter(len, (self.admitted(batch)[0] for batch in batches))
+
+    def admitted(self, batch: Batch) -> tuple[Batch, np.ndarray]:
+        places = np.flatnonzero(self.conditions.admits(self.model.own_labels(batch.packed)))
+        return batch.take(places), places
+
+    def size(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        return self.model.count_or_estimate(rtol, confidence, seed, runner)
+
+
+class EmptySuperset(Superset):
+    list_work = 0.0
+
+    def listing(self, most_work: Work, runner: Runner) -> Iterator[Batch]:
+        return iter([])
+
+    def admitted(self, batch: Batch) -> tuple[Batch, np.ndarray]:
+        return batch.take(slice(0)), np.empty(0, np.int64)
+
+    def size(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
+        return exactly(0)
+
+
+def share_of(whole: Interval, share: Interval, note: str) -> Interval:
+    """A count, from a greater one and a positive share. Mere bounds stay mere bounds."""
+    value, low, high = (
+        getattr(whole, name) * Fraction(getattr(share, name)) for name in ("value", "low", "high")
+    )
+    value, low, high = (max(x, 1) for x in (round(value), math.floor(low), math.ceil(high)))
+    found = built_from(whole, share, value=value, low=low, high=high, note=note)
+    return Bounds(**vars(found)) if isinstance(whole, Bounds) else found
