@@ -2,20 +2,16 @@
 
 from fractions import Fraction
 
-import flint
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.exact.algebraic.linear_algebra import FieldMatrix
 from labelings.exact.margin import FEASIBLE, INFEASIBLE, decide, empty_solver
-from labelings.exact.rationals import RationalMatrix
-from labelings.exact.simplex import solve_exactly
+from labelings.exact.simplex import point_or_conflict
 from labelings.exact.tableau import empty_tableau, product_error
 from labelings.parallel import Runner, interruptibly, stop_if_asked
 from labelings.parallel.process import killably
 from labelings.work import OPERATION, Work
 
-_PRIME = 2**61 - 1
 _FEW_ROWS = 50
 
 
@@ -53,9 +49,8 @@ class Feasibility:
             return self.solver.conflict[: np.argmin(self.solver.conflict >= 0)].astype(np.int64)
         if np.count_nonzero(signs) > 2 * self.geometry.rank + _FEW_ROWS:
             # The rows at which the floats gave up usually hold a conflict, and are far fewer.
-            suspects = np.isin(
-                np.arange(len(signs)), [*self.solver.active, self.solver.conflict[0]]
-            )
+            last_rows = [*self.solver.active, self.solver.conflict[0]]
+            suspects = np.isin(np.arange(len(signs)), last_rows)
             if (conflict := self.solve_exactly(signs * suspects)[1]) is not None:
                 return conflict
         return self.solve_exactly(signs)[1]
@@ -65,12 +60,16 @@ class Feasibility:
         if self.point is None:
             return np.zeros(self.geometry.n, np.int8)
         values = self.rows.unit[:, : self.geometry.rank] @ self.point
-        # The added term stands for what the squares of tiny entries lose to underflow.
-        error = product_error(self.rows) * (np.sqrt(self.point @ self.point) + 1e-150)
+        error = self.error_at(self.point)
         return (values > error).view(np.int8) - (values < -error).view(np.int8)
 
+    def error_at(self, point: np.ndarray) -> float:
+        """A bound on the error of any unit row's product with a point."""
+        # The added term stands for what the squares of tiny entries lose to underflow.
+        return product_error(self.rows) * (np.sqrt(point @ point) + 1e-150)
+
     def is_face(self, signs: np.ndarray, e: int) -> bool:
-        """Algorithm 3's test: a hyperplane bounds a chamber just when its sign can flip alone."""
+        """A hyperplane bounds a chamber just when its sign can flip alone."""
         flipped = signs.copy()
         flipped[e] = -flipped[e]
         return self.conflict(flipped, e) is None
@@ -95,37 +94,10 @@ class Feasibility:
             return point, None
         matrix, rank = geometry.matrix.take(geometry.source[used]), min(geometry.rank, len(used))
         work = (500 * len(used) * len(point) + 100 * rank**3) * OPERATION
-        solution, conflict = killably(work, _solve_in_integers, matrix, signs[used], rank)
+        solution, conflict = killably(work, point_or_conflict, matrix, signs[used], rank)
         for j, x in solution.items():
             point[j] = x / geometry.matrix.units[j]
         return (point, None) if conflict is None else (None, used[conflict])
-
-
-def _solve_in_integers(
-    matrix: RationalMatrix, signs: np.ndarray, most_rank: int
-) -> tuple[dict[int, int], list[int] | None]:
-    """The weights of some columns of the integer rows, or else a conflict."""
-    integers = matrix.exact_rows() * signs[:, None].astype(object)
-    columns = _pivots(matrix.exact_type(integers.tolist()), most_rank)
-    rows = matrix.exact_type(integers[:, columns].tolist())
-    solution, conflict = solve_exactly(rows, _pivots(rows.transpose(), len(columns)))
-    return {} if solution is None else dict(zip(columns, solution, strict=True)), conflict
-
-
-def _pivots(matrix: flint.fmpz_mat, most_rank: int) -> list[int]:
-    """Early independent columns that span the rest.
-
-    Columns that are independent modulo a prime are independent, and far quicker to find.
-    """
-    if isinstance(matrix, FieldMatrix):
-        return matrix.pivots()
-    reduced, rank = flint.nmod_mat(matrix, _PRIME).rref()
-    if rank < most_rank:
-        reduced, _, rank = matrix.rref()
-    pivots = [-1]
-    for i in range(rank):
-        pivots.append(next(j for j in range(pivots[-1] + 1, reduced.ncols()) if reduced[i, j] != 0))
-    return pivots[1:]
 
 
 def wanted_signs(geometry: Geometry, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

@@ -157,9 +157,8 @@ def _earliest_parallel(rings: RingMatrix, rows: np.ndarray) -> tuple[int, np.nda
     columns = rings.by_column(rows)
     scratch = scratch_for(columns)
     arrays = columns, rings.moduli, columns.shape[1], len(rows), scratch
-    return interruptibly(10 * columns.size * OPERATION, group_parallel, *arrays), scratch.first[
-        : len(rows)
-    ]
+    directions = interruptibly(10 * columns.size * OPERATION, group_parallel, *arrays)
+    return directions, scratch.first[: len(rows)]
 
 
 def _rare_rows_last(floats: np.ndarray, given: np.ndarray, keep_first: bool) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Noticing that rounding has broken the data's ties.
 
 Standardising turns rows that lay on one plane into rows that miss it by a rounding error. The
-slivers between them are real chambers of the rounded data, but no float weights can reach them.
+thin chambers between them are real ones of the rounded data, but no float weights can reach them.
 They show up as coefficients that are not zero, yet too small for a float filter to sign.
 """
 
@@ -25,7 +25,7 @@ _SUSPICIOUS_SHARE = 0.002
 def warn_of_near_ties(geometry: Geometry) -> None:
     """Warn if the entries look rounded, and a probe on a fixed seed keeps meeting near-ties."""
     if "near ties" not in geometry.memo:
-        geometry.memo["near ties"] = _looks_rounded(geometry) and _meets_near_ties(geometry)
+        geometry.memo["near ties"] = _looks_rounded(geometry) and _sees_near_ties(geometry)
     if geometry.memo["near ties"]:
         warn(
             "Some rows miss a tie only by a rounding error, as happens when data is standardised. "
@@ -43,7 +43,7 @@ def _looks_rounded(geometry: Geometry) -> bool:
     return has_fractions and geometry.n > geometry.rank and np.abs(mantissa).max() > _ROUNDED_DIGITS
 
 
-def _meets_near_ties(geometry: Geometry) -> bool:
+def _sees_near_ties(geometry: Geometry) -> bool:
     if Decoder.of(geometry).work > _SLOWEST_DRAW:
         return False
     sampler, rng = ChamberTrials.of(geometry), np.random.default_rng(1)

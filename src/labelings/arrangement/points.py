@@ -6,6 +6,7 @@ The searches here have no error bounds of their own. What they find is a candida
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -183,20 +184,29 @@ def widest_points(geometry: Geometry, signs: np.ndarray, *, raw: bool = False) -
     return conditioning.to_original(_unit_length(points))
 
 
-def _from_flags(geometry: Geometry, signs: np.ndarray, flags: np.ndarray) -> np.ndarray:
-    unit, rank = geometry.rows.unit, geometry.rank
-    points, inverse = (aligned_zeros((k, unit.shape[1])) for k in (len(signs), rank + 1))
-    arrays = np.empty(geometry.n, np.int32), np.empty(geometry.n), np.empty(rank + 1, np.int64)
-    noise = max(1e-12, 100 * geometry.rows.slack)
-    work = len(signs) * rank**2 * (geometry.n / 8 + rank) * OPERATION
-    interruptibly(work, _build_points, unit, signs, flags, noise, inverse, *arrays, points)
-    return geometry.conditioning.to_original(_unit_length(points))
-
-
 def _unit_length(points: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         lengths = np.linalg.norm(points, axis=1, keepdims=True)
         return points / np.where(lengths == 0, 1, lengths)
+
+
+class _FlagScratch(NamedTuple):
+    """A flag's dual vectors, and the rows that each *decides*: it is the first that moves them."""
+
+    duals: np.ndarray
+    order: np.ndarray  # the rows that dual k decides are `order[starts[k] : starts[k + 1]]`
+    starts: np.ndarray
+    slopes: np.ndarray  # how far each row of `order` moves
+
+
+def _from_flags(geometry: Geometry, signs: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    unit, n, rank = geometry.rows.unit, geometry.n, geometry.rank
+    points, duals = (aligned_zeros((k, unit.shape[1])) for k in (len(signs), rank + 1))
+    scratch = _FlagScratch(duals, np.empty(n, np.int32), np.empty(rank + 1, np.int64), np.empty(n))
+    noise = max(1e-12, 100 * geometry.rows.slack)
+    work = len(signs) * rank**2 * (n / 8 + rank) * OPERATION
+    interruptibly(work, _build_points, unit, signs, flags, noise, scratch, points)
+    return geometry.conditioning.to_original(_unit_length(points))
 
 
 @kernel
@@ -205,52 +215,42 @@ def _build_points(
     signs: np.ndarray,
     flags: np.ndarray,
     noise: float,
-    inverse: np.ndarray,
-    order: np.ndarray,
-    slopes: np.ndarray,
-    starts: np.ndarray,
+    scratch: _FlagScratch,
     points: np.ndarray,
 ) -> None:
     """Add up each flag's dual vectors from the last to the first.
 
     Each is scaled to twice what the rows that it decides need. It leaves those of later ones alone.
     """
-    rank = flags.shape[1]
+    rank, (duals, order, starts, slopes) = flags.shape[1], scratch
     for i in range(len(flags)):
         same_flag = i > 0
         for k in range(rank):
             same_flag = same_flag and flags[i, k] == flags[i - 1, k]
         if not same_flag:
-            invert(unit, flags[i], inverse)
-        _group_by_decider(unit, signs[i], flags[i], noise, inverse, order, slopes, starts)
+            invert(unit, flags[i], duals)
+        _sort_by_dual(unit, signs[i], flags[i], noise, scratch)
         for k in range(rank - 1, -1, -1):
             scale = 1.0
             for place in range(starts[k], starts[k + 1]):
                 e = order[place]
                 scale = max(scale, -2.0 * signs[i, e] * dot(unit, e, points, i) / slopes[place])
-            add_multiple(points, i, scale * signs[i, flags[i, k]], inverse, k)
+            add_multiple(points, i, scale * signs[i, flags[i, k]], duals, k)
 
 
 @inlined
-def _group_by_decider(
-    unit: np.ndarray,
-    signs: np.ndarray,
-    flag: np.ndarray,
-    noise: float,
-    inverse: np.ndarray,
-    order: np.ndarray,
-    slopes: np.ndarray,
-    starts: np.ndarray,
+def _sort_by_dual(
+    unit: np.ndarray, signs: np.ndarray, flag: np.ndarray, noise: float, scratch: _FlagScratch
 ) -> None:
-    """Sort the rows by the first dual vector that moves them, and note how far it does."""
+    duals, order, starts, slopes = scratch
     for e in range(len(order)):
         order[e] = e
     decided = starts[0] = 0
     for k in range(len(flag)):
-        least = noise * np.sqrt(dot(inverse, k, inverse, k))
+        least = noise * np.sqrt(dot(duals, k, duals, k))
         for place in range(decided, len(order)):
             e = order[place]
-            slope = signs[e] * signs[flag[k]] * dot(unit, e, inverse, k)
+            slope = signs[e] * signs[flag[k]] * dot(unit, e, duals, k)
             if slope > least:
                 order[place], order[decided], slopes[decided] = order[decided], e, slope
                 decided += 1

@@ -7,6 +7,7 @@ multiples of them are rounded, until one still gives the labels. Floats only pro
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from labelings.work import OPERATION, QUICK
 
 # The greatest weight runs through the small numbers, and then grows by 2% at a time.
 _SIZES = np.unique([*range(1024), *np.rint(np.geomspace(1024, 2**50, 1400))])
+_BLOCKS = 32  # of sizes, tried in turn
 _FEW_ROWS, _MOST_ROUNDS = 400, 30
 _MOST_CHECKS = 8
 
@@ -39,22 +41,27 @@ def whole_point(
         has_bias: Whether the last column is of ones.
         signs: For each other column, the sign that its weight must have unless it is 0, or else 0.
     """
-    X = matrix.floats[:, : matrix.shape[1] - has_bias]
-    signs = np.zeros(X.shape[1], np.int8) if signs is None else signs
-    is_whole = np.array([matrix.is_rational and unit == 1 for unit in matrix.units], bool)
+    d, used = matrix.shape[1] - has_bias, matrix.nonzero_rows
+    signs = np.zeros(d, np.int8) if signs is None else signs
     with np.errstate(all="ignore"):
-        used = np.flatnonzero(matrix.nonzero_rows)
-        directions = [*_lightest(X[used], labels[used], has_bias, signs), hint[: X.shape[1]]]
-        found = []
-        for direction in directions:
-            direction = np.where(direction * signs < 0, 0, direction)
-            roundings = _roundings(X[used], labels[used], direction, has_bias, is_whole)
-            for _, (point, lift) in zip(range(_MOST_CHECKS), roundings, strict=False):
-                if surely_give(matrix, (point + lift)[None], np.packbits(labels)[None])[0]:
-                    found.append(point)
-                    break
-    best = min(found, key=lambda point: np.abs(point).sum(), default=None)
-    return None if best is None else [Fraction(int(x)) for x in best]
+        directions = [*_lightest(matrix.floats[used, :d], labels[used], has_bias, signs), hint[:d]]
+        directions = [np.where(direction * signs < 0, 0, direction) for direction in directions]
+    found = (rounded_along(direction, matrix, labels, has_bias) for direction in directions)
+    return min(filter(None, found), key=lambda point: sum(map(abs, point)), default=None)
+
+
+@np.errstate(all="ignore")
+def rounded_along(
+    direction: np.ndarray, matrix: RationalMatrix, labels: np.ndarray, has_bias: bool = False
+) -> list[Fraction] | None:
+    """A small multiple of a direction, rounded to whole weights that give the labels; or None."""
+    X, used = matrix.floats[:, : len(direction)], matrix.nonzero_rows
+    is_whole = np.array([matrix.is_rational and unit == 1 for unit in matrix.units], bool)
+    roundings = _roundings(X[used], labels[used], direction, has_bias, is_whole)
+    for point, lift in islice(roundings, _MOST_CHECKS):
+        if surely_give(matrix, (point + lift)[None], np.packbits(labels)[None])[0]:
+            return [Fraction(int(x)) for x in point]
+    return None
 
 
 def _lightest(
@@ -106,17 +113,18 @@ def _roundings(
     Each comes with what to add so that no sum is 0: half of the bias's unit, if all sums are whole.
     """
     direction = np.nan_to_num(direction / np.abs(direction).max(initial=0))
-    weights = np.rint(_SIZES[:, None] * direction)
-    lifts = 0.5 * (has_bias & ~weights[:, ~is_whole[: X.shape[1]]].any(axis=1))
     # A few rows rule out nearly all: those of each label that lie nearest to the other.
     order = np.argsort(X @ direction, kind="stable")
     rows = np.append(order[labels[order]][:_FEW_ROWS], order[~labels[order]][-_FEW_ROWS:])
-    seems_right = ~np.isnan(_biases(X[rows], labels[rows], weights, lifts, has_bias))
-    for k in np.flatnonzero(seems_right):
-        stop_if_asked()
-        if not np.isnan(bias := _biases(X, labels, weights[[k]], lifts[[k]], has_bias)[0]):
-            point = np.append(weights[k], [bias] * has_bias)
-            yield point, lifts[k] * (np.arange(len(point)) == len(point) - 1)
+    for sizes in np.array_split(_SIZES, _BLOCKS):
+        weights = np.rint(sizes[:, None] * direction)
+        lifts = 0.5 * (has_bias & ~weights[:, ~is_whole[: X.shape[1]]].any(axis=1))
+        seems_right = ~np.isnan(_biases(X[rows], labels[rows], weights, lifts, has_bias))
+        for k in np.flatnonzero(seems_right):
+            stop_if_asked()
+            if not np.isnan(bias := _biases(X, labels, weights[[k]], lifts[[k]], has_bias)[0]):
+                point = np.append(weights[k], [bias] * has_bias)
+                yield point, lifts[k] * (np.arange(len(point)) == len(point) - 1)
 
 
 def _biases(

@@ -5,12 +5,27 @@ from itertools import count
 from typing import Any
 
 import flint
+import numpy as np
 
 from labelings.exact.algebraic.linear_algebra import FieldMatrix
+from labelings.exact.rationals import RationalMatrix
 from labelings.parallel import stop_if_asked
 
+_PRIME = 2**61 - 1
 
-def solve_exactly(rows: Any, basis: Sequence[int]) -> tuple[list[Any] | None, list[int] | None]:
+
+def point_or_conflict(
+    matrix: RationalMatrix, signs: np.ndarray, most_rank: int
+) -> tuple[dict[int, int], list[int] | None]:
+    """Weights, by column, that give the signs to the rows without units; or else a conflict."""
+    integers = matrix.exact_rows() * signs[:, None].astype(object)
+    columns = _pivots(matrix.exact_type(integers.tolist()), most_rank)
+    rows = matrix.exact_type(integers[:, columns].tolist())
+    solution, conflict = _dual_simplex(rows, _pivots(rows.transpose(), len(columns)))
+    return {} if solution is None else dict(zip(columns, solution, strict=True)), conflict
+
+
+def _dual_simplex(rows: Any, basis: Sequence[int]) -> tuple[list[Any] | None, list[int] | None]:
     """Rational `w` with `rows · w > 0`, or else a circuit of rows that a positive mix cancels.
 
     `rows` is a FLINT integer matrix, for which `w` is whole, or a `FieldMatrix`. It has full column
@@ -40,3 +55,19 @@ def solve_exactly(rows: Any, basis: Sequence[int]) -> tuple[list[Any] | None, li
     if isinstance(rows, FieldMatrix):
         return rows.rational_point(point.entries()), None
     return [int(x) for x in point.entries()], None
+
+
+def _pivots(matrix: Any, most_rank: int) -> list[int]:
+    """Early independent columns that span the rest.
+
+    Columns that are independent modulo a prime are independent, and far quicker to find.
+    """
+    if isinstance(matrix, FieldMatrix):
+        return matrix.pivots()
+    reduced, rank = flint.nmod_mat(matrix, _PRIME).rref()
+    if rank < most_rank:
+        reduced, _, rank = matrix.rref()
+    pivots = [-1]
+    for i in range(rank):
+        pivots.append(next(j for j in range(pivots[-1] + 1, reduced.ncols()) if reduced[i, j] != 0))
+    return pivots[1:]

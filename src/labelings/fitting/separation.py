@@ -7,7 +7,7 @@ there. Each round lowers the rank. When no conflict is left, one point gets all 
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -17,14 +17,13 @@ import numpy as np
 from labelings.arrangement.feasibility import Feasibility, wanted_signs
 from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.points import exact_point, widest_points
+from labelings.arrangement.whole_points import rounded_along
 from labelings.checks import nearest_float
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import surely_give
-from labelings.parallel import Runner, row_blocks, stop_if_asked
+from labelings.parallel import Runner, row_blocks
 from labelings.parallel.process import killably
 from labelings.work import OPERATION
-
-_ROUNDING_BITS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 52)
 
 
 class Separated(NamedTuple):
@@ -130,19 +129,14 @@ def _quotient(top: int, bottom: int) -> float:
 
 
 def _simple_point(geometry: Geometry, labels: np.ndarray) -> list[Fraction]:
-    """A point that gives these feasible labels, in small whole numbers if a few tries find one."""
-    signs, packed = wanted_signs(geometry, labels)[0], np.packbits(labels)[None]
-    for point in _roundings(widest_points(geometry, signs[None])[0]):
-        stop_if_asked()
-        if surely_give(geometry.matrix, point[None], packed)[0]:
-            return [Fraction(x) for x in point]
+    """A point that gives these feasible labels, in small whole numbers if rounding finds one."""
+    signs = wanted_signs(geometry, labels)[0]
+    widest = widest_points(geometry, signs[None])
+    if (whole := rounded_along(widest[0], geometry.matrix, labels)) is not None:
+        return whole
+    if surely_give(geometry.matrix, widest, np.packbits(labels)[None])[0]:
+        return [Fraction(x) for x in widest[0]]
     return exact_point(geometry, signs)
-
-
-def _roundings(point: np.ndarray) -> Iterator[np.ndarray]:
-    if np.isfinite(point).all() and point.any():
-        yield from (np.rint(point / np.abs(point).max() * 2.0**bits) for bits in _ROUNDING_BITS)
-        yield point
 
 
 def _mixed(axes: np.ndarray, mix: list[Fraction], units: tuple[Fraction, ...]) -> list[Fraction]:
