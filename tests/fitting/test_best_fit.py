@@ -15,9 +15,10 @@ import labelings as lb
 from labelings.arrangement import points
 from labelings.arrangement.geometry import Geometry
 from labelings.exact.conversion import rational_matrix
-from labelings.fitting import search
+from labelings.fitting import schedule
 from labelings.fitting.boxes.forced import forced_signs
 from labelings.fitting.boxes.proof import split_boxes
+from labelings.fitting.budgets import net_costs
 from labelings.fitting.problem import Problem
 from labelings.parallel import Runner
 from labelings.parallel.deadline import Deadline
@@ -41,10 +42,10 @@ def test_small_tied_cases_match_brute_force(rows, kind, bias, rng):
 def fit_by(proof, X, y, **options):
     """The fit of one kind of proof, with no guesses. Where boxes decline, branching steps in."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search, "sweep_work", lambda n, rank: -1 if proof == "sweep" else np.inf)
-        patch.setattr(search, "_HEAD_START", -np.inf if proof == "boxes" else np.inf)
-        patch.setattr(search, "_IDLE_TURNS", 0 if proof == "cuts" else np.inf)
-        patch.setattr(search, "guesses", lambda problem: iter(()))
+        patch.setattr(schedule, "sweep_work", lambda n, rank: -1 if proof == "sweep" else np.inf)
+        patch.setattr(schedule, "_HEAD_START", -np.inf if proof == "boxes" else np.inf)
+        patch.setattr(schedule, "_IDLE_TURNS", 0 if proof == "cuts" else np.inf)
+        patch.setattr(schedule, "guesses", lambda problem: iter(()))
         return lb.Neuron(X).best_fit(y, time_limit=None, **options)
 
 
@@ -100,7 +101,7 @@ def test_boxes_raise_the_bound_step_by_step_to_the_known_optimum():
     X, y = noisy(1000, 4)
     geometry = Geometry(rational_matrix(X).with_ones(), reorder=False)
     problem = Problem.on(geometry, np.arange(1000), np.where(y, 1, -1), 200)
-    bounds = [problem.bound for _ in split_boxes(problem, Runner(1), search._solve)]
+    bounds = [problem.bound for _ in split_boxes(problem, Runner(1), schedule.solve)]
     assert bounds == sorted(bounds)
     assert len(set(bounds)) > 3
     assert bounds[-1] == problem.limit == 133
@@ -112,7 +113,7 @@ def test_forced_signs_hold_in_every_cheap_labeling(d, values, excess, rng):
     y, costs = noisy_labels(rows, rng), rng.integers(3, size=30)
     every = np.array(slow.listed(lb.Neuron(rows)))
     losses, geometry = (every != y) @ costs, Geometry(rational_matrix(rows).with_ones())
-    signed_costs, lost = search.net_costs(geometry, y, costs.astype(object))
+    signed_costs, lost = net_costs(geometry, y, costs.astype(object))
     signs = forced_signs(geometry, signed_costs, losses.min() + excess - lost, 1e6)
     cheap = every[losses <= losses.min() + excess][:, geometry.source]
     assert (cheap == (signs > 0))[:, signs != 0].all()
@@ -121,7 +122,7 @@ def test_forced_signs_hold_in_every_cheap_labeling(d, values, excess, rng):
 def test_forced_signs_leave_little_but_the_ambiguous_rows():
     X, y = load_iris(return_X_y=True)
     geometry = Geometry(rational_matrix(X).with_ones())
-    signed_costs, _ = search.net_costs(geometry, y == 2, np.ones(150, object))
+    signed_costs, _ = net_costs(geometry, y == 2, np.ones(150, object))
     assert 37 <= (forced_signs(geometry, signed_costs, 5)[geometry.row_of] == 0).sum() <= 45
 
 
@@ -133,7 +134,7 @@ def test_forced_signs_see_past_many_rows_through_one_point():
     neuron, geometry = lb.Neuron(X), Geometry(rational_matrix(X).with_ones())
     every = np.concatenate([batch.labels for batch in neuron.enumerate()])
     errors = (every != y).sum(axis=1)
-    signed_costs, lost = search.net_costs(geometry, y, np.ones(120, object))
+    signed_costs, lost = net_costs(geometry, y, np.ones(120, object))
     cheap = every[errors <= errors.min() + 3][:, geometry.source]
     signs = forced_signs(geometry, signed_costs, errors.min() + 3 - lost)
     assert (cheap == (signs > 0))[:, signs != 0].all()

@@ -42,10 +42,8 @@ class ErrorBudget:
     @classmethod
     def of(cls, geometry: Geometry, given_costs: np.ndarray, most: int) -> "ErrorBudget":
         """From the signed costs of the geometry's given rows, such as the signs of known labels."""
-        signed_costs, lost = net_costs(
-            geometry, given_costs > 0, np.abs(given_costs).astype(object)
-        )
-        return cls(narrowed(signed_costs), most - int(lost), int(lost)).after(at_infinity(geometry))
+        net, lost = net_costs(geometry, given_costs > 0, np.abs(given_costs).astype(object))
+        return cls(narrowed(net), most - int(lost), int(lost)).after(at_infinity(geometry))
 
     def after(self, fixed: np.ndarray) -> "ErrorBudget":
         """What is left for the other rows, once some have these signs."""

@@ -44,25 +44,25 @@ def least_loss_with_few(
     if most >= n_features:
         return *least_loss(geometry, labels, costs, runner, fixed=fixed), list(range(n_features))
     fixed = np.zeros(len(labels), bool) if fixed is None else fixed
-    search = _ColumnChoices(geometry.matrix, n_features, labels, costs, fixed, runner)
+    best = _BestChoice(geometry.matrix, n_features, labels, costs, fixed, runner)
     bound, choices = 0, math.comb(n_features, most)
     with runner.until_deadline():
-        search.guess(most)
-        if search.has_bias:  # No choice beats all the columns together.
+        best.choose_greedily(most)
+        if best.has_bias:  # No choice beats all the columns together.
             work = min(runner.work / 10, QUICK, min(choices, 10**9) * _CHOICE / 10)
-            bound = search.bound_on_all(geometry, runner.limited_to(work))
+            bound = best.bound_on_all(geometry, runner.limited_to(work))
         with runner.track("Trying choices of columns", min(choices, 10**15)) as advance:
-            for choice in search.choices(most):
-                if bound >= search.limit:
+            for choice in best.choices(most):
+                if bound >= best.limit:
                     break
-                if not search.attempt(choice):
-                    return search.fitted, bound, list(search.choice)
+                if not best.search(choice):
+                    return best.fitted, bound, list(best.choice)
                 advance(len(choice) == most)
-        bound = search.limit
-    return search.fitted, min(bound, search.limit), list(search.choice)
+        bound = best.limit
+    return best.fitted, min(bound, best.limit), list(best.choice)
 
 
-class _ColumnChoices:
+class _BestChoice:
     """The best labeling so far, its `choice` of columns, and its loss, which is the `limit`."""
 
     def __init__(
@@ -85,10 +85,10 @@ class _ColumnChoices:
     def loss_of(self, fitted: np.ndarray) -> int:
         return int(self.costs[fitted != self.labels].sum())
 
-    def attempt(self, choice: Choice) -> bool:
+    def search(self, choice: Choice) -> bool:
         """Search one choice for a lower loss. Return whether the search was complete."""
         problem = self._geometry(choice), self.labels, self.costs
-        fitted, bound = loss_below(*problem, self.limit, self.runner, is_unlikely=True)
+        fitted, bound = loss_below(*problem, self.limit, self.runner, expects_none=True)
         if fitted is not None:
             self._offer(choice, fitted)
         return bound >= self.limit
@@ -96,7 +96,7 @@ class _ColumnChoices:
     def bound_on_all(self, geometry: Geometry, runner: Runner) -> int:
         return loss_below(geometry, self.labels, self.costs, self.limit, runner.quiet())[1]
 
-    def guess(self, most: int) -> None:
+    def choose_greedily(self, most: int) -> None:
         """A heuristic: add the column that helps most, and then try to replace each."""
         losses: dict[Choice, int] = {}
 
@@ -107,7 +107,7 @@ class _ColumnChoices:
             return losses[choice]
 
         chosen: list[int] = []
-        self.attempt(())
+        self.search(())
         for _ in range((1 + _EXCHANGES) * most if self.limit else 0):
             chosen = chosen[len(chosen) == most :]
             others = (j for j in self.features if j not in chosen)

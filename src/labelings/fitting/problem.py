@@ -7,7 +7,6 @@ import numpy as np
 
 from labelings.arrangement.feasibility import Feasibility
 from labelings.arrangement.geometry import Geometry
-from labelings.exact.tableau import product_error
 from labelings.sampling.known import median_cost
 from labelings.work import Work
 
@@ -36,7 +35,7 @@ class Problem:
         point: A point that gets them right, in the axes of `geometry.rows.unit`, if one is known.
         bound: No solution costs less. The search is over when it reaches `limit`.
         work: What has been spent so far.
-        is_unlikely: Whether the limit is thought to be out of reach, so that guesses can wait.
+        expects_none: Whether no solution is expected below the limit, so that guesses can wait.
     """
 
     programs: Feasibility
@@ -47,7 +46,7 @@ class Problem:
     point: np.ndarray | None = None
     bound: int = 0
     work: Work = 0.0
-    is_unlikely: bool = False
+    expects_none: bool = False
 
     @classmethod
     def on(cls, geometry: Geometry, rows: np.ndarray, signed_costs: np.ndarray, limit: int) -> Self:
@@ -79,9 +78,14 @@ class Problem:
         values = (self.costs >> shift).astype(np.int64)
         return CoarseCosts(values, shift, len(values) if shift else 0)
 
-    def part(self, rows: np.ndarray, limit: int) -> "Problem":
-        """The problem on the rows of a mask, with the same geometry."""
+    def masked(self, rows: np.ndarray, limit: int) -> "Problem":
+        """The problem in which only the rows of a mask matter. It shares the geometry."""
         return Problem(self.programs, self.wanted * rows, self.costs, limit)
+
+    def restricted(self, rows: np.ndarray, limit: int) -> "Problem":
+        """The problem on the rows of a mask alone. Its new geometry may have a lower rank."""
+        signed_costs = (self.costs * self.wanted)[rows]
+        return Problem.on(self.geometry, np.flatnonzero(rows), signed_costs, limit)
 
     def cost_of(self, right: np.ndarray) -> int:
         return int(self.costs[~right & (self.wanted != 0)].sum())
@@ -93,8 +97,6 @@ class Problem:
 
     def offer_point(self, point: np.ndarray, margins: np.ndarray) -> np.ndarray:
         """Note the rows that a point surely gets right, given `signed_rows() @ point`."""
-        # The added term stands for what the squares of tiny entries lose to underflow.
-        length = np.sqrt(point @ point) + 1e-150
-        right = margins > product_error(self.geometry.rows) * length
+        right = margins > self.programs.error_at(point)
         self.offer(right, point)
         return right

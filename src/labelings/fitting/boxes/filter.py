@@ -57,8 +57,8 @@ class _Path(NamedTuple):
     axis: np.ndarray  # the widest side
     halves: np.ndarray  # [depth, upper]: `wrong` of each half, or _DONE
     start: np.ndarray  # the unsettled rows are those from `start[depth]` to `start[depth + 1]`
-    names: np.ndarray
-    low: np.ndarray
+    names: np.ndarray  # of those rows
+    low: np.ndarray  # the ends of their intervals
     high: np.ndarray
 
 
@@ -68,7 +68,7 @@ class _Output(NamedTuple):
     tally: np.ndarray  # the numbers of those two, the visits, the cutoff and the limit
 
 
-_CENTRE, _HALF_WIDTH, _IDLE = range(3)
+_CENTRE, _HALF_WIDTH, _STALLED = range(3)
 _STUCK, _LEFT, _VISITS, _CUTOFF, _LIMIT = range(5)
 _DONE = 2**62
 
@@ -112,7 +112,7 @@ def is_finest(box: np.ndarray) -> bool:
     return bool(box[_HALF_WIDTH].max() <= _FINEST)
 
 
-def refreshed(box: np.ndarray) -> np.ndarray:
+def unstuck(box: np.ndarray) -> np.ndarray:
     """A stuck box, made ready to be split further."""
     return box * [[1], [1], [0]]
 
@@ -156,16 +156,16 @@ def _empty_path(rank: int, room: int) -> _Path:
 def _explore(
     rows: BoxRows, boxes: np.ndarray, most_visits: int, path: _Path, output: _Output
 ) -> None:
-    """Go depth first, into the half with fewer sure errors first. Once tired, only climb back.
+    """Go depth first, into the half with fewer sure errors first. To stop, leave the open halves.
 
     A half for whose rows the path has no room is left too, to be a starting box later.
     """
     for box in boxes:
-        if _is_tired(output, most_visits):
-            _put(output, _LEFT, box)
+        if _must_stop(output, most_visits):
+            _set_aside(output, _LEFT, box)
             continue
         _start_from(rows, box, path, output)
-        depth = 0 if _open(rows, path, 0, output) else -1
+        depth = 0 if _visit(rows, path, 0, output) else -1
         while depth >= 0:
             upper = np.int64(path.halves[depth, 1] < path.halves[depth, 0])
             wrong, path.halves[depth, upper] = path.halves[depth, upper], _DONE
@@ -173,16 +173,16 @@ def _explore(
                 depth -= 1
                 continue
             _halve(path, depth, upper)
-            if _is_tired(output, most_visits) or not _has_room(path, depth):
-                _put(output, _LEFT, path.boxes[depth + 1])
+            if _must_stop(output, most_visits) or not _has_room(path, depth):
+                _set_aside(output, _LEFT, path.boxes[depth + 1])
                 continue
             path.wrong[depth + 1] = wrong
             _pass_rows_down(rows, path, depth, upper)
-            depth += _open(rows, path, depth + 1, output)
+            depth += _visit(rows, path, depth + 1, output)
 
 
 @inlined
-def _is_tired(output: _Output, most_visits: int) -> bool:
+def _must_stop(output: _Output, most_visits: int) -> bool:
     tally = output.tally
     return tally[_VISITS] >= most_visits or max(tally[_STUCK], tally[_LEFT]) >= _MOST_STUCK
 
@@ -194,7 +194,7 @@ def _has_room(path: _Path, depth: int) -> bool:
 
 
 @inlined
-def _put(output: _Output, kind: int, box: np.ndarray) -> None:
+def _set_aside(output: _Output, kind: int, box: np.ndarray) -> None:
     _copy(box, output.boxes[kind, output.tally[kind]])
     output.tally[kind] += 1
 
@@ -235,12 +235,12 @@ def _keep_if_unsettled(path: _Path, place: int, e: int, low: float, high: float)
 
 
 @inlined
-def _open(rows: BoxRows, path: _Path, depth: int, output: _Output) -> bool:
-    """Try a box's centre and weigh its halves. Return whether they are to be searched."""
+def _visit(rows: BoxRows, path: _Path, depth: int, output: _Output) -> bool:
+    """Try a box's centre and bound its halves. Return whether they are to be searched."""
     box, axis = path.boxes[depth], 0
     for j in range(box.shape[1]):
         axis = j if box[_HALF_WIDTH, j] > box[_HALF_WIDTH, axis] else axis
-    lower, upper, doubtful = _weigh(rows, path, depth, axis)
+    lower, upper, doubtful = _costs_of_halves(rows, path, depth, axis)
     wrong, tally = path.wrong[depth], output.tally
     tally[_VISITS] += np.int64(path.start[depth + 1] - path.start[depth]) + _BOX_VISITS
     if wrong + doubtful + rows.lost < tally[_LIMIT]:
@@ -250,8 +250,8 @@ def _open(rows: BoxRows, path: _Path, depth: int, output: _Output) -> bool:
             output.best[j] = box[_CENTRE, j]
     if wrong + min(lower, upper) >= tally[_CUTOFF]:
         return False
-    if box[_IDLE, 0] >= box.shape[1] - 1 or box[_HALF_WIDTH, axis] <= _FINEST:
-        _put(output, _STUCK, box)
+    if box[_STALLED, 0] >= box.shape[1] - 1 or box[_HALF_WIDTH, axis] <= _FINEST:
+        _set_aside(output, _STUCK, box)
         return False
     path.axis[depth] = axis
     path.halves[depth, 0], path.halves[depth, 1] = wrong + lower, wrong + upper
@@ -259,7 +259,7 @@ def _open(rows: BoxRows, path: _Path, depth: int, output: _Output) -> bool:
 
 
 @inlined
-def _weigh(rows: BoxRows, path: _Path, depth: int, axis: int) -> tuple[int, int, int]:
+def _costs_of_halves(rows: BoxRows, path: _Path, depth: int, axis: int) -> tuple[int, int, int]:
     """The cost of the unsettled rows that are surely wrong in the lower half, and in the upper.
 
     Third, the cost of those that are not surely right at the centre.
@@ -287,11 +287,8 @@ def _halve(path: _Path, depth: int, upper: int) -> None:
 def _pass_rows_down(rows: BoxRows, path: _Path, depth: int, upper: int) -> None:
     """Narrow the intervals to a half. Each loses one end: the low if the half favours its row."""
     axis, start, stop = path.axis[depth], path.start[depth], path.start[depth + 1]
-    column, move, kept = (
-        rows.columns[axis],
-        (2 * upper - 1) * path.boxes[depth, _HALF_WIDTH, axis],
-        stop,
-    )
+    move = (2 * upper - 1) * path.boxes[depth, _HALF_WIDTH, axis]
+    column, kept = rows.columns[axis], stop
     for k in range(start, stop):
         e = path.names[k]
         shift = move * column[e]
@@ -299,4 +296,4 @@ def _pass_rows_down(rows: BoxRows, path: _Path, depth: int, upper: int) -> None:
         kept = _keep_if_unsettled(path, kept, e, low, high)
     path.start[depth + 2] = kept
     half = path.boxes[depth + 1]
-    half[_IDLE, 0] = half[_IDLE, 0] + 1 if kept - stop == stop - start else 0
+    half[_STALLED, 0] = half[_STALLED, 0] + 1 if kept - stop == stop - start else 0

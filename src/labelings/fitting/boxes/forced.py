@@ -1,6 +1,9 @@
-"""The rows that have one sign in all chambers within some cost, as far as boxes can tell."""
+"""The rows that have one sign in all chambers within some cost, as far as boxes can tell.
 
-from collections import Counter
+All boxes are halved together, level by level. A box is kept only while it may hold a cheap point
+that gives some row a sign which no cheap centre has given it yet.
+"""
+
 from collections.abc import Callable
 
 import numpy as np
@@ -18,15 +21,15 @@ from labelings.fitting.boxes.filter import (
     verdicts,
 )
 from labelings.fitting.problem import Problem
-from labelings.fitting.search import least_loss
+from labelings.fitting.schedule import solve
 from labelings.parallel import Runner, stop_if_asked
 from labelings.work import OPERATION, Work
 
-_BLOCK_VISITS = 2**18
+_BLOCK_VISITS = 2**16  # so that a block's arrays stay in the cache
 _BOX_VISITS = 100  # the fixed work and memory of a box, in visits to rows
 VISIT_WORK: Work = 10 * OPERATION
-_POINT_WORK: Work = 0.02  # the most for one
-_POINT_ROWS = 5  # its fewest rows for each dimension
+_POINT_WORK: Work = 0.02  # the most for one degenerate point
+_POINT_ROWS = 5  # the fewest rows through such a point, for each dimension
 
 
 def forced_signs(
@@ -53,16 +56,12 @@ def forced_signs(
     # [right or wrong, row]: what cheap centres do, and what any cheap point may do.
     seen, possible = np.zeros((2, geometry.n), bool), np.ones((2, geometry.n), bool)
     boxes, size = cube_faces(geometry.rank), max(_BLOCK_VISITS // geometry.n, 1)
-    degenerate, visits = (
-        _DegeneratePoints(geometry, signed_costs, most, problem.coarse_costs().shift),
-        0.0,
-    )
+    degenerate, visits = _DegeneratePoints(problem), 0.0
     while len(boxes) and not is_finest(boxes[0]):
         if until(int(possible.all(axis=0).sum()), visits + degenerate.visits):
             break
-        if (
-            visits := visits + len(boxes) * (geometry.n + _BOX_VISITS)
-        ) + degenerate.visits > most_visits:
+        visits += len(boxes) * (geometry.n + _BOX_VISITS)
+        if visits + degenerate.visits > most_visits:
             break
         degenerate.next_level(most_visits - visits)
         unseen, kept = np.zeros_like(seen), []
@@ -77,49 +76,49 @@ def forced_signs(
 
 
 class _DegeneratePoints:
-    """Many rows through one point, which never settle around it. They have a least cost alone."""
+    """Many rows through one point never settle around it, but they have a least cost of their own.
 
-    def __init__(self, geometry: Geometry, signed_costs: np.ndarray, most: int, shift: int) -> None:
-        self.geometry, self.signed_costs, self.most, self.shift = (
-            geometry,
-            signed_costs,
-            most,
-            shift,
-        )
-        self.ages, self.earlier = Counter[bytes](), Counter[bytes]()
+    Such a point shows as a large set of rows that stays unsettled while every side is halved.
+
+    Attributes:
+        ages: For each such set at this level, the number of levels for which it has lasted.
+        visits: The work spent on their least costs, in visits to rows.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.shift = problem, problem.coarse_costs().shift
+        self.ages, self.earlier_ages = dict[bytes, int](), dict[bytes, int]()
         self.least: dict[bytes, int] = {}
         self.visits = self.most_visits = 0.0
 
     def next_level(self, most_visits: float) -> None:
-        self.ages, self.earlier, self.most_visits = Counter(), self.ages, most_visits
+        self.ages, self.earlier_ages, self.most_visits = {}, self.ages, most_visits
 
     def bounds(self, unsettled: np.ndarray) -> np.ndarray:
         """For each box's unsettled rows, a coarse cost that they are sure to incur."""
-        found, rank = np.zeros(len(unsettled)), self.geometry.rank
-        large = np.flatnonzero(np.count_nonzero(unsettled, axis=1) >= _POINT_ROWS * rank)
-        for k, key in zip(
-            large, row_keys(np.packbits(unsettled[large], axis=1)).tolist(), strict=True
-        ):
-            self.ages[key] = self.earlier[key] + 1
-            is_due = self.ages[key] >= rank and self.visits < self.most_visits
-            if is_due and key not in self.least:
+        found, rank = np.zeros(len(unsettled)), self.problem.geometry.rank
+        sets = np.packbits(unsettled, axis=1)
+        large = np.flatnonzero(np.bitwise_count(sets).sum(axis=1) >= _POINT_ROWS * rank)
+        for k, key in zip(large.tolist(), row_keys(sets[large]).tolist(), strict=True):
+            age = self.ages[key] = self.earlier_ages.get(key, 0) + 1
+            if age >= rank and key not in self.least and self.visits < self.most_visits:
                 self.least[key] = self._least_cost(unsettled[k]) >> self.shift
-            found[k] = self.least.get(key, 0)
+            if key in self.least:
+                found[k] = self.least[key]
         return found
 
     def _least_cost(self, rows: np.ndarray) -> int:
-        geometry, spent = self.geometry, [0.0]
-        labels, costs = np.ones(geometry.n_given, bool), np.zeros(geometry.n_given, object)
-        labels[geometry.source] = self.signed_costs > 0
-        costs[geometry.source[rows]] = np.abs(self.signed_costs[rows]).astype(object)
-
-        def is_over(bound: int, best: int, work: Work) -> bool:
-            spent[0] = work
-            return bound > self.most or work > _POINT_WORK
-
-        bound = least_loss(geometry, labels, costs, Runner(1, progress=False), until=is_over)[1]
-        self.visits += (spent[0] + _POINT_WORK / 10) / VISIT_WORK
-        return int(bound)
+        """A lower bound, from a search of limited work."""
+        costs = self.problem.costs * rows
+        if not costs.any():
+            return 0
+        inner = self.problem.restricted(costs > 0, int(costs.sum()) + 1)
+        for _ in solve(inner, Runner(1, progress=False)):
+            stop_if_asked()
+            if inner.bound >= self.problem.limit or inner.work > _POINT_WORK:
+                break
+        self.visits += (inner.work + _POINT_WORK / 10) / VISIT_WORK
+        return min(inner.bound, inner.limit)
 
 
 def _cheap_boxes(

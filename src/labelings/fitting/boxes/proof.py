@@ -21,7 +21,7 @@ from labelings.fitting.boxes.filter import (
     cube_faces,
     explore,
     is_finest,
-    refreshed,
+    unstuck,
     verdicts,
 )
 from labelings.fitting.branch import BRIEF_PROGRAMS, branch_and_bound
@@ -29,18 +29,18 @@ from labelings.fitting.problem import Problem
 from labelings.parallel import Runner
 from labelings.work import SLICE, Work
 
-Solver = Callable[[Problem, Runner], Iterator[None]]
+Solve = Callable[[Problem, Runner], Iterator[None]]
 
 _GROWTH = 6  # of the work, from one pass to the next
 _WAVE_TASKS = 64
 _WAVE_BOXES = 1024
-_TASK_WORK = SLICE / 500, 0.8 * SLICE  # the least and the most
+_TASK_WORK = SLICE / 125, 0.8 * SLICE  # the least, which dwarfs a task's set-up, and the most
 _STUCK_BOX: Work = 1e-5
 _SET_UP: Work = 1e-3
 _MEMO_BYTES = 2**26
 
 
-def split_boxes(problem: Problem, runner: Runner, solve: Solver) -> Iterator[None]:
+def split_boxes(problem: Problem, runner: Runner, solve: Solve) -> Iterator[None]:
     """Raise `problem.bound`, pausing often. It ends at once if floats cannot hold the rows.
 
     Every row must matter. `solve` takes the problems of lower rank that ties give rise to.
@@ -48,18 +48,18 @@ def split_boxes(problem: Problem, runner: Runner, solve: Solver) -> Iterator[Non
     rows = box_rows(problem)
     if not covers_all_weights(rows):
         return
-    search, passes = _BoxPasses(problem, rows, runner, solve), list[tuple[int, float]]()
+    boxes, passes = _BoxPasses(problem, rows, runner, solve), list[tuple[int, Work]]()
     while not problem.solved:
-        search.target, before = max(_next_target(passes, problem), problem.bound + 1), search.work
-        yield from search.run_pass()
-        problem.bound = max(problem.bound, search.cutoff)
-        passes.append((search.cutoff, search.work - before))
+        boxes.target, before = max(_next_target(passes, problem), problem.bound + 1), boxes.work
+        yield from boxes.run_pass()
+        problem.bound = max(problem.bound, boxes.cutoff)
+        passes.append((boxes.cutoff, boxes.work - before))
         yield
 
 
-def _next_target(passes: list[tuple[int, float]], problem: Problem) -> int:
+def _next_target(passes: list[tuple[int, Work]], problem: Problem) -> int:
     """Take the work to grow exponentially with the target, as it did over the last two passes."""
-    if problem.is_unlikely:
+    if problem.expects_none:
         return problem.limit
     if len(passes) < 2:
         return problem.bound + len(passes) * (problem.limit - problem.bound) // 8
@@ -72,7 +72,7 @@ def _next_target(passes: list[tuple[int, float]], problem: Problem) -> int:
     return problem.limit if 2 * gap <= 3 * rise else last + rise
 
 
-class _Alone(NamedTuple):
+class _LeastCost(NamedTuple):
     """What is known of the least cost of some rows, with no regard to the others."""
 
     bound: int
@@ -82,13 +82,15 @@ class _Alone(NamedTuple):
 
 @dataclass(eq=False)
 class _BoxPasses:
+    """What the passes share. `work` is that of boxes least, and `known` is by set of rows."""
+
     problem: Problem
     rows: BoxRows
     runner: Runner
-    solve: Solver
+    solve: Solve
     target: int = 0
     work: Work = 0.0
-    known: dict[bytes, _Alone] = field(default_factory=dict)
+    known: dict[bytes, _LeastCost] = field(default_factory=dict)
 
     @property
     def cutoff(self) -> int:
@@ -104,7 +106,7 @@ class _BoxPasses:
             yield
             for box in stuck:
                 if not (yield from self._settle(box)):
-                    waiting.append(refreshed(box))
+                    waiting.append(unstuck(box))
 
     def _explore(self, wave: np.ndarray, waiting: list[np.ndarray]) -> list[np.ndarray]:
         """Add to `waiting` the boxes that are left, and return those that are stuck."""
@@ -132,35 +134,34 @@ class _BoxPasses:
         yield
         if wrong >= self.cutoff:
             return True
-        alone = yield from self._alone(unsettled, self.cutoff - wrong)
-        if alone.right is not None and wrong + alone.bound < self.cutoff:
+        least = yield from self._least_cost(unsettled, self.cutoff - wrong)
+        if least.right is not None and wrong + least.bound < self.cutoff:
             # If the unsettled rows share a point of the box, any signs of theirs occur near it.
             self._charge(problem.programs.work)
-            if problem.programs.conflict(problem.wanted * (right | alone.right)) is None:
-                problem.offer(right | alone.right, problem.programs.point)
-        if wrong + alone.bound >= self.cutoff:
+            if problem.programs.conflict(problem.wanted * (right | least.right)) is None:
+                problem.offer(right | least.right, problem.programs.point)
+        if wrong + least.bound >= self.cutoff:
             return True
-        around = problem.part(verdict >= 0, self.cutoff - wrong)
+        around = problem.masked(verdict >= 0, self.cutoff - wrong)
         most = None if is_finest(box) else BRIEF_PROGRAMS
         yield from self._charged(around, islice(branch_and_bound(around, right), most))
         if around.right is not None:
             problem.offer(around.right, around.point)
         return around.solved
 
-    def _alone(self, rows: np.ndarray, limit: int) -> Generator[None, None, _Alone]:
+    def _least_cost(self, rows: np.ndarray, limit: int) -> Generator[None, None, _LeastCost]:
         """Search some rows for a cost below a limit: to the end, if their rank is lower."""
         key, problem = np.packbits(rows).tobytes(), self.problem
         known = self.known.get(key)
         if known and (known.right is not None or max(known.limit, known.bound) >= limit):
             return known
-        inner, places = problem.part(rows, limit), np.arange(len(rows))
+        inner, places = problem.masked(rows, limit), np.ones(len(rows), bool)
         yield from self._charged(inner, islice(branch_and_bound(inner), BRIEF_PROGRAMS))
         if not inner.solved:
             self._charge(_SET_UP)
-            signed_costs = (problem.costs * problem.wanted)[rows]
-            lower = Problem.on(problem.geometry, places[rows], signed_costs, limit)
+            lower = problem.restricted(rows, limit)
             if lower.geometry.rank < problem.geometry.rank:
-                inner, places, lower.bound = lower, places[rows], inner.bound
+                inner, places, lower.bound = lower, rows, inner.bound
                 yield from self._charged(inner, self.solve(inner, self.runner.quiet()))
         right = None
         if inner.solved and inner.right is not None:
@@ -168,7 +169,7 @@ class _BoxPasses:
             right[places] = inner.right
         if len(self.known) * (2 * len(rows) + 400) > _MEMO_BYTES:
             self.known.clear()
-        self.known[key] = _Alone(min(inner.bound, inner.limit), right, limit)
+        self.known[key] = _LeastCost(min(inner.bound, inner.limit), right, limit)
         return self.known[key]
 
     def _charged(self, inner: Problem, steps: Iterator[None]) -> Iterator[None]:

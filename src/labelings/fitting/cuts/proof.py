@@ -43,7 +43,7 @@ def can_use_cuts(geometry: Geometry) -> bool:
 class _Node(NamedTuple):
     bound: int  # proved
     excess: float  # of its parent's program, which breaks ties
-    age: int  # negative, so that the newest is first
+    age: int  # 0 for the root and then negative, so that the newest is first
     fixed: np.ndarray
 
 
@@ -51,28 +51,29 @@ class BranchAndCut:
     """Searches for the chambers that cost less than `problem.limit` and are within the `budgets`.
 
     Args:
-        meet: Is told of signs that a chamber is proved to have, where 0 is unknown, and perhaps of
-            a point with them. They may break the budgets. If they are what is sought, it must lower
-            the limit to their cost, or the search must be abandoned.
+        on_chamber: Is told of signs that a chamber is proved to have, where 0 is unknown, and
+            perhaps of a point with them. They may break the budgets. If they are what is sought, it
+            must lower the limit to their cost, or the search must be abandoned.
     """
 
     def __init__(
         self,
         problem: Problem,
         conflicts: Conflicts,
-        meet: Listener,
+        on_chamber: Listener,
         budgets: Sequence[ErrorBudget] = (),
     ) -> None:
-        self.problem, self.conflicts, self.meet, self.budgets = problem, conflicts, meet, budgets
+        self.problem, self.conflicts = problem, conflicts
+        self.on_chamber, self.budgets = on_chamber, budgets
         self.signed_costs = problem.costs * problem.wanted
         self.step = math.gcd(*self.signed_costs.tolist()) or 1  # between two costs
         self.program = Relaxation(self.signed_costs, budgets, conflicts.width)
         every = [*(budget.signed_costs for budget in budgets), self.signed_costs]
-        self.matters = np.any([signed_costs != 0 for signed_costs in every], axis=0)
-        # The first budget is the data, as a rule, and so tells best which labels are likely.
-        self.likely = np.sign(every[0]).astype(np.int8)
-        self.shares = np.array([p / max(np.abs(p).max(), 1) for p in every], float)
-        self.sizes = np.abs(self.shares[0]) + 0.1 * np.abs(self.shares[0]).mean() + 1e-100
+        self.matters = np.any([costs != 0 for costs in every], axis=0)
+        # The rest only steers. The first budget is the data, as a rule, and so is the best guide.
+        self.scaled_costs = np.array([c / max(np.abs(c).max(), 1) for c in every], float)
+        self.likely_signs, sizes = np.sign(every[0]).astype(np.int8), np.abs(self.scaled_costs[0])
+        self.importance = sizes + 0.1 * sizes.mean() + 1e-100
         self.rng = np.random.default_rng(0)
 
     def search(self, fixed: np.ndarray) -> Iterator[Work]:
@@ -99,8 +100,8 @@ class BranchAndCut:
 
     def _expand(self, node: _Node) -> Generator[Work, None, tuple[int, list[np.ndarray]]]:
         """A bound for the node, and the signs of its children."""
-        problem, program, fixed, before = self.problem, self.program, node.fixed, -math.inf
-        x, is_root = np.full(len(fixed), 0.5), not node.age
+        problem, program, fixed = self.problem, self.program, node.fixed
+        x, is_root, last_excess = np.full(len(fixed), 0.5), not node.age, -math.inf
         program.drop_idle_cuts()
         for turn in range(_MOST_ROUNDS + 1):
             goal = self._goal()
@@ -113,7 +114,7 @@ class BranchAndCut:
                 break
             if is_root:  # which may last long, and whose bound is the whole search's
                 problem.bound = max(problem.bound, self._least_cost(program.bound()))
-            x, rise, before = program.x, program.excess - before, program.excess
+            x, rise, last_excess = program.x, program.excess - last_excess, program.excess
             is_whole = np.abs(x - np.rint(x)).max() < _NEARLY_WHOLE
             rises = is_root and (turn < _ROOT_ROUNDS or rise > _STALL * program.room)
             if turn == _MOST_ROUNDS or not (is_whole or rises or turn < _ROUNDS):
@@ -127,6 +128,7 @@ class BranchAndCut:
         return branches
 
     def _goal(self) -> ErrorBudget:
+        """The limit, as a budget."""
         return ErrorBudget(self.signed_costs, (self.problem.limit - 1) // self.step * self.step)
 
     def _least_cost(self, proof: Bound) -> int:
@@ -147,8 +149,9 @@ class BranchAndCut:
             self._decide(fixed)
             return bound, []
         # If no row is fractional, floats have failed to tell two costs apart: take the dearest.
-        paid = np.where(self.shares > 0, self.shares * (1 - x), -self.shares * x).sum(axis=0)
-        scores = np.minimum(x, 1 - x) * self.sizes + _NEARLY_WHOLE * paid
+        costs = self.scaled_costs
+        paid = np.where(costs > 0, costs * (1 - x), -costs * x).sum(axis=0)
+        scores = np.minimum(x, 1 - x) * self.importance + _NEARLY_WHOLE * paid
         is_chosen = np.arange(len(x)) == np.where(is_free, scores, -np.inf).argmax()
         nearer = 1 if x[is_chosen][0] > 0.5 else -1
         return bound, [np.where(is_chosen, sign, fixed) for sign in (-nearer, nearer)]
@@ -160,17 +163,21 @@ class BranchAndCut:
         recalled = self.conflicts.lightest(weights.ravel(), _LIGHT, _RECALLED)
         signs = nearest = np.where(x > 0.5, 1, -1).astype(np.int8) * is_used
         if self.rng.random() < 0.5:
-            is_split = (np.minimum(x, 1 - x) > 1e-3) & (self.likely != 0)
-            signs = np.where(is_split, self.likely, nearest)
-        cuts = np.vstack([recalled, self._peeled(signs, np.where(signs > 0, 1 - x, x), fixed)])
+            is_split = (np.minimum(x, 1 - x) > 1e-3) & (self.likely_signs != 0)
+            signs = np.where(is_split, self.likely_signs, nearest)
+        cuts = np.vstack(
+            [recalled, self._new_conflicts(signs, np.where(signs > 0, 1 - x, x), fixed)]
+        )
         return self._decide(nearest) if is_whole and not len(cuts) else cuts
 
-    def _peeled(self, signs: np.ndarray, weights: np.ndarray, fixed: np.ndarray) -> np.ndarray:
+    def _new_conflicts(
+        self, signs: np.ndarray, weights: np.ndarray, fixed: np.ndarray
+    ) -> np.ndarray:
         """New conflicts among these signs. What is left of the signs at the end is a chamber's."""
         programs, rows = self.conflicts.programs, np.flatnonzero(signs)
         noise = self.rng.random((2, len(rows)))
         # The rows to set aside are those that the solution doubts, and that cost little.
-        priorities = (weights[rows] + 0.05 * noise[0]) / np.sqrt(self.sizes[rows])
+        priorities = (weights[rows] + 0.05 * noise[0]) / np.sqrt(self.importance[rows])
         found = peel(
             programs.rows.unit[rows, : programs.geometry.rank] * signs[rows, None],
             (np.maximum(weights[rows], 0) + 1e-3 * noise[1]) / _LIGHT,
@@ -179,13 +186,13 @@ class BranchAndCut:
         self.conflicts.work += found.work
         if found.point is not None:
             programs.point = found.point
-            self.meet(programs.signs_at_point(), found.point)
+            self.on_chamber(programs.signs_at_point(), found.point)
         return self.conflicts.proved(np.append(rows, -1)[found.conflicts], signs)
 
     def _decide(self, signs: np.ndarray) -> np.ndarray:
         """One conflict among these signs; or none, and then they are a chamber's."""
         if not len(conflict := self.conflicts.among(signs)):
-            self.meet(signs, self.conflicts.programs.point)
+            self.on_chamber(signs, self.conflicts.programs.point)
         return conflict
 
     def _count_work(self) -> Work:
@@ -197,10 +204,10 @@ class BranchAndCut:
 def branch_and_cut(problem: Problem) -> Iterator[None]:
     """Solve a problem that has no budgets, pausing often."""
 
-    def meet(signs: np.ndarray, point: np.ndarray | None) -> None:
+    def on_chamber(signs: np.ndarray, point: np.ndarray | None) -> None:
         problem.offer(signs * problem.wanted > 0, point)
 
-    search = BranchAndCut(problem, Conflicts(problem.programs), meet)
+    search = BranchAndCut(problem, Conflicts(problem.programs), on_chamber)
     for work in search.search(np.zeros_like(problem.wanted)):
         problem.work += work
         yield

@@ -78,6 +78,8 @@ class Relaxation:
         x: The last solution; None if there seemed to be none within the room.
         excess: The cost at which the last solve ended, less the room, in the program's units.
         room: In those units.
+        duals: The last solve's multipliers, one for each budget and then each cut.
+        is_ray: Whether they are to show that there is no solution, whatever the cost.
         work: What has been spent since it was last set to 0.
     """
 
@@ -101,6 +103,7 @@ class Relaxation:
             most = budget.most / 2**shift - floats[floats > 0].sum()
             self.highs.addRow(-np.inf, most, n, self.columns, -floats)
         self.x: np.ndarray | None = None
+        self.excess, self.room, self.duals, self.is_ray = 0.0, 0.0, np.empty(0), False
         self.work: Work = 0.0
 
     def add(self, cuts: np.ndarray) -> None:
@@ -120,7 +123,7 @@ class Relaxation:
 
     def solve(self, fixed: np.ndarray, room: int) -> Iterator[None]:
         """With some signs fixed. Only solutions matter whose other rows cost `room` at most."""
-        offset = self._aim(fixed, room)
+        offset = self._set_node(fixed, room)
         highs, size = self.highs, len(fixed) + self.cuts.size
         iteration_work = (10_000 + 4 * size) * OPERATION
         highs.setOptionValue("simplex_iteration_limit", max(int(SLICE / iteration_work), 100))
@@ -149,7 +152,7 @@ class Relaxation:
         self.work += (2e5 + 600 * len(self.fixed) * (1 + len(self.budgets))) * OPERATION
         return proved_bound(self.signed_costs, self.budgets, self.cuts, self.fixed, multipliers)
 
-    def _aim(self, fixed: np.ndarray, room: int) -> float:
+    def _set_node(self, fixed: np.ndarray, room: int) -> float:
         """Set bounds and costs. Return what turns HiGHS's objective into the free rows' cost."""
         highs, rows = self.highs, np.flatnonzero(fixed != self.fixed)
         highs.changeColsBounds(len(rows), rows, fixed[rows] > 0, fixed[rows] >= 0)

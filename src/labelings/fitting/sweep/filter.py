@@ -43,7 +43,7 @@ class Piece(NamedTuple):
     work: Work
 
 
-class _Finds(NamedTuple):
+class _Found(NamedTuple):
     rays: np.ndarray  # for each, a lower bound on its cost and then its basis
     number: np.ndarray  # of one entry; it goes on counting when `rays` is full
     cutoff: np.ndarray  # of one entry: only a cheaper ray is of interest
@@ -88,22 +88,22 @@ def promising_rays(
     room = 256
     while True:
         rays, cutoff = np.empty((room, geometry.rank), np.int64), float(costs.cutoff(limit))
-        finds = _Finds(rays, np.zeros(1, np.int64), np.array([cutoff]), float(costs.lost))
-        interruptibly(longest, _walk, stack, scratch, floats, geometry.n, piece, finds)
-        if (count := finds.number[0]) <= room:
+        found = _Found(rays, np.zeros(1, np.int64), np.array([cutoff]), float(costs.lost))
+        interruptibly(longest, _walk, stack, scratch, floats, geometry.n, piece, found)
+        if (count := found.number[0]) <= room:
             return rays[np.argsort(rays[:count, 0], kind="stable")], piece.work
         room = count
 
 
 @kernel
 def _walk(
-    stack: Stack, scratch: Scratch, floats: FloatProjections, n: int, piece: Piece, finds: _Finds
+    stack: Stack, scratch: Scratch, floats: FloatProjections, n: int, piece: Piece, found: _Found
 ) -> None:
     """Visit the piece's planes. `stack.stop` holds the number of rows at each depth."""
-    planar, depth = _planar_depth(finds), 0
+    planar, depth = _planar_depth(found), 0
     stack.cursor[0], stack.stop[0] = 0, n
     if planar == 0:
-        _search_plane(stack, scratch, floats, n, -1, finds)
+        _search_plane(stack, scratch, floats, n, -1, found)
         return
     while depth >= 0:
         i = stack.cursor[depth]
@@ -116,15 +116,15 @@ def _walk(
             continue
         project_along(floats, depth, e, n)
         if depth + 1 == planar:
-            _search_plane(stack, scratch, floats, n, i, finds)
+            _search_plane(stack, scratch, floats, n, i, found)
         else:
             _descend(stack, scratch, depth, i)
             depth += 1
 
 
 @inlined
-def _planar_depth(finds: _Finds) -> int:
-    return finds.rays.shape[1] - 2
+def _planar_depth(found: _Found) -> int:
+    return found.rays.shape[1] - 2
 
 
 @inlined
@@ -158,49 +158,49 @@ def _descend(stack: Stack, scratch: Scratch, depth: int, i: int) -> None:
 
 @kernel
 def _search_plane(
-    stack: Stack, scratch: Scratch, floats: FloatProjections, n: int, i: int, finds: _Finds
+    stack: Stack, scratch: Scratch, floats: FloatProjections, n: int, i: int, found: _Found
 ) -> None:
     """Try each row after place `i` of the node above as the basis's last member.
 
     The exact projection onto the plane is put off until a tie calls for it.
     """
-    depth = _planar_depth(finds)
+    depth = _planar_depth(found)
     above, is_projected = max(depth - 1, 0), depth == 0
     has_buckets = stack.stop[above] - i > _FEW_CANDIDATES
     if has_buckets:
         sort_into_buckets(floats, depth, n)
     for k in range(i + 1, stack.stop[above]):
         e = stack.names[above, k]
-        if has_buckets and bucket_bound(floats, e) >= finds.cutoff[0]:
+        if has_buckets and bucket_bound(floats, e) >= found.cutoff[0]:
             continue
         bound, unsure = surely_wrong(floats, depth, e, n)
-        if bound >= finds.cutoff[0]:
+        if bound >= found.cutoff[0]:
             continue
         if unsure == depth + 1:
             # Only the basis lies on the ray, and it can take any signs: the bound is attained.
-            finds.cutoff[0] = min(finds.cutoff[0], bound + finds.lost)
+            found.cutoff[0] = min(found.cutoff[0], bound + found.lost)
         else:
             if not is_projected:
                 _descend(stack, scratch, above, i)
                 is_projected = True
             if not _is_earliest_of_its_direction(stack, depth, e):
                 continue
-        _record(finds, bound, stack.picked, e)
+        _record(found, bound, stack.picked, e)
 
 
 @inlined
 def _is_earliest_of_its_direction(stack: Stack, depth: int, e: int) -> bool:
-    found = False
+    is_kept = False
     for k in range(stack.stop[depth]):
-        found |= stack.names[depth, k] == e
-    return found
+        is_kept |= stack.names[depth, k] == e
+    return is_kept
 
 
 @inlined
-def _record(finds: _Finds, bound: float, picked: np.ndarray, last: int) -> None:
-    k, depth = finds.number[0], _planar_depth(finds)
-    finds.number[0] += 1
-    if k < len(finds.rays):
-        finds.rays[k, 0], finds.rays[k, depth + 1] = bound, last
+def _record(found: _Found, bound: float, picked: np.ndarray, last: int) -> None:
+    k, depth = found.number[0], _planar_depth(found)
+    found.number[0] += 1
+    if k < len(found.rays):
+        found.rays[k, 0], found.rays[k, depth + 1] = bound, last
         for j in range(depth):
-            finds.rays[k, j + 1] = picked[j]
+            found.rays[k, j + 1] = picked[j]

@@ -6,8 +6,6 @@ costs its errors, plus the least cost of the rows that contain it, which is a pr
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from labelings.arrangement.coordinates import ray_signs
 from labelings.fitting.branch import branch_briefly
 from labelings.fitting.problem import Problem
@@ -41,14 +39,13 @@ def _examine(problem: Problem, basis: list[int], runner: Runner) -> Iterator[Non
     if cost >= problem.limit:
         return
     right, on_ray = agreement == side, agreement == 0
-    inner = problem.part(on_ray, problem.limit - cost)
+    inner = problem.masked(on_ray, problem.limit - cost)
     branch_briefly(inner)
     if inner.right is not None:
         problem.offer(right | inner.right)
     if not inner.solved:
-        rows, signed_costs = np.flatnonzero(on_ray), (problem.costs * problem.wanted)[on_ray]
-        inner = Problem.on(problem.geometry, rows, signed_costs, inner.limit)
+        inner = problem.restricted(on_ray, inner.limit)
         yield from sweep(inner, runner.serial())
         if inner.right is not None:
-            right[rows] = inner.right
+            right[on_ray] = inner.right
             problem.offer(right)
