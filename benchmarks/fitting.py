@@ -2,9 +2,9 @@
 
     LABELINGS_DATA=FOLDER [LABELINGS_EARLIER=PYTHON] python benchmarks/fitting.py [PART...]
 
-The parts are optima, boxes, tables, near_best, few_features, heart, separation and stopping.
-LABELINGS_EARLIER is the Python of an environment that has the earlier release. The peers stop after
-LABELINGS_PEER_SECONDS, 60 by default. docs/performance.md says where the files come from.
+The parts are optima, boxes, tables, near_best, few_features, heart, methods, separation and
+stopping. LABELINGS_EARLIER is the Python of an environment that has the earlier release. The peers
+stop after LABELINGS_PEER_SECONDS, 60 by default. docs/performance.md says where the files are from.
 """
 
 import json
@@ -15,8 +15,10 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from itertools import combinations
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from harness import main, public_data, timed, warm
@@ -170,13 +172,18 @@ def noisy(n, d):
     return X, X.sum(axis=1) / np.sqrt(d) + 0.5 * rng.standard_normal(n) > 0
 
 
-def boxes():
+def horowitz():
     path = Path(os.environ.get("LABELINGS_DATA", "data"), "Horowitz93.txt.gz")
-    if path.exists():
-        table = np.loadtxt(path, skiprows=1)
-        yield compared("Horowitz", table[:, 1:5], table[:, 6] > 0, 77, 3)
-    else:
+    if not path.exists():
         print(f"Skipped {path.name}: put it in the folder that LABELINGS_DATA names.")
+        return None
+    table = np.loadtxt(path, skiprows=1)
+    return table[:, 1:5], table[:, 6] > 0
+
+
+def boxes():
+    if data := horowitz():
+        yield compared("Horowitz", *data, 77, 3)
     yield compared("noisy", *noisy(1000, 4), 133, 3)
     yield compared("noisy", *noisy(500, 5), 56, 3)
     yield compared("noisy", *noisy(10_000, 4), 1409, 15)
@@ -257,6 +264,73 @@ def heart():
         yield "heart", f"{low} to {high} errors{peers}", seconds, None
 
 
+def powers():
+    """Random labels on t, t², t³ and t⁴, whose rows are too near to dependent for boxes."""
+    return np.arange(60)[:, None] ** np.arange(1, 5), np.random.default_rng(0).random(60) < 0.5
+
+
+def finds_no_least_cost(self, rows, limit):
+    from labelings.fitting.boxes.proof import _LeastCost  # not in the earlier release
+
+    yield
+    return _LeastCost(0, None, limit)
+
+
+def methods():
+    """Each method stays because, on some input, it is at least 3 times as quick as the rest."""
+    haberman, compas = labelled("haberman.data"), labelled("compas_arrest.csv.gz", label=0)
+    game = labelled("tic-tac-toe.data", one_hot=True)
+    furthest = partial(disagreement, max_errors=2046)
+    fit, ambiguity = partial(fit_job, time_limit=None), partial(ambiguity_job, max_errors=69)
+    least_cost = "boxes.proof._BoxPasses._least_cost"
+    for name, job, data, switch, off in (
+        ("branching: Haberman", fit, haberman, "schedule._IDLE_TURNS", 0),
+        ("cuts: tic-tac-toe", fit, game, "schedule._IDLE_TURNS", math.inf),
+        ("  old conflicts: COMPAS at 1%", furthest, compas, "cuts.proof._RECALLED", 0),
+        ("boxes: noisy 1000 × 4", fit, noisy(1000, 4), "schedule.HIGHEST_RANK", 0),
+        ("  ties in a box: Horowitz", fit, horowitz(), least_cost, finds_no_least_cost),
+        ("sweep: powers", fit, powers(), "schedule.sweep_work", lambda *_: math.inf),
+        ("forced signs: Haberman, 69", ambiguity, haberman, "boxes.forced.HIGHEST_RANK", 0),
+        ("  degenerate points: the same", ambiguity, haberman, "boxes.forced._POINT_ROWS", 1e9),
+    ):
+        if data:
+            seconds = cpu_timed(job, *data)[1]
+            with patch(f"labelings.fitting.{switch}", off):
+                ratio = cpu_seconds_up_to(max(5 * seconds, 1), job, *data) / seconds
+            figures = "unfinished" if ratio == math.inf else f"{ratio:.3g} times as long"
+            yield name, f"without it: {figures}", seconds, ratio >= 3
+    yield from heuristics()
+
+
+def heuristics():
+    """These stay because they give a better fit where there is no time for a proof."""
+    cancer = load_breast_cancer(return_X_y=True)
+    greedy = "few_features._BestChoice.choose_greedily"
+    for name, (X, y), most, switch, off in (
+        ("guesses: noisy 2000 × 20", noisy(2000, 20), None, "schedule.guesses", lambda _: iter(())),
+        ("greedy columns: breast cancer, 6", cancer, 6, greedy, lambda best, _: best.search(())),
+    ):
+        job = partial(lb.Neuron(X).best_fit, y, max_features=most, time_limit=2, workers=1)
+        fit, seconds = cpu_timed(job)
+        with patch(f"labelings.fitting.{switch}", off):
+            without = job().errors
+        yield name, f"{fit.errors} errors; without it: {without}", seconds, fit.errors < without
+
+
+def cpu_seconds_up_to(most, job, *arguments):
+    """Infinite if the job had to be stopped."""
+    signal.signal(signal.SIGPROF, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_PROF, most)
+    started = time.process_time()
+    try:
+        job(*arguments)
+    except KeyboardInterrupt:
+        return math.inf
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+    return time.process_time() - started
+
+
 def separated_tables():
     """Tables of 10,000 × 50 with five one-hot columns, and the rows that are separated."""
     rng = np.random.default_rng(0)
@@ -316,5 +390,5 @@ def stopping():
 
 
 if __name__ == "__main__":
-    parts = optima, boxes, tables, near_best, few_features, heart, separation, stopping
+    parts = optima, boxes, tables, near_best, few_features, heart, methods, separation, stopping
     main(__doc__, *parts, prepare=warm_up)
