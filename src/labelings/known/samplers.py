@@ -94,17 +94,15 @@ def _from_list(whole: Batch, size: int, seed: Seed) -> Iterator[Batch]:
 
 
 class GivenChainSampler(Sampler[Agreeing, Any]):
-    name, kind, summary = (
-        "chain",
-        "asymptotic",
-        "a Markov chain, for when exact draws are out of reach",
-    )
+    name, kind = "chain", "asymptotic"
+    summary = "a Markov chain, for when exact draws are out of reach"
     takes_steps = True
 
     def chain_for(self, size: int) -> Any:
         return self.subject.chain
 
     def probe(self) -> MarkovChain | None:
+        """A cheaper chain for the `Ensemble` to tune by, if there is one."""
         return None
 
     def work(self, size: int, runner: Runner) -> Work:
@@ -199,8 +197,8 @@ class _Chain(_Rival, ApproximateChainSampler):
     subject: Any
 
     def chain_for(self, size: int) -> DescriptionChain | SliceChain | None:
-        pinned = self.description_chain()
-        return pinned.for_draws(size) if pinned else self.subject.slice_chain
+        chain = self.description_chain()
+        return chain.for_draws(size) if chain else self.subject.slice_chain
 
     def work(self, size: int, runner: Runner) -> Work:
         return chain.work_for(size) if (chain := self.chain_for(size)) else math.inf

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import count
 from typing import Protocol
 
@@ -15,10 +16,11 @@ from labelings.intervals import built_from, chance_at_last_hit, exactly, hits_ne
 from labelings.known.conditions import Conditions
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval
+from labelings.sampling.rejection import Outcome, Tally, final_tally, first_hits, run_pilot
 from labelings.sampling.sampler import Batch, Sampler, concatenated
 from labelings.work import AFFORDABLE, OPERATION, PILOT, QUICK, Work
 
-_PILOT_HITS, _FEWEST_HITS = 16, 4
+_FIRST_TRIALS, _PILOT_HITS, _FEWEST_HITS = 64, 16, 4
 _MOST_TRIALS = 2**22  # in one round
 _MOST_KEPT_BYTES = 2**28
 PATIENCE = 4  # the factor by which a list may overrun its limit of work
@@ -97,43 +99,24 @@ class Superset(ABC):
     def rate(self, runner: Runner) -> float:
         """The share admitted in a pilot on a fixed seed, or 0 if those were too few."""
         if self._rate is None:
-            trials = hits = 0
-            set_up = self._work_of(1, runner)
-            while hits < _PILOT_HITS and set_up <= AFFORDABLE / 4:
-                amount = max(trials, 64)
-                if self._work_of(trials + amount, runner) - set_up > PILOT:
-                    break
-                drawn = self._trials(amount, Seed(0).child(trials), runner.quiet())
-                hits += sum(len(batch) for batch, _, _ in drawn)
-                trials += amount
-            self._rate = hits / trials if hits >= _FEWEST_HITS else 0.0
+            self._rate = self._pilot_rate(runner.quiet())
         return self._rate
 
     def rejection_work(self, size: int, runner: Runner) -> Work:
         rate = self.rate(runner)
         return self._work_of(math.ceil(size / rate), runner) if rate else math.inf
 
-    def by_rejection(self, size: int, seed: Seed, runner: Runner) -> Iterator[tuple[Batch, int]]:
-        """The first `size` admitted draws, in batches, each with the trials up to its last."""
-        trials = 0
-        for turn in count():
-            amount = min(math.ceil(1.1 * size / self.rate(runner)) + 16, _MOST_TRIALS)
-            for batch, places, tried in self._trials(amount, seed.child(turn), runner):
-                if taken := min(len(batch), size):
-                    yield batch.take(slice(taken)), trials + int(places[taken - 1]) + 1
-                size, trials = size - taken, trials + tried
-                if not size:
-                    return
+    def by_rejection(self, size: int, seed: Seed, runner: Runner) -> Iterator[tuple[Batch, Tally]]:
+        """The first `size` admitted draws, in batches."""
+        return first_hits(partial(self._outcomes, runner), self.rate(runner), size, seed)
 
     def estimate(self, rtol: float, confidence: float, seed: Seed, runner: Runner) -> Interval:
         """The size of the superset, times the share of it that is admitted."""
         size = self.size(0.4 * rtol, (1 + confidence) / 2, seed.child(0), runner)
         if size.confidence is not None:
             rtol, confidence = 0.55 * rtol, (1 + confidence) / 2
-        hits, trials = hits_needed(rtol, confidence), 0
-        with runner.track("Estimating", hits) as advance:
-            for batch, trials in self.by_rejection(hits, seed.child(1), runner):  # noqa: B007
-                advance(len(batch))
+        hits = hits_needed(rtol, confidence)
+        trials = final_tally(self.by_rejection(hits, seed.child(1), runner), hits, runner).trials
         note = f"From {hits:,} hits in {trials:,} exactly uniform trials."
         return share_of(size, chance_at_last_hit(hits, trials, confidence), note)
 
@@ -142,12 +125,31 @@ class Superset(ABC):
             return math.inf
         return self.sampler.work(trials, runner) + trials * self.trial_work
 
-    def _trials(
-        self, amount: int, seed: Seed, runner: Runner
-    ) -> Iterator[tuple[Batch, np.ndarray, int]]:
+    def _pilot_rate(self, runner: Runner) -> float:
+        set_up = self._work_of(1, runner)
+        first_work = self._work_of(_FIRST_TRIALS, runner) - set_up
+        if set_up > AFFORDABLE / 4 or first_work > PILOT:
+            return 0.0
+        seeds = map(Seed(0).child, count())
+
+        def attempt(trials: int) -> tuple[int, Work]:
+            hits = sum(len(found.places) for found in self._outcomes(runner, trials, next(seeds)))
+            return hits, first_work * trials / _FIRST_TRIALS
+
+        pilot = run_pilot(
+            attempt,
+            hits=_PILOT_HITS,
+            work=0.75 * PILOT,
+            first=_FIRST_TRIALS,
+            most_at_once=_MOST_TRIALS,
+        )
+        return pilot.hits / pilot.trials if pilot.hits >= _FEWEST_HITS else 0.0
+
+    def _outcomes(self, runner: Runner, trials: int, seed: Seed) -> Iterator[Outcome[Batch]]:
         assert self.sampler is not None
-        for batch in self.sampler.batches(amount, None, seed, runner):
-            yield *self.admitted(batch), len(batch)
+        for batch in self.sampler.batches(min(trials, _MOST_TRIALS), None, seed, runner):
+            admitted, places = self.admitted(batch)
+            yield Outcome(len(batch), places, admitted)
 
 
 class WholeSuperset(Superset):

@@ -80,7 +80,7 @@ def run_pilot(
 def first_hits(
     run: Callable[[int, Seed], Iterable[Outcome[Drawn]]], rate: float, size: int, seed: Seed
 ) -> Iterator[tuple[Drawn, Tally]]:
-    """The first `size` hits, in batches. `run(trials, seed)` makes so many trials, in parts.
+    """The first `size` hits, in batches. `run(trials, seed)` makes up to so many trials.
 
     Each round has as many trials as should give the hits still missing, at this `rate`.
     """
