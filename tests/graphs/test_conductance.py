@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 import labelings as lb
-from labelings.exact.eigenvalues import proved_top
+from labelings.exact.eigenvalues import eigenvalue_bound
 from labelings.graphs.spectra import _proved_gap
 
 
@@ -35,14 +35,14 @@ def mixed_graph(rng, size, bits):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_the_proved_top_exceeds_every_eigenvalue(seed):
+def test_the_bound_exceeds_every_eigenvalue(seed):
     rng = np.random.default_rng(seed)
     matrix = rng.standard_normal((8, 8)) * 10.0 ** rng.integers(-3, 4, 8)
     matrix += matrix.T
     estimate = np.linalg.eigvalsh(matrix)[-1]
     # From just below, the first factorisation that finishes is the one most likely to mislead.
     start = estimate - seed % 4 * np.spacing(estimate)
-    top = proved_top(matrix, start, lift=np.spacing(estimate) / 64)
+    top = eigenvalue_bound(matrix, start, lift=np.spacing(estimate) / 64)
     exact = np.vectorize(Fraction)(matrix)
     assert is_positive_definite(Fraction(top) * np.eye(8, dtype=object) - exact)
     assert top - estimate < 1e-12 * np.abs(matrix).max()

@@ -17,7 +17,7 @@ from labelings.combinatorics import binomials
 from labelings.compiled import kernel
 from labelings.compiled.random import random_below, random_state, random_word
 
-_BLIND_STEPS = 4  # of a search, taken with no branch to mispredict
+_BRANCHLESS_STEPS = 4  # of a search, taken with no branch to mispredict
 
 
 class Proposals:
@@ -81,7 +81,7 @@ class Proposals:
                 sums = accumulate(self._ways_by_size(b, used))
                 flat += [(partial << self.word_bits) // total for partial in sums]
                 spans[b, used] = start, len(flat)
-                flat += flat[-1:] * _BLIND_STEPS  # no word is above these
+                flat += flat[-1:] * _BRANCHLESS_STEPS  # no word is above these
         return np.array(flat, np.int64), spans
 
     def _exact_sizes(self, words: np.ndarray, more: random.Random) -> list[int]:
@@ -111,7 +111,7 @@ def _block_sizes(
         used = 0
         for b in range(words.shape[1]):
             place = first = spans[b, np.uint64(used), 0]
-            for ahead in range(_BLIND_STEPS):
+            for ahead in range(_BRANCHLESS_STEPS):
                 place += words[i, b] > thresholds[np.uint64(first + ahead)]
             while words[i, b] > thresholds[np.uint64(place)]:
                 place += 1

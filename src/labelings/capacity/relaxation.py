@@ -254,8 +254,8 @@ def _ritz_pairs(matrix: np.ndarray, start: np.ndarray, steps: int) -> tuple[np.n
 
 
 def proved_top(matrix: np.ndarray, rng: np.random.Generator) -> float:
-    """`eigenvalues.proved_top`, starting from a few steps of Lanczos's method."""
+    """`eigenvalues.eigenvalue_bound`, starting from a few steps of Lanczos's method."""
     n = len(matrix)
     values = _ritz_pairs(matrix, rng.standard_normal(n, np.float32), min(n, 64))[0]
     lift = 2e-4 * max(float(np.abs(values).max()), 1e-20)
-    return eigenvalues.proved_top(matrix, float(values[-1]), lift=lift)
+    return eigenvalues.eigenvalue_bound(matrix, float(values[-1]), lift=lift)

@@ -7,7 +7,7 @@ import numpy as np
 _ROUNDING = 2.0**-53
 
 
-def proved_top(matrix: np.ndarray, estimate: float, *, lift: float) -> float:
+def eigenvalue_bound(matrix: np.ndarray, estimate: float, *, lift: float) -> float:
     """A number proved to exceed every eigenvalue of the symmetric matrix with this upper triangle.
 
     The first number tried is `estimate + lift`, and the positive `lift` grows until one is proved.

@@ -12,13 +12,10 @@ from labelings.fitting.branch import BRIEF_PROGRAMS, branch_and_bound
 from labelings.fitting.budgets import net_costs
 from labelings.fitting.guesses import guesses
 from labelings.fitting.problem import Problem
-from labelings.fitting.schedule import LOW_RANK as LOW_RANK
-from labelings.fitting.schedule import USUAL_RANK_FOR_BOXES as USUAL_RANK_FOR_BOXES
 from labelings.fitting.schedule import solve
 from labelings.parallel import Runner, stop_if_asked
-from labelings.work import Work
 
-Until = Callable[[int, int, Work], bool]
+Until = Callable[[int, int], bool]  # of the lower bound, and the best cost so far
 
 
 def least_loss(
@@ -34,8 +31,7 @@ def least_loss(
     """The best labeling found while the runner allows, and a lower bound on the cost of any.
 
     Only labelings count that get the `fixed` rows right, and there must be one. With `rounds`, it
-    settles for that many rounds of guessing and branching. It also ends once `until` holds of the
-    lower bound, the best cost so far and the work spent.
+    settles for that many rounds of guessing and branching. It also ends once `until` holds.
     """
     fixed = np.zeros(len(labels), bool) if fixed is None else fixed
     costs, limit = with_fixed_rows(costs, fixed)
@@ -97,7 +93,7 @@ def _run(
     with runner.track("Lower bound, as a share of the best fit") as stage:
         counted = 0.0
         for _ in steps:
-            if until and until(lost + problem.bound, lost + problem.limit, problem.work):
+            if until and until(lost + problem.bound, lost + problem.limit):
                 return
             stage.total, stage.done = 1.0, problem.bound / max(problem.limit, 1)
             stop_if_asked()

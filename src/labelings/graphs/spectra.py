@@ -15,7 +15,7 @@ from scipy.sparse.linalg import eigsh
 
 from labelings.checks import amount, as_array, fits_in_memory, real_or_nan, shown, whole_number
 from labelings.errors import InputError, TooLarge
-from labelings.exact.eigenvalues import proved_top
+from labelings.exact.eigenvalues import eigenvalue_bound
 from labelings.parallel import Runner
 from labelings.results import Interval
 
@@ -182,7 +182,7 @@ def _proved_gap(graph: sparse.csr_array, estimate: float) -> float:
     weights = graph.sum(axis=1)
     first = np.sqrt(weights / weights.sum())
     deflated = _normalised(graph)[0].toarray() - np.outer(2 * first, first)
-    top = proved_top(deflated, 1 - estimate, lift=64 * len(first) * _ROUNDING)
+    top = eigenvalue_bound(deflated, 1 - estimate, lift=64 * len(first) * _ROUNDING)
     gap = 1 - Fraction(top) - 32 * Fraction(_ROUNDING)
     return max(math.nextafter(float(gap), -math.inf), 0.0)
 

@@ -96,7 +96,9 @@ def _visit(geometry: Geometry, branch: Branch, subsets: np.ndarray) -> np.ndarra
 
 def stack_for(geometry: Geometry) -> tuple[Stack, Scratch]:
     depths, root = max(geometry.rank - 1, 1), geometry.columns
-    fits_in_memory("Walking this tree", depths * root.nbytes, "Sample or estimate instead.")
+    fits_in_memory(
+        "An exhaustive search of this data", depths * root.nbytes, "Sample or estimate instead."
+    )
     columns = aligned_zeros((depths, *root.shape))
     names = np.zeros((depths, root.shape[2]), np.int32)
     columns[0], names[0] = root, np.arange(root.shape[2])
@@ -144,7 +146,7 @@ def _walk(
     for depth in range(top):
         stack.picked[depth] = stack.names[depth, path[depth]]
         _descend(stack, scratch, depth, path[depth], np.bool_(True))
-    written = _note(stack, top, counts, subsets, 0) if start == 1 else 0
+    written = _record(stack, top, counts, subsets, 0) if start == 1 else 0
     depth = top
     stack.cursor[top], stack.stop[top] = start, stop
     while depth >= top:
@@ -154,7 +156,7 @@ def _walk(
             continue
         stack.cursor[depth] += 1
         stack.picked[depth] = stack.names[depth, i]
-        written = _note(stack, depth + 1, counts, subsets, written)
+        written = _record(stack, depth + 1, counts, subsets, written)
         if i == 1 or rank - depth == 2:
             continue  # the child has one row, and so no children
         count = _descend(stack, scratch, depth, i, listing or rank - depth > 3)
@@ -182,7 +184,7 @@ def _leaves_below(stack: Stack, scratch: Scratch, depth: int, count: int) -> int
 
 
 @inlined
-def _note(stack: Stack, size: int, counts: np.ndarray, subsets: np.ndarray, written: int) -> int:
+def _record(stack: Stack, size: int, counts: np.ndarray, subsets: np.ndarray, written: int) -> int:
     counts[size] += 1
     for k in range(subsets.shape[1] if len(subsets) else 0):
         subsets[written, k] = stack.picked[k] if k < size else -1

@@ -12,7 +12,7 @@ from labelings.fitting.budgets import ErrorBudget
 from labelings.fitting.cuts.conflicts import Conflicts
 from labelings.fitting.cuts.proof import BranchAndCut, can_use_cuts
 from labelings.fitting.problem import Problem
-from labelings.fitting.search import LOW_RANK
+from labelings.fitting.schedule import LOW_RANK
 from labelings.known.chambers.search import draw_of
 from labelings.parallel import stop_if_asked
 from labelings.sampling.sampler import Batch

@@ -25,7 +25,7 @@ def cheap_chamber(
     the budget admits a chamber. A deadline may abandon it, but never cuts it short.
     """
 
-    def is_over(bound: int, best: int, _: Work) -> bool:
+    def is_over(bound: int, best: int) -> bool:
         return not (cheapest or bound <= budget.most < best)
 
     fixed = at_infinity(geometry) if fixed is None else fixed
@@ -39,7 +39,7 @@ def cheapest_signs(
     budget: ErrorBudget,
     fixed: np.ndarray,
     runner: Runner,
-    until: Until = lambda bound, best, work: False,
+    until: Until = lambda bound, best: False,
 ) -> tuple[np.ndarray, int]:
     """`least_loss`, from a budget's costs and fixed signs on the distinct rows."""
     labels, is_fixed = np.ones(geometry.n_given, bool), np.zeros(geometry.n_given, bool)
@@ -48,8 +48,8 @@ def cheapest_signs(
     costs[geometry.source] = np.abs(budget.signed_costs).astype(object)
     is_fixed[geometry.source] = fixed != 0
 
-    def is_over(bound: int, best: int, work: Work) -> bool:
-        return until(bound + spent, best + spent, work)
+    def is_over(bound: int, best: int) -> bool:
+        return until(bound + spent, best + spent)
 
     fitted, bound = least_loss(geometry, labels, costs, runner, fixed=is_fixed, until=is_over)
     return np.where(fitted[geometry.source], 1, -1).astype(np.int8), int(bound) + spent

@@ -12,7 +12,7 @@ import numpy as np
 
 from labelings.fitting.budgets import ErrorBudget
 from labelings.fitting.cuts.proof import BranchAndCut
-from labelings.fitting.search import USUAL_RANK_FOR_BOXES
+from labelings.fitting.schedule import USUAL_RANK_FOR_BOXES
 from labelings.known.agreeing import Cheapest
 from labelings.known.chambers.agreeing import AgreeingChambers
 from labelings.known.chambers.cuts import run_for

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from labelings.fitting.search import net_costs
+from labelings.fitting.budgets import net_costs
 from labelings.networks.batches import NetworkBatch, batch_of
 from labelings.networks.constructions import copies_of
 from labelings.networks.fitting.fitter import (

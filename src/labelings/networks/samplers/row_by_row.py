@@ -20,7 +20,7 @@ from functools import cached_property
 
 import numpy as np
 
-from labelings.fitting.search import net_costs
+from labelings.fitting.budgets import net_costs
 from labelings.networks.batches import NetworkBatch
 from labelings.networks.fitting.fitter import (
     FLIP_WORK,
