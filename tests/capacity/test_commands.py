@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 import labelings as lb
 from labelings.cli import app
+from labelings.cli.experiments import write_experiment
 from labelings.families import finite as named
-from labelings.studies.output import write_experiment
 
 
 def run(*arguments):
@@ -91,4 +91,4 @@ def test_output_keeps_text_inert_and_survives_a_failed_plot(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["trial.csv", "trial.png"]
     assert read_table(table)[0]["x"] == "-2"
     with pytest.raises(lb.InputError, match="Cannot make the folder"):
-        write_experiment(table / "below", "trial", [], lambda ax: None)
+        run("experiment", "memory", "--output", table / "below")

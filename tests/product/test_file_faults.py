@@ -11,8 +11,8 @@ import pytest
 
 import labelings as lb
 from labelings.cli import app
+from labelings.cli.experiments import write_experiment
 from labelings.files.atomic import replacing
-from labelings.studies.output import write_experiment
 
 X = [[0, 0], [0, 1], [1, 0], [1, 1]]
 

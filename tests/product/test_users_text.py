@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import sys
 import warnings
 
 import numpy as np
@@ -12,8 +11,8 @@ from typer.testing import CliRunner
 
 import labelings as lb
 from labelings.cli import app
+from labelings.cli.experiments import write_experiment
 from labelings.errors import warn
-from labelings.studies.output import write_experiment
 
 FORMULAS = ["d;=5+5;", "d\t@SUM(1)", "a;+1;-2", 'd;"=5+5"', "d; =5", "d\n=5", "d\r=5", "=5"]
 CODES = "\x1b]0;title\x07\x1b[2J\x9b31m\u202e\x08"
@@ -90,7 +89,6 @@ REFUSALS = {
 
 @pytest.mark.parametrize("name", REFUSALS)
 def test_a_refused_value_is_shown_plainly(name):
-    sys.set_int_max_str_digits(4300)  # the default, which any command run before has lifted
     with pytest.raises(lb.InputError, match="thousands of digits"):
         REFUSALS[name](-(10**5000))
     with pytest.raises(lb.InputError, match=r"(?<!int64\()-7"):

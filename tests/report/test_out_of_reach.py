@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 
 import labelings as lb
+from labelings.cli.report import facts_of, summary_of
 from labelings.report import draw_sections, page
-from labelings.report.budget import OutOfReach
-from labelings.report.facts import facts_of, summary_of
+from labelings.report.contents import DataSet, OutOfReach
 from labelings.report.markup import picture
-from labelings.report.subject import Subject
-from labelings.report.survey import survey
+from labelings.report.measure import measure
 
 Y = np.array([0, 1, 1, 0])
-SUBJECT = Subject(name="xor", description="", columns=["a", "b"], label="y", y=Y)
+DATA = DataSet(name="xor", description="", columns=["a", "b"], label="y", y=Y)
 GAP = OutOfReach("No time was left.")
 RESULTS = [
     "count",
@@ -33,7 +32,7 @@ RESULTS = [
 @pytest.fixture(scope="module")
 def found():
     neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [1, 1]])
-    return survey(neuron, {1: Y == 1}, time_limit=None, seed=0, workers=1, announce=len)
+    return measure(neuron, DATA, {1: Y == 1}, time_limit=np.inf, seed=0, workers=1, announce=len)
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +48,7 @@ def quick_figures(monkeypatch):
 )
 def test_a_page_is_written_without(lost, found):
     partial = replace(found, **dict.fromkeys(lost, GAP))
-    html = page.render(partial, SUBJECT, [])
+    html = page.render(partial, [])
     assert html.count("<section") == 8
     assert GAP.reason in html or lost == ["gaussian"]  # which only adds a curve
     assert GAP.reason in str(facts_of(partial)) or lost == ["plane"]
@@ -59,7 +58,7 @@ def test_a_page_is_written_without(lost, found):
 @pytest.mark.parametrize("lost", ["fit", "near"])
 def test_a_page_is_written_without_part_of_a_fit(lost, found):
     partial = replace(found, fits=[replace(found.fits[0], **{lost: GAP})])
-    assert GAP.reason in page.render(partial, SUBJECT, [])
+    assert GAP.reason in page.render(partial, [])
     assert len(facts_of(partial)["fits"]) == 1
 
 
@@ -74,7 +73,7 @@ def test_random_weights_keep_their_colours_without_uniform_draws(found, monkeypa
         return picture(drawn, alt, **options)
 
     monkeypatch.setattr(draw_sections, "picture", watched)
-    draw_sections.draws_section(found, SUBJECT)
-    draw_sections.draws_section(replace(found, draws=GAP), SUBJECT)
+    draw_sections.draws_section(found)
+    draw_sections.draws_section(replace(found, draws=GAP))
     assert len(set(colours)) == 3
     assert colours[3:] == colours[1:3]

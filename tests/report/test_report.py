@@ -13,8 +13,9 @@ from labelings.cli import app
 from labelings.errors import InputError, TooLarge, warn
 from labelings.models.given import GivenCore
 from labelings.models.neuron import NeuronCore
-from labelings.report import page, survey
-from labelings.report.budget import OutOfReach, Schedule
+from labelings.report import measure, page
+from labelings.report.contents import OutOfReach
+from labelings.report.measure import SharedTime
 
 SECTIONS = ["count", "growth", "draws", "agreement", "boundaries", "capacity", "fit", "near-best"]
 COLUMNS = ["<script>alert(1)</script>", '$x$" onload="x', "=1+1"]
@@ -78,7 +79,7 @@ def test_the_figures_are_the_known_ones(report):
     assert facts["growth_curve"]["value"] == [k * k - k + 2 for k in range(1, 9)]
     assert facts["vc_dimension"]["value"] == 3
     assert [(fit["positive"], fit["errors"]) for fit in facts["fits"]] == [(A, 1), (B, 0), (C, 1)]
-    assert "label 8 examples is 58." in html.text["count"]
+    assert "label 8 rows is 58." in html.text["count"]
     assert "Sauer's bound93" in html.text["count"]
     assert "Fewest errors, by label1; 0; 1" in html.text["top"]
 
@@ -110,6 +111,15 @@ def test_each_figure_says_how_sure_it_is(report):
     assert sum(figure.count("<img") for figure in figures) == len(html.images) == 12
     assert all('<figcaption><p><span class="badge' in figure for figure in figures)
     assert all(image["alt"] for image in html.images)
+
+
+def test_the_page_explains_its_terms_and_each_tag_that_it_uses(report):
+    html = report[1]
+    assert "A neuron is a linear classifier" in html.text["top"]
+    assert "Cover's bound is the most" in html.text["count"]
+    body, footer = html.source.split("<footer")
+    used, explained = (set(re.findall(r'"badge (\w+)"', part)) for part in (body, footer))
+    assert used == explained >= {"exact", "statistical", "biased"}
 
 
 def test_names_stay_text(report):
@@ -185,7 +195,7 @@ def test_positive_picks_the_label(tmp_path, no_figures):
 
 
 def test_every_section_says_why_it_is_out_of_reach(tmp_path, monkeypatch):
-    monkeypatch.setattr(Schedule, "spend", lambda *_: OutOfReach("Too <big>."))
+    monkeypatch.setattr(SharedTime, "attempt", lambda *_: OutOfReach("Too <big>."))
     facts, html = run(tmp_path, SQUARE, "--label", "y")
     assert facts["count"] == facts["draws"] == {"out_of_reach": "Too <big>."}
     assert all("out of reach" in html.text[name] for name in SECTIONS)
@@ -199,7 +209,7 @@ def test_weaker_answers_are_not_passed_off_as_exact(tmp_path, monkeypatch, no_fi
 
     monkeypatch.setattr(NeuronCore, "count", refuse)
     monkeypatch.setattr(NeuronCore, "estimate", refuse)
-    monkeypatch.setattr(survey, "_methods", lambda *_: ["recursive"])
+    monkeypatch.setattr(measure, "_methods", lambda *_: ["recursive"])
     facts, html = run(tmp_path, "a\n" + "\n".join(map(str, range(9))), "--time-limit", "0")
     assert facts["count"]["low"] <= 18 <= facts["count"]["high"]
     assert facts["draws"]["guarantee"] == "floor"
@@ -213,7 +223,7 @@ def test_a_warning_is_on_the_page_once_without_the_folder(tmp_path, monkeypatch,
             warn(f"Mind {tmp_path / 'data.csv'}.")
         raise TooLarge("No.")
 
-    monkeypatch.setattr(survey, "vc_dimension", warning)
+    monkeypatch.setattr(measure, "vc_dimension", warning)
     facts, html = run(tmp_path, SQUARE)
     assert facts["warnings"] == ["Mind data.csv."]
     assert "Mind data.csv." in html.text["top"]
@@ -227,8 +237,8 @@ def test_a_warning_is_on_the_page_once_without_the_folder(tmp_path, monkeypatch,
         (["--label", "y", "--positive", "7"], "not among the labels"),
         (["--positive", "1"], "--label"),
         (["--input", "hyperplanes"], "use count"),
-        (["--output", "-"], "must name a file"),
-        (["--output", "data.csv"], "is the input"),
+        (["--output", "-"], "must end in .html"),
+        (["--output", "data.csv"], "would replace the input"),
         (["--output", "other.csv"], "must end in .html"),
         ([], "while drawing"),
     ],

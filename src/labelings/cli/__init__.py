@@ -18,11 +18,10 @@ from labelings.cli.audit import audit
 from labelings.cli.capacity import capacity
 from labelings.cli.count import count
 from labelings.cli.experiments import conductance, corruption, memory
-from labelings.cli.fit import fit
+from labelings.cli.fit import fit, separation
 from labelings.cli.multiplicity import multiplicity
 from labelings.cli.predict import predict
 from labelings.cli.report import report
-from labelings.cli.separation import separation
 from labelings.cli.streams import WithMethods, enumerate_all, sample
 from labelings.errors import InputError, MissingExtra, PrecisionError, TooLarge
 
@@ -43,7 +42,9 @@ app.command()(separation)
 app.command()(capacity)
 app.command(cls=WithMethods)(audit)
 app.command()(report)
-experiment = typer.Typer(help="Run an experiment from one of the papers.", no_args_is_help=True)
+experiment = typer.Typer(
+    help="Run an experiment after Wu and Santhanam, or Moshkovitz and Tishby.", no_args_is_help=True
+)
 experiment.command()(conductance)
 experiment.command()(memory)
 experiment.command()(corruption)

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from labelings.cli.models import Architecture
-from labelings.cli.options import Json, SeedOption, Workers, show, verb
+from labelings.cli.options import Json, SeedOption, Workers, verb
+from labelings.cli.output import show
 from labelings.cli.source import Source
 
 
@@ -47,15 +48,14 @@ def audit(
         workers=workers,
         progress=True,
     )
-    facts: dict[str, Any] = {**loaded.facts, **dataclasses.asdict(found)}
-    show(as_json, facts, [*loaded.lines, str(found)])
+    show(as_json, loaded.facts | dataclasses.asdict(found), [*loaded.lines, str(found)])
 
 
 def _labelings(path: str) -> Any:
     """A table's rows. In one that `sample` wrote, the names tell labels from weights."""
-    from labelings.files import read
+    import labelings as lb
 
-    table = read(path)
+    table = lb.read(path)
     named = [re.fullmatch(r"(?:row|example)_(\d+)", name) for name in table.columns]
     places = sorted((int(match[1]), j) for j, match in enumerate(named) if match)
     return table.X[:, [j for _, j in places]] if places else table.X

@@ -1,16 +1,14 @@
-"""The verb `fit`."""
+"""The verbs `fit` and `separation`, which find weights for the labels."""
 
 from typing import Annotated, Any
 
 from typer import Option
 
-from labelings.cli.figures import Plot, plotting
-from labelings.cli.models import Architecture, Loaded
-from labelings.cli.options import Json, Positive, SeedOption, TimeLimit, Workers, show, verb
+from labelings.cli.models import Architecture, Loaded, NoBias, Signs
+from labelings.cli.options import Json, Plot, Positive, SeedOption, TimeLimit, Workers, verb
+from labelings.cli.output import Facts, listed, plotting, show
 from labelings.cli.source import Source
 from labelings.errors import InputError, PrecisionError, warn
-
-_ROWS_SHOWN = 20
 
 
 @verb
@@ -51,30 +49,61 @@ def fit(
     lines = [*loaded.lines]
     if max_features is not None:
         lines.append(f"Over all choices of at most {max_features:,} of the features:")
-    lines += [str(found), *listed_rows("Wrong rows", wrong)]
+    lines += [str(found), f"Wrong rows, from 0: {listed(wrong, 20)}"] if wrong else [str(found)]
     if is_network:
         lines.append("Add --json for the weights of each layer.")
     else:
         lines += score_card(found, loaded, classes[1])
     lines += [f"Wrote {plot}."] if plot else []
-    show(as_json, {**loaded.facts, **facts, "plot": plot and str(plot)}, lines)
+    show(as_json, {**loaded.facts, **facts, "plot": plot}, lines)
 
 
-def fit_facts(found: Any, wrong: list[int], is_network: bool = False) -> dict[str, Any]:
+@verb
+def separation(
+    source: Source,
+    no_bias: NoBias = False,
+    signs: Signs = None,
+    positive: Positive = None,
+    as_json: Json = False,
+) -> None:
+    """Name the rows and columns that make a logistic regression diverge."""
+    loaded = Architecture(no_bias=no_bias, signs=signs).load(source)
+    found = loaded.model.separation(loaded.labels(positive), progress=True)
+    names = loaded.facts["columns"]
+    columns = [names[j] for j in found.columns]
+    facts = {"kind": found.kind, "separated_rows": found.rows.tolist()}
+    facts |= {"diverging_columns": columns, **_layers(found)[0]}
+    lines = [*loaded.lines, str(found)]
+    if columns:
+        lines.append(f"Columns left undetermined: {', '.join(columns)}")
+    if found.kind == "quasi-complete":
+        if levels := [names[j] for j in _used_only_by_separated(loaded.table.X, found)]:
+            lines.append(f"Columns that are 0 on all other rows: {', '.join(levels)}")
+        elif not columns:
+            lines.append("The columns involved are mixes of others. Add --json for the weights.")
+    show(as_json, {**loaded.facts, **facts}, lines)
+
+
+def _used_only_by_separated(X: Any, found: Any) -> list[int]:
+    """The columns that only separated rows use, and that `found.columns` leaves out.
+
+    With a bias, no one-hot level has a determined weight, yet one of them is the usual cause.
+    """
+    is_used = X != 0
+    within = is_used[found.rows].sum(axis=0)
+    confined = ((within > 0) & (within == is_used.sum(axis=0))).nonzero()[0]
+    return [j for j in confined if j not in found.columns]
+
+
+def fit_facts(found: Any, wrong: list[int], is_network: bool = False) -> Facts:
     facts = {"errors": found.errors, "lower_bound": found.lower_bound, "wrong_rows": wrong}
     facts |= {"proved": found.errors == found.lower_bound, "timed_out": found.timed_out}
-    layers = [{"weights": weights, "bias": bias} for weights, bias in _layers(found, is_network)]
+    layers = _layers(found, is_network)
     if is_network:
         return {**facts, "layers": layers}
     weights, bias = found.exact_weights()
     *points, bias = (int(x) if x.denominator == 1 else str(x) for x in [*weights, bias])
     return {**facts, **layers[0], "exact_weights": points, "exact_bias": bias}
-
-
-def listed_rows(title: str, rows: Any) -> list[str]:
-    more = ", ..." if len(rows) > _ROWS_SHOWN else ""
-    shown = ", ".join(map(str, rows[:_ROWS_SHOWN]))
-    return [f"{title}, from 0: {shown}{more}"] if len(rows) else []
 
 
 def score_card(found: Any, loaded: Loaded, positive: str) -> list[str]:
@@ -94,13 +123,14 @@ def score_card(found: Any, loaded: Loaded, positive: str) -> list[str]:
     return lines + [f"  and no points for {plural(unused, 'other feature')}"] * (unused > 0)
 
 
-def _layers(found: Any, is_network: bool) -> Any:
-    """Pairs of weights and biases: floats, or the text of fractions where floats will not do."""
+def _layers(found: Any, is_network: bool = False) -> list[Facts]:
+    """The weights and biases: floats, or the text of fractions where floats will not do."""
     import numpy as np
 
     try:
-        return found.layers if is_network else [(found.weights.tolist(), found.bias)]
+        layers = found.layers if is_network else [(found.weights, found.bias)]
     except PrecisionError:
-        warn("No floats are sure to give this fit, so its weights are exact fractions.")
-    exact = found.exact_weights() if is_network else [found.exact_weights()]
-    return [[np.array(part, object).astype(str).tolist() for part in layer] for layer in exact]
+        warn("No floats are sure to give this answer, so its weights are exact fractions.")
+        exact = found.exact_weights() if is_network else [found.exact_weights()]
+        layers = [[np.array(part, object).astype(str) for part in layer] for layer in exact]
+    return [{"weights": weights, "bias": bias} for weights, bias in layers]

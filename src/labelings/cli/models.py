@@ -1,10 +1,12 @@
 """The options that turn a table into a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from labelings.cli.options import Positive
+from labelings.cli.output import Facts, listed
 from labelings.cli.source import Source
 from labelings.errors import InputError
 
@@ -21,7 +23,10 @@ Signs = Annotated[
         "list with 0 for a free one. A lone + or - is for all.",
     ),
 ]
-_NAMES_SHOWN = 12
+MaxErrors = Annotated[
+    int | None,
+    Option(min=0, metavar="K", help="How many known labels may be wrong.  [default: 0]"),
+]
 _SIGNS = {"+": 1, "+1": 1, "1": 1, "-": -1, "-1": -1, "0": 0}
 
 
@@ -32,7 +37,7 @@ class Loaded:
     model: Any
     table: "Table"
     lines: list[str]
-    facts: dict[str, Any]
+    facts: Facts
 
     @property
     def core(self) -> "Core":
@@ -41,7 +46,7 @@ class Loaded:
         return core_of(self.model)
 
     @property
-    def has_chambers(self) -> bool:
+    def is_linear(self) -> bool:
         """Whether it is one neuron or hyperplanes, with known labels or without."""
         return self.facts["input"] != "class" and self.facts["hidden"] is None
 
@@ -49,6 +54,13 @@ class Loaded:
     def titles(self) -> list[str]:
         """The columns' names, as they can stand in a formula."""
         return [_title(name) for name in self.facts["columns"]]
+
+    def labels_if_any(self, positive: list[str] | None) -> Any:
+        """The label column as the file has it, or None, for a verb that can do without."""
+        y = self.table.y if self.facts["input"] == "points" else None
+        if y is None and positive:
+            raise InputError("--positive needs points with a --label column.")
+        return y
 
     @property
     def _y(self) -> Any:
@@ -131,10 +143,10 @@ class Architecture:
         signs = _parsed_signs(self.signs, names) if self.signs else None
         model, description = self._build(table, widths, signs)
         role = {"points": "Features", "class": "Examples", "hyperplanes": "Coordinates"}[self.kind]
-        lines = [description, f"{role}: {_listed(names)}"]
+        lines = [description, f"{role}: {listed(names)}"]
         for sign, way in ((1, "more"), (-1, "less")):
             if signed := [names[j] for j, own in enumerate(signs or []) if own == sign]:
-                lines.append(f"Weights of 0 or {way}: {_listed(signed)}")
+                lines.append(f"Weights of 0 or {way}: {listed(signed)}")
         first = f"; {top} is {'names' if header else 'data'}" if top else ""
         lines.append(f"Read {plural(len(table.X), 'row')}{first}.")
         facts = {"input": self.kind, "rows": len(table.X), "columns": names, "label": table.label}
@@ -179,13 +191,38 @@ class Architecture:
         return neuron, f"A neuron {bias} bias{fixed}, on {rows} (rank {neuron.rank})"
 
 
+@dataclass(frozen=True)
+class KnownLabels:
+    given: Annotated[
+        bool,
+        Option(
+            "--given",
+            help="Keep the labelings that agree with --label. A missing label is unknown.",
+        ),
+    ] = False
+    max_errors: MaxErrors = None
+    positive: Positive = None
+
+    def load(self, architecture: Architecture, source: Source) -> Loaded:
+        from labelings.results import plural
+
+        if not self.given:
+            if self.max_errors is not None or self.positive:
+                raise InputError("--max-errors and --positive need --given.")
+            return architecture.load(source)
+        if architecture.kind != "points":
+            raise InputError("Known labels need points with a column of labels.")
+        loaded = architecture.load(source, partly_labelled=True)
+        rows, most = loaded.labelled_rows(), self.max_errors or 0
+        labels = loaded.labels(self.positive, rows)
+        model = loaded.model.given(labels, rows=rows, max_errors=most)
+        line = f"Given the labels of {plural(len(labels), 'row')}, of which {most:,} may be wrong"
+        facts = {**loaded.facts, "known_rows": len(labels), "max_errors": most}
+        return replace(loaded, model=model, lines=[*loaded.lines, line], facts=facts)
+
+
 def _title(name: str) -> str:
     return f"column {name}" if name.isdigit() else name
-
-
-def _listed(names: list[str]) -> str:
-    more = f", and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more
 
 
 def _parsed_signs(texts: list[str], names: list[str]) -> list[int]:
@@ -211,7 +248,7 @@ def _parsed_signs(texts: list[str], names: list[str]) -> list[int]:
     if len(pairs) != len(names) or any(name for name, _ in pairs):
         raise InputError(
             "--signs must name each column that it signs, as in a=+,b=-, or else list a sign for "
-            f"each of the {len(names):,} features: {_listed(names)}."
+            f"each of the {len(names):,} features: {listed(names)}."
         )
     return [sign for _, sign in pairs]
 

@@ -1,16 +1,14 @@
 """The verb `multiplicity`."""
 
-import csv
-import io
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
 from typer import Option
 
-from labelings.cli.figures import Plot, output_file, plotting
 from labelings.cli.fit import fit_facts, score_card
 from labelings.cli.models import Architecture, NoBias, Signs
-from labelings.cli.options import Json, Positive, SeedOption, TimeLimit, Workers, show, verb
+from labelings.cli.options import Json, Plot, Positive, SeedOption, TimeLimit, Workers, verb
+from labelings.cli.output import LIMITS, Facts, fields, output_file, plotting, show
 from labelings.cli.source import Source
 from labelings.errors import InputError
 
@@ -77,44 +75,37 @@ def multiplicity(
     lines = [*loaded.lines, "", found.summary(loaded.titles), ""]
     lines += score_card(found.fit, loaded, classes[1])
     lines += [f"Wrote {path}." for path in (output, plot) if path]
-    paths = {"output": output and str(output), "plot": plot and str(plot)}
-    show(
-        as_json, {**loaded.facts, "tolerance": tolerance, **_facts(found, columns), **paths}, lines
-    )
+    facts = {"tolerance": tolerance, **_facts(found, columns), "output": output, "plot": plot}
+    show(as_json, loaded.facts | facts, lines)
 
 
-def _facts(found: Any, columns: list[str]) -> dict[str, Any]:
-    def limits(interval: Any) -> dict[str, Any]:
-        return {name: getattr(interval, name) for name in ("value", "low", "high", "kind")}
-
+def _facts(found: Any, columns: list[str]) -> Facts:
     keys = columns if len(set(columns)) == len(columns) else range(len(columns))
     wrong = found.labelled_rows[found.fit.labels[found.labelled_rows] != found.y]
     return {
         "known_rows": len(found.y),
         "fit": fit_facts(found.fit, wrong.tolist()),
-        "max_errors": found.max_errors,
-        "ambiguous_rows": found.ambiguous_rows,
-        "open_rows": found.open_rows,
-        "discrepancy": limits(found.discrepancy),
+        **fields(found, "max_errors", "ambiguous_rows", "open_rows", "timed_out"),
+        "discrepancy": fields(found.discrepancy, *LIMITS),
         "rates": {
-            group: {**limits(rate), "reached": not rate.note} for group, rate in found.rates.items()
+            group: fields(rate, *LIMITS) | {"reached": not rate.note}
+            for group, rate in found.rates.items()
         },
-        "errors_without": {keys[j]: limits(own) for j, own in found.errors_without.items()},
-        "timed_out": found.timed_out,
+        "errors_without": {
+            keys[j]: fields(own, *LIMITS) for j, own in found.errors_without.items()
+        },
     }
 
 
 def _write_rows(file: BinaryIO, found: Any, groups: Any) -> None:
     import numpy as np
 
-    from labelings.files.text import inert_cell
+    from labelings.files.text import csv_table
 
     n = len(found.fit.labels)
     labels, status = np.full(n, None), np.full(n, "stable", object)
     labels[found.labelled_rows] = found.y.astype(int)
     status[found.ambiguous_rows], status[found.open_rows] = "ambiguous", "open"
     table = {"row": range(n), "label": labels, "prediction": found.fit.labels.astype(int)}
-    table |= {"status": status} | ({} if groups is None else {"group": map(inert_cell, groups)})
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([table, *zip(*table.values(), strict=True)])
-    file.write(text.getvalue().encode())
+    table |= {"status": status} | ({} if groups is None else {"group": groups})
+    file.write(csv_table([table, *zip(*table.values(), strict=True)]))

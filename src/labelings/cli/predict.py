@@ -1,12 +1,10 @@
 """The verb `predict`."""
 
-import secrets
 from typing import Annotated, Any
 
 from typer import Option
 
-from labelings.cli.known import KnownLabels, MaxErrors
-from labelings.cli.models import Architecture
+from labelings.cli.models import Architecture, KnownLabels, MaxErrors
 from labelings.cli.options import (
     Json,
     Positive,
@@ -14,9 +12,10 @@ from labelings.cli.options import (
     SeedOption,
     Workers,
     connected,
-    show,
+    seed_or_new,
     verb,
 )
+from labelings.cli.output import fields, show
 from labelings.cli.source import Source
 from labelings.errors import InputError
 
@@ -27,8 +26,8 @@ def predict(
     architecture: Architecture,
     max_errors: MaxErrors = None,
     positive: Positive = None,
-    size: Annotated[int, Option(min=2, help="The draws, if a list is not quick.")] = 1000,
-    confidence: Annotated[float, Option(help="That of each row's interval.")] = 0.95,
+    size: Annotated[int, Option(min=2, help="The draws, if there are too many to list.")] = 1000,
+    confidence: Annotated[float, Option(help="The confidence of each row's interval.")] = 0.95,
     seed: SeedOption = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -45,7 +44,7 @@ def predict(
     rows = (~loaded.labelled_rows()).nonzero()[0]
     if not len(rows):
         raise InputError("Every row has a label. Leave the label empty in the rows to predict.")
-    seed = secrets.randbelow(10**9) if seed is None else seed
+    seed = seed_or_new(seed)
     with connected(scheduler) as executor:
         runner = Runner(workers, executor, progress=True)
         if (listing := loaded.core.quick_listing(runner)) is not None:
@@ -59,7 +58,7 @@ def predict(
     for row, value, low, high in zip(rows, share.value, share.low, share.high, strict=True):
         lines.append(f"{row:8}  {value:11.4f}  {' to '.join(show_fixed(low, high, 4))}")
     facts = {"rows_predicted": rows, "share_of_ones": share.value, "seed": seed}
-    facts |= {name: getattr(share, name) for name in ("low", "high", "kind", "confidence")}
+    facts |= fields(share, "low", "high", "kind", "confidence")
     show(as_json, {**loaded.facts, **facts}, lines)
 
 

@@ -1,6 +1,6 @@
 """The file that a verb reads, and the options that say how."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -72,20 +72,7 @@ class Source:
 
         if self.one_hot and self.one_hot_columns:
             raise InputError("Give --one-hot or --one-hot-columns, not both.")
-        return read(
-            self.file,
-            label=self.label,
-            columns=self.columns or None,
-            drop=self.drop,
-            groups=groups,
-            one_hot=self.one_hot_columns or self.one_hot,
-            missing=self.missing,
-            partly_labelled=partly_labelled,
-            header=self.header,
-            skip=self.skip,
-            skip_footer=self.skip_footer,
-            separator=self.separator,
-            decimal=self.decimal,
-            encoding=self.encoding,
-            sheet=self.sheet,
-        )
+        options = asdict(self)  # the other fields are those of `read`
+        file, one_hot_columns = options.pop("file"), options.pop("one_hot_columns")
+        options |= {"columns": self.columns or None, "one_hot": one_hot_columns or self.one_hot}
+        return read(file, groups=groups, partly_labelled=partly_labelled, **options)

@@ -1,7 +1,6 @@
 """The verbs `sample` and `enumerate`, which stream labelings."""
 
 import dataclasses
-import secrets
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -11,9 +10,9 @@ from typing import Annotated, Any, BinaryIO
 from typer import Option
 from typer.core import TyperCommand
 
-from labelings.cli.known import KnownLabels
-from labelings.cli.models import Architecture, Loaded
-from labelings.cli.options import Json, Scheduler, SeedOption, Workers, connected, show, verb
+from labelings.cli.models import Architecture, KnownLabels, Loaded
+from labelings.cli.options import Json, Scheduler, SeedOption, Workers, connected, seed_or_new, verb
+from labelings.cli.output import check_output, show
 from labelings.cli.source import Source
 from labelings.errors import InputError, TooLarge, escaped
 
@@ -55,7 +54,8 @@ def sample(
     known: KnownLabels,
     size: Annotated[int, Option(min=0, help="How many to draw.")] = 1000,
     method: Annotated[
-        str, Option(help="One of those below. auto takes the strongest that is affordable.")
+        str,
+        Option(help="One of those below. auto takes the most uniform that is quick enough."),
     ] = "auto",
     distinct: Annotated[bool, Option("--distinct", help="Draw without replacement.")] = False,
     steps: Annotated[int | None, Option(min=1, help="Steps between a chain's draws.")] = None,
@@ -72,7 +72,7 @@ def sample(
 
     _check_output(output, source, weights and output is None)
     loaded = known.load(architecture, source)
-    seed = secrets.randbelow(10**9) if seed is None else seed
+    seed = seed_or_new(seed)
     with connected(scheduler) as executor:
         runner = Runner(workers, executor, progress=True)
         tally = _Tally(
@@ -85,7 +85,7 @@ def sample(
     lines += [f"Guarantee ({law.kind}): {law}", *tally.preview]
     lines.append(f"Wrote {output}." if output else "To keep them, add --output FILE.csv or .npz.")
     facts = {"size": size, "method": law.method, "guarantee": dataclasses.asdict(law), "seed": seed}
-    show(as_json, {**loaded.facts, **facts, "output": output and str(output)}, lines)
+    show(as_json, {**loaded.facts, **facts, "output": output}, lines)
 
 
 @verb
@@ -105,7 +105,7 @@ def enumerate_all(
 
     _check_output(output, source, weights and as_json and output is None)
     loaded = known.load(architecture, source)
-    if not force and loaded.has_chambers:
+    if not force and loaded.is_linear:
         estimate = loaded.model.estimate_count(rtol=0.3, rng=0, workers=workers).value
         if estimate > _MOST_LISTED:
             raise TooLarge(
@@ -120,7 +120,7 @@ def enumerate_all(
             print(*lines, sep="\n", file=sys.stderr)
             return
         _write(tally, loaded, output, weights)
-    facts = {**loaded.facts, "count": tally.count, "output": output and str(output)}
+    facts = {**loaded.facts, "count": tally.count, "output": output}
     show(as_json, facts, [*loaded.lines, f"Wrote all {tally.count:,} to {output}."])
 
 
@@ -144,10 +144,8 @@ class _Tally:
 def _check_output(output: Path | None, source: Source, weights_have_no_place: bool) -> None:
     if weights_have_no_place:
         raise InputError("--weights needs --output.")
-    if output is not None and output.suffix.lower() not in (".csv", ".npz"):
-        raise InputError(f"--output must end in .csv or .npz, unlike {output}.")
-    if output is not None and output.resolve() == Path(source.file).resolve():
-        raise InputError(f"--output {output} would replace the input. Name another file.")
+    if output is not None:
+        check_output("--output", output, (".csv", ".npz"), source)
 
 
 def _write(tally: _Tally, loaded: Loaded, output: Path | None, weights: bool) -> None:
@@ -170,16 +168,16 @@ def _write(tally: _Tally, loaded: Loaded, output: Path | None, weights: bool) ->
 def _write_csv(tally: _Tally, loaded: Loaded, file: BinaryIO, weights: bool) -> None:
     import numpy as np
 
-    from labelings.files.text import csv_header, csv_rows
+    from labelings.files.text import csv_rows, csv_table
 
     planes, n = loaded.facts["input"] == "hyperplanes", loaded.model.n_examples
     names = [f"{'example' if loaded.facts['input'] == 'class' else 'row'}_{i}" for i in range(n)]
-    if weights and not loaded.has_chambers:
+    if weights and not loaded.is_linear:
         raise InputError("CSV holds the weights of one neuron only. Use --output FILE.npz.")
     if weights:
         names += [f"{'point' if planes else 'weight'}_{c}" for c in loaded.facts["columns"]]
         names += [] if planes else ["bias"]
-    file.write(csv_header(names))
+    file.write(csv_table([names]))
     block = max(_CSV_BLOCK_CELLS // n, 1)
     for batch in tally:
         for start in range(0, len(batch), block):

@@ -1,9 +1,10 @@
-"""Labelings as CSV, one row for each."""
+"""Writing CSV: any small table, and labelings by the million."""
 
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -13,15 +14,15 @@ from labelings.errors import escaped
 _FORMULA_START = re.compile(r"""(?:^|(?<=[;\t\n]))(?=[ "]*[-=+@])""")
 
 
-def inert_cell(text: str) -> str:
-    """Text that neither a spreadsheet nor a terminal will run."""
-    return _FORMULA_START.sub("'", escaped(text))
-
-
-def csv_header(names: Sequence[str]) -> bytes:
+def csv_table(rows: Iterable[Iterable[Any]]) -> bytes:
+    """None becomes an empty cell, and text is such that no spreadsheet or terminal will run it."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerow(map(inert_cell, names))
+    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
     return text.getvalue().encode()
+
+
+def _inert(cell: Any) -> Any:
+    return _FORMULA_START.sub("'", escaped(cell)) if isinstance(cell, str) else cell
 
 
 def csv_rows(

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from labelings.bool_tables import row_slices
+from labelings.bool_tables import row_keys, row_slices
 from labelings.checks import as_array
 from labelings.errors import InputError
+from labelings.intervals import chance
 from labelings.models.draws import Draws
 from labelings.models.model import core_behind
-from labelings.plots.axes import axes_or_new, legend_below
-from labelings.plots.groups import groups_of
+from labelings.plots.axes import axes_or_new, groups_of, legend_below
 from labelings.plots.text import LITERAL, is_random_weights, law_name, printable, show_margin
+from labelings.results import Interval
 
-CONFIDENCE = 0.95
+_CONFIDENCE = 0.95
 MOST_ROWS = 200
 _MOST_RASTER_DRAWS = 200
 _MOST_CHOSEN_ROWS = 4096
@@ -116,7 +117,17 @@ def rarer_label_rows(draws: Draws) -> np.ndarray:
     return np.minimum(ones, core_behind(draws).n - ones)
 
 
-def effective_size(draws: Draws) -> float:
+def distinct(draws: Draws) -> int:
+    return len(np.unique(row_keys(draws.packed)))
+
+
+def chance_of_one_label(draws: Draws) -> Interval:
+    """The chance that a draw gives every row the same label."""
+    share, size = float(np.mean(rarer_label_rows(draws) == 0)), _effective_size(draws)
+    return chance(share * size, size, _CONFIDENCE, independent=draws.guarantee.steps is None)
+
+
+def _effective_size(draws: Draws) -> float:
     """The number of independent draws that these are worth; for a chain, an estimate."""
     ess = draws.guarantee.ess
     return len(draws) if ess is None else min(max(float(np.nan_to_num(ess)), 1), len(draws))
@@ -133,11 +144,13 @@ def _margin(draws: Draws, shares: int) -> float | None:
     """
     if draws.guarantee.method in ("enumerate", "picked"):
         return None
-    return min(math.sqrt(math.log(2 * shares / (1 - CONFIDENCE)) / (2 * effective_size(draws))), 1)
+    return min(
+        math.sqrt(math.log(2 * shares / (1 - _CONFIDENCE)) / (2 * _effective_size(draws))), 1
+    )
 
 
 def _level(draws: Draws) -> str:
-    return f"{CONFIDENCE:.0%}" if draws.guarantee.steps is None else "heuristic"
+    return f"{_CONFIDENCE:.0%}" if draws.guarantee.steps is None else "heuristic"
 
 
 def _labels_on(packed: np.ndarray, rows: np.ndarray) -> np.ndarray:

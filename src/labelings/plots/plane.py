@@ -10,9 +10,8 @@ from labelings.errors import InputError, PrecisionError, import_extra
 from labelings.models.draws import Draws
 from labelings.models.layers import layers_of
 from labelings.models.model import core_behind
-from labelings.plots.axes import axes_or_new
+from labelings.plots.axes import axes_or_new, groups_of
 from labelings.plots.draws import check_draws
-from labelings.plots.groups import groups_of
 from labelings.plots.text import LITERAL, is_random_weights, law_name, printable
 
 _MOST_DRAWS = 500

@@ -7,72 +7,76 @@ import numpy as np
 
 from labelings import plots
 from labelings.models.draws import Draws
-from labelings.plots.draws import agreement_margin, rarer_label_rows
-from labelings.plots.groups import groups_of
-from labelings.plots.text import is_random_weights, law_name, printable, show_margin, span, sureness
-from labelings.report.budget import OutOfReach
-from labelings.report.findings import NO_DRAWS, Findings, Spread
-from labelings.report.markup import Html, joined, picture, table, tag
-from labelings.report.phrases import (
+from labelings.plots.axes import groups_of
+from labelings.plots.draws import agreement_margin, chance_of_one_label, distinct, rarer_label_rows
+from labelings.plots.text import is_random_weights, law_name, printable, show_margin, span
+from labelings.report.contents import NO_DRAWS, Contents, OutOfReach
+from labelings.report.markup import (
+    Html,
     badge,
+    caption,
     figure,
+    how_sure,
+    joined,
     missing,
     name,
     note,
-    promise,
+    picture,
     section,
+    table,
+    tag,
 )
-from labelings.report.subject import Subject
 from labelings.results import plural
 
 _LINES_SHOWN = 50
 
 
-def draws_section(found: Findings, subject: Subject) -> Html:
-    samples = _samples(found)
-    is_uniform = isinstance(found.draws, Draws) and found.draws.guarantee.kind == "exact"
-    title = "Uniform labelings" if is_uniform else "Sampled labelings"
-    title += "" if found.scaled_gaussian is None else ", beside those of random weights"
-    gaps = [
-        missing(result, what)
-        for result, what in ((found.draws, "The draws"), (found.scaled_gaussian, "Random weights"))
-        if isinstance(result, OutOfReach)
-    ]
+def draws_section(report: Contents) -> Html:
+    title, samples = "What does a typical labeling look like?", _samples(report)
+    wanted = {"The draws": report.draws, "Random weights": report.scaled_gaussian}
+    gaps = [missing(own, what) for what, own in wanted.items() if isinstance(own, OutOfReach)]
     if not samples:
         return section("draws", title, *gaps)
-    lead = "Each line is one labeling, dark where the label is 1. "
-    if is_uniform:
-        lead += "Uniform draws give every labeling that the model can make the same chance. "
-    elif isinstance(found.draws, Draws):
-        lead += "Exact sampling was out of reach, so these draws may favour some labelings. "
-    if isinstance(found.scaled_gaussian, Draws):
-        lead += "The random weights are standard normal, on standardised columns."
-    rasters = [
+    lead = "A draw is one of the model's labelings, picked at random. "
+    if isinstance(report.draws, Draws) and report.draws.guarantee.kind == "exact":
+        lead += "Uniform draws give each of them the same chance, like names from a hat. "
+    elif isinstance(report.draws, Draws):
+        lead += "Equal chances were out of reach here, so these draws may favour some labelings. "
+    if isinstance(report.scaled_gaussian, Draws):
+        lead += (
+            "Gaussian weights are another way to draw, and the usual way to start training: pick "
+            "each weight at random from a bell curve, and see which labeling results. Standardised "
+            "means that each feature is first shifted and scaled, to a mean of 0 and a standard "
+            "deviation of 1."
+        )
+    reading = (
+        "In a grid, each line across is one draw, and each narrow column is one row of the data. "
+        "A cell is dark for the label 1 and pale for 0. Long bands mean that neighbouring rows "
+        "tend to get the same label."
+    )
+    grids = [
         picture(
-            partial(plots.raster, draws[:_LINES_SHOWN], rows=found.rows, y=subject.y),
+            partial(plots.raster, draws[:_LINES_SHOWN], rows=report.rows, y=report.data.y),
             f"{law_name(draws.guarantee)}: a grid of the labels of "
-            f"{plural(min(len(draws), _LINES_SHOWN), 'draw')} on {plural(len(found.rows), 'row')}.",
+            f"{plural(min(len(draws), _LINES_SHOWN), 'draw')} on "
+            f"{plural(len(report.rows), 'row')}.",
             height=3.0,
         )
         for draws in samples
     ]
+    raw = [report.gaussian] if isinstance(report.gaussian, Draws) else []
     return section(
         "draws",
         title,
         *gaps,
         tag("p", lead),
-        figure(
-            rasters,
-            *(promise(draws.guarantee) for draws in samples),
-            tag("p", _order_of_rows(found, subject)),
-        ),
-        _balance_figure(
-            [*samples, *([found.gaussian] if isinstance(found.gaussian, Draws) else [])]
-        ),
+        tag("p", reading),
+        figure(grids, *map(_guarantee, samples), tag("p", _order_of_rows(report))),
+        _balance(samples + raw),
     )
 
 
-def _balance_figure(samples: list[Draws]) -> Html:
+def _balance(samples: list[Draws]) -> Html:
     def draw(ax: Any) -> None:
         if is_random_weights(samples[0].guarantee):
             ax.plot([], [])  # uses up the colour that stands for uniform draws
@@ -83,77 +87,77 @@ def _balance_figure(samples: list[Draws]) -> Html:
         f"{law_name(draws.guarantee)}, {np.median(rarer_label_rows(draws)):g}" for draws in samples
     )
     plot = picture(draw, f"Cumulative curves of the rows with the rarer label. Medians: {medians}.")
-    rows, spreads = [], [Spread.of(draws) for draws in samples]
-    for draws, spread in zip(samples, spreads, strict=True):
-        chance = spread.constant
+    rows, chances = [], list(map(chance_of_one_label, samples))
+    for draws, chance in zip(samples, chances, strict=True):
         limits = note(f"{span(100 * chance.low, 100 * chance.high)}%")
         share = joined([f"{100 * chance.value:.3g}%", limits])
-        rows.append((law_name(draws.guarantee), f"{len(draws):,}", f"{spread.distinct:,}", share))
-    chance = spreads[0].constant
-    return figure(
-        [plot, table(["Source", "Draws", "Distinct", "All one label"], rows)],
-        tag(
-            "p",
-            badge(sureness(chance), chance.kind),
-            " A curve that starts high belongs to draws that often give all rows one label. Each "
-            "band holds along its whole curve, and each range in the table holds on its own. Both "
-            "are about the law of those draws. Gaussian weights that are not standardised act on "
-            "the columns as they stand.",
-        ),
+        rows.append((law_name(draws.guarantee), f"{len(draws):,}", f"{distinct(draws):,}", share))
+    reading = (
+        "Each draw splits the rows into a larger group and a smaller one. Pick a size along the "
+        "bottom: the curve's height is the share of draws whose smaller group is that size or "
+        "less. A curve that starts high means that many draws give all the rows one label. A "
+        "curve that rises late means that most draws split them nearly in half."
     )
+    margins = (
+        "The pale band around a curve, and the range under a percentage, allow for the luck of "
+        "the draws. A band holds along its whole curve, and each range holds on its own."
+    )
+    numbers = table(["Source", "Draws", "Different ones", "All one label"], rows)
+    sure = caption(how_sure(chances[0]), margins)
+    return joined([tag("p", reading), figure([plot, numbers], sure)])
 
 
-def agreement_section(found: Findings, subject: Subject) -> Html:
-    title, samples = "Which rows get the same label?", _samples(found)
+def agreement_section(report: Contents) -> Html:
+    title, samples = "Which rows get the same label?", _samples(report)
     if not samples:
         return section("agreement", title, missing(NO_DRAWS))
     maps, captions = [], []
     for draws in samples:
-        law, margin = draws.guarantee, agreement_margin(draws, len(found.rows))
+        law, margin = draws.guarantee, agreement_margin(draws, len(report.rows))
         assert margin is not None  # only a listing has none
         maps.append(
             picture(
-                partial(plots.agreement, draws, rows=found.rows, y=subject.y),
+                partial(plots.agreement, draws, rows=report.rows, y=report.data.y),
                 f"{law_name(law)}: a heat map of how often each pair of "
-                f"{plural(len(found.rows), 'row')} gets the same label.",
+                f"{plural(len(report.rows), 'row')} gets the same label.",
                 height=3.8,
             )
         )
-        level = ("statistical, 95%", "statistical") if law.steps is None else ("heuristic",) * 2
-        captions.append(
-            tag(
-                "p",
-                badge(*level),
-                f" {law_name(law)}: from {plural(len(draws), 'draw')}, all the cells at once are "
-                f"within {show_margin(margin)} of their chances under that law.",
-            )
+        sure = badge("statistical", "statistical, 95%") if law.steps is None else badge("heuristic")
+        within = (
+            f"{law_name(law)}: with {plural(len(draws), 'draw')}, every cell at once is within "
+            f"{show_margin(margin)} of what endless such draws would show."
         )
-    lead = (
-        "Blue pairs nearly always share a label, white pairs do so half of the time, and red pairs "
-        "seldom. The rows are in the same order as above."
+        captions.append(caption(sure, within))
+    reading = (
+        "Each cell stands for a pair of rows, one from each axis, in the same order as above. Its "
+        "colour shows how often a draw gives the two the same label: blue for nearly always, white "
+        "for half of the time, and red for seldom. A blue square is a group of rows that the model "
+        "treats alike, so the label of one is a good guess for the others."
     )
-    return section("agreement", title, tag("p", lead), figure(maps, *captions))
+    return section("agreement", title, tag("p", reading), figure(maps, *captions))
 
 
-def boundaries_section(found: Findings, subject: Subject) -> Html | None:
-    title, plane = "Sampled boundaries", found.plane
+def boundaries_section(report: Contents) -> Html | None:
+    title, plane, data = "Where does the model divide the points?", report.plane, report.data
     if plane is None:
         return None
     if isinstance(plane, OutOfReach):
         return section("boundaries", title, missing(plane))
-    across, up = columns = [subject.columns[j] for j in plane.features]
-    lead = joined(
-        ["The points on ", name(across), " and ", name(up), ", with each draw's boundary."]
+    across, up = columns = [data.columns[j] for j in plane.features]
+    reading = ["Each point is a row, placed by its ", name(across), " and its ", name(up), ". "]
+    reading.append(
+        "Each line is the boundary of one draw: the points on one side of it get the label 1, and "
+        "those on the other side get 0. The draws take no account of any true labels."
     )
-    if len(subject.columns) > 2:
-        apart = (
-            f" This is the same architecture on only 2 of the {len(subject.columns):,} features, "
-            "so it is a smaller model than elsewhere on this page. Choose two with --columns."
+    if len(data.columns) > 2:
+        reading.append(
+            f" To fit on a page, this model sees only 2 of the {len(data.columns):,} features, so "
+            "it is smaller than the one in the other sections. Choose the two with --columns."
         )
-        lead = joined([lead, apart])
     panels = [
         picture(
-            partial(plots.boundaries, draws, y=subject.y, columns=columns),
+            partial(plots.boundaries, draws, y=data.y, columns=columns),
             f"{law_name(draws.guarantee)}: {printable(up, 80)} against {printable(across, 80)}, "
             f"with the boundaries of {plural(len(draws), 'draw')}.",
             height=3.9,
@@ -161,21 +165,28 @@ def boundaries_section(found: Findings, subject: Subject) -> Html | None:
         for draws in plane.draws
     ]
     caveat = (
-        "It is the labelings that follow these laws. Many boundaries give one labeling, and one of "
-        "them is drawn. A boundary that misses the frame gives all the points one label."
+        "It is the labelings that are drawn with these chances. Many boundaries give the same "
+        "labeling, and just one is shown. A boundary out of view gives all the points one label."
     )
-    laws = (promise(draws.guarantee) for draws in plane.draws)
-    return section("boundaries", title, tag("p", lead), figure(panels, *laws, tag("p", caveat)))
+    captions = *map(_guarantee, plane.draws), tag("p", caveat)
+    return section("boundaries", title, tag("p", *reading), figure(panels, *captions))
 
 
-def _samples(found: Findings) -> list[Draws]:
-    return [draws for draws in (found.draws, found.scaled_gaussian) if isinstance(draws, Draws)]
+def _samples(report: Contents) -> list[Draws]:
+    return [draws for draws in (report.draws, report.scaled_gaussian) if isinstance(draws, Draws)]
 
 
-def _order_of_rows(found: Findings, subject: Subject) -> str:
-    n, shown = found.model.n_examples, len(found.rows)
+def _guarantee(draws: Draws) -> Html:
+    return caption(badge(draws.guarantee.kind), str(draws.guarantee))
+
+
+def _order_of_rows(report: Contents) -> str:
+    n, shown = report.model.n_examples, len(report.rows)
     chosen = "" if shown == n else f"A random {shown:,} of the {n:,} rows are shown. "
-    if found.scaled_gaussian is None:
+    if report.scaled_gaussian is None:
         return f"{chosen}A row here is an example, which is a column of the file."
-    grouped = "grouped by label, then " if groups_of(subject.y, n)[1] else ""
-    return f"{chosen}Rows are {grouped}sorted along their first principal component."
+    grouped = "grouped by their true label, then " if groups_of(report.data.y, n)[1] else ""
+    return (
+        f"{chosen}Rows are {grouped}sorted so that similar ones are neighbours (along their first "
+        "principal component)."
+    )

@@ -1,4 +1,4 @@
-"""HTML in which every string is text unless this module made it."""
+"""The parts of a page, as HTML in which every string is text unless this module made it."""
 
 import base64
 import html
@@ -9,10 +9,14 @@ from importlib.resources import files
 from typing import Any
 
 from labelings.errors import import_extra
-from labelings.plots.text import printable
+from labelings.plots.axes import new_figure
+from labelings.plots.text import printable, sureness
+from labelings.report.contents import OutOfReach
+from labelings.results import Interval
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _EMPTY_TAGS = ("img", "link", "meta")
+_LONGEST_NAME = 80
 # At this width the lettering is still legible when a figure is as narrow as a phone.
 _INCHES = 4.5
 _PIXELS_PER_INCH = 104
@@ -53,6 +57,51 @@ def _escaped(value: Any) -> str:
     return html.escape(printable(value))
 
 
+def name(value: Any) -> Html:
+    """A name from the user's file, isolated so that its writing direction stays its own."""
+    return tag("bdi", printable(value, _LONGEST_NAME))
+
+
+def names(values: Sequence[Any], most: int) -> Html:
+    parts = [part for value in values[:most] for part in (", ", name(value))][1:]
+    return joined([*parts, f", and {len(values) - most:,} more" if len(values) > most else None])
+
+
+def note(text: str) -> Html:
+    return tag("span", text, class_="note")
+
+
+def badge(kind: str, text: str = "") -> Html:
+    """The coloured tag that says how sure a result is."""
+    return tag("span", text or kind, class_=f"badge {kind}")
+
+
+def how_sure(result: Interval | OutOfReach) -> Html:
+    if isinstance(result, OutOfReach):
+        return badge("missing", "out of reach")
+    return badge(result.kind, sureness(result))
+
+
+def caption(sure: Html, text: str) -> Html:
+    return tag("p", sure, f" {text}")
+
+
+def missing(result: OutOfReach, what: str = "") -> Html:
+    return caption(how_sure(result), f"{what}: {result.reason}" if what else result.reason)
+
+
+def details(summary: str, *children: Html) -> Html:
+    return tag("details", tag("summary", summary), *children)
+
+
+def figure(panels: Sequence[Html], *captions: Html | None) -> Html:
+    return tag("figure", tag("div", *panels, class_="pair"), tag("figcaption", *captions))
+
+
+def section(anchor: str, title: str, *children: Html | None) -> Html:
+    return tag("section", tag("h2", title), *children, id=anchor)
+
+
 def table(head: Sequence[str], rows: Iterable[Sequence[Any]]) -> Html:
     """A table whose cells carry their headings, for a narrow screen to stack them."""
     lines = (
@@ -73,9 +122,7 @@ def picture(draw: Callable[..., Any], alt: str, *, height: float = 3.4) -> Html:
     svg = io.BytesIO()
     with style.context(["default", _FIGURE_STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        # A bare Figure needs no display, and leaves pyplot's state alone.
-        figures = import_extra("matplotlib.figure", "plots")
-        figure = figures.Figure(figsize=(_INCHES, height), layout="constrained")
+        figure = new_figure(_INCHES, height)
         draw(ax=figure.subplots())
         no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         figure.savefig(svg, format="svg", dpi=200, metadata=no_metadata)

@@ -1,4 +1,4 @@
-"""The conductance experiment: the paper's graphs, measured beside what it claims of them."""
+"""The conductance experiment: Wu and Santhanam's graphs, beside what they claim of them."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -44,7 +44,7 @@ def step_bound(gap: float, vertices: int) -> int:
 
 
 def conductance_experiment(
-    dimensions: Sequence[int], most_vertices: int, rng: Rng, progress: bool | None = None
+    dimensions: Sequence[int], most_vertices: int, rng: Rng
 ) -> list[dict[str, Any]]:
     """One row for each graph, on arrangements of rising size with so many chambers or fewer."""
     generator = Seed.of(rng).generator()
@@ -58,7 +58,7 @@ def conductance_experiment(
         for lines in _rising(2)
         if d > 2 and 2 * (lines + 1) ** (d - 1) <= most_vertices
     ]
-    with track("Measuring graphs", len(cases) + len(necks), progress) as advance:
+    with track("Measuring graphs", len(cases) + len(necks), show=True) as advance:
         for d, n in cases:
             rows += _rows_for(general_position(n, d, generator))
             advance(1)
@@ -71,6 +71,7 @@ def conductance_experiment(
 
 def verdicts(rows: Sequence[dict[str, Any]]) -> Iterator[str]:
     """One sentence on each claim."""
+    yield "Numbered results are Wu and Santhanam's."
     for claim in ("Theorem 4", "Lemma 1"):
         own = [row for row in rows if row["claim"] == claim]
         proved = sum(

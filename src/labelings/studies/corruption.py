@@ -1,4 +1,4 @@
-"""Section 7 of the mixing paper: mixing complexity beside a network's errors on spoilt digits."""
+"""Mixing complexity beside a network's errors on spoilt digits, after Moshkovitz and Tishby."""
 
 import math
 import warnings
@@ -9,7 +9,6 @@ import numpy as np
 from scipy.special import stdtrit
 
 from labelings.capacity.mixing import mixing_complexity
-from labelings.checks import whole_number
 from labelings.errors import import_extra
 from labelings.families.finite import groupings
 from labelings.parallel import Rng, Runner, Seed
@@ -20,14 +19,13 @@ _BRIGHTEST = 16
 
 def corruption_experiment(
     *,
-    levels: Sequence[float] = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0),
-    images: int | None = None,
-    trials: int = 3,
-    epochs: int = 400,
-    time_limit: float | None = 15,
-    rng: Rng = None,
-    workers: int | None = None,
-    progress: bool | None = None,
+    levels: Sequence[float],
+    images: int | None,
+    trials: int,
+    epochs: int,
+    time_limit: float,
+    rng: Rng,
+    workers: int | None,
 ) -> list[dict[str, Any]]:
     """One row for each level of corruption of the labels, and then of the pixels.
 
@@ -40,11 +38,6 @@ def corruption_experiment(
         images: Use only the first so many of the 1,797 images.
         time_limit: Seconds for each mixing complexity.
     """
-    trials, epochs = (
-        whole_number("trials", trials, least=2),
-        whole_number("epochs", epochs, least=1),
-    )
-    images = None if images is None else whole_number("images", images, least=10)
     pixels, digits = import_extra("sklearn.datasets", "sklearn").load_digits(return_X_y=True)
     pixels, digits, seed = pixels[:images], digits[:images], Seed.of(rng)
     generator = seed.generator()
@@ -55,7 +48,7 @@ def corruption_experiment(
     ]
     cases = [(spoilt, level) for spoilt in ("labels", "pixels") for level in levels]
     rows = []
-    with Runner(workers, None, progress).track("Training", len(cases) * trials) as advance:
+    with Runner(progress=True).track("Training", len(cases) * trials) as advance:
         for case, (spoilt, level) in enumerate(cases):
             generator = seed.child(case).generator()
             label_level, pixel_level = (level, 0.0) if spoilt == "labels" else (0.0, level)

@@ -1,14 +1,14 @@
 """Examples needed against class size and memory, on thresholds and on parities."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import bdtr
 
 from labelings.capacity.mixing import mixing_complexity
-from labelings.checks import proportion, whole_number
 from labelings.families.finite import parities, thresholds
 from labelings.learners import (
     Learner,
@@ -28,13 +28,7 @@ Setting = tuple[FiniteClass, np.ndarray, dict[str, Learner]]
 
 
 def memory_experiment(
-    *,
-    bits: Sequence[int] = (4, 6, 8, 10, 12),
-    trials: int = 15,
-    target_error: float = 0.05,
-    max_examples: int = 20_000,
-    rng: Rng = None,
-    progress: bool | None = None,
+    *, bits: Sequence[int], trials: int, target_error: float, max_examples: int, rng: Rng
 ) -> list[dict[str, Any]]:
     """One row for each class, domain of `2**bits` points, and learner.
 
@@ -42,20 +36,11 @@ def memory_experiment(
     columns `examples`, `examples_low` and `examples_high` hold the median and its interval, and
     are None where they lie beyond `max_examples`.
     """
-    bits = [whole_number("bits", each, least=2) for each in bits]
-    trials = whole_number("trials", trials, least=1)
-    limits: dict[str, Any] = {
-        "target_error": proportion("target_error", target_error),
-        "max_examples": whole_number("max_examples", max_examples, least=1),
-        "progress": False,
-    }
-    families: dict[str, Callable[[int], Setting]] = {
-        "thresholds": _threshold_setting,
-        "parities": _parity_setting,
-    }
+    teach = partial(learn, target_error=target_error, max_examples=max_examples, progress=False)
+    families = {"thresholds": _threshold_setting, "parities": _parity_setting}
     cases = [(name, each) for name in families for each in bits]
     seed, rows = Seed.of(rng), []
-    with Runner(progress=progress).track("Learning", len(cases)) as advance:
+    with Runner(progress=True).track("Learning", len(cases)) as advance:
         for case, (name, size) in enumerate(cases):
             table, X, learners = families[name](size)
             generator = seed.child(case).generator()
@@ -63,7 +48,7 @@ def memory_experiment(
             targets = table.sample(trials, rng=generator).labels
             streams = [Stream(X, target, rng=generator) for target in targets]
             for label, learner in learners.items():
-                runs = [learn(learner, stream, rng=generator, **limits) for stream in streams]
+                runs = [teach(learner, stream, rng=generator) for stream in streams]
                 rows.append(
                     {
                         "class": name,

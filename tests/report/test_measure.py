@@ -4,7 +4,8 @@ import pytest
 
 from labelings.errors import InputError, PrecisionError, TooLarge
 from labelings.parallel import stop_if_asked
-from labelings.report.budget import OutOfReach, Schedule
+from labelings.report.contents import OutOfReach
+from labelings.report.measure import SharedTime
 
 
 def raising(error):
@@ -20,17 +21,17 @@ def test_the_first_way_that_works_gets_its_part_of_the_time():
         lambda deadline: deadline.allowance,
         raising(AssertionError()),
     )
-    assert Schedule(10**6).spend(0.25, *ways) == 250_000
+    assert SharedTime(10**6).attempt(0.25, *ways) == 250_000
 
 
 def test_the_last_reason_is_kept():
     ways = raising(MemoryError()), raising(PrecisionError("too fine"))
-    assert Schedule(None).spend(0.5, *ways) == OutOfReach("too fine")
+    assert SharedTime(None).attempt(0.5, *ways) == OutOfReach("too fine")
 
 
 def test_other_errors_are_not_hidden():
     with pytest.raises(InputError):
-        Schedule(None).spend(0.5, raising(InputError()))
+        SharedTime(None).attempt(0.5, raising(InputError()))
 
 
 def test_a_step_that_ignores_the_clock_is_stopped():
@@ -38,11 +39,11 @@ def test_a_step_that_ignores_the_clock_is_stopped():
         while True:
             stop_if_asked()
 
-    schedule = Schedule(0)
-    assert "--time-limit" in schedule.spend(1, endless).reason
-    assert schedule.timed_out
+    time = SharedTime(0)
+    assert "--time-limit" in time.attempt(1, endless).reason
+    assert time.timed_out
 
 
 def test_it_works_off_the_main_thread():
     with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(Schedule(0).spend, 1, lambda _: "done").result() == "done"
+        assert pool.submit(SharedTime(0).attempt, 1, lambda _: "done").result() == "done"

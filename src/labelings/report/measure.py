@@ -1,6 +1,5 @@
 """Measuring all that a report shows, each thing by the strongest way that fits in its time."""
 
-import secrets
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from labelings.capacity.access import draws_in_time
+from labelings.capacity.access import GRACE_SECONDS, draws_in_time
 from labelings.capacity.growth import growth_curve
 from labelings.capacity.mixing import mixing_complexity
 from labelings.capacity.rademacher import rademacher_complexity
 from labelings.capacity.vc import vc_dimension
-from labelings.checks import distinct_labels, seconds
-from labelings.errors import TooLarge
+from labelings.checks import distinct_labels
+from labelings.errors import PrecisionError, TooLarge
 from labelings.exact.rationals import RationalMatrix
 from labelings.intervals import exactly
 from labelings.models.core import Core
@@ -23,11 +22,19 @@ from labelings.models.draws import Draws
 from labelings.models.model import core_of
 from labelings.parallel import OutOfTime, Runner, Seed
 from labelings.parallel.deadline import Deadline
+from labelings.plots.axes import MOST_GROUPS
 from labelings.plots.draws import MOST_ROWS
-from labelings.plots.groups import MOST_GROUPS
 from labelings.plots.plane import boundary_pieces
-from labelings.report.budget import NO_TIME, OutOfReach, Schedule
-from labelings.report.findings import NO_DRAWS, ClassFit, Findings, NearBest, Plane
+from labelings.report.contents import (
+    NO_DRAWS,
+    NO_TIME,
+    Contents,
+    DataSet,
+    LabelFit,
+    NearBest,
+    OutOfReach,
+    Plane,
+)
 from labelings.results import Interval
 from labelings.work import AFFORDABLE, Work, in_steps
 
@@ -36,6 +43,7 @@ _FIGURES: Work = 1.5  # set aside for drawing them, and a fifth more for each fi
 _MOST_BITS = 2**30  # in the draws
 _ORDERING_COLUMNS = 500
 _MORE_ERRORS = 0, 1, 2, 5
+_OVERRUN = 2  # a step that has no partial result is stopped at this multiple of its share
 
 Targets = dict[Any, np.ndarray]
 
@@ -48,49 +56,54 @@ def targets_of(y: np.ndarray) -> Targets:
     return {label: y == label for label in (chosen[-1:] if len(sizes) == 2 else chosen)}
 
 
-def survey(
+def measure(
     model: Any,
+    data: DataSet,
     targets: Targets,
     *,
-    time_limit: float | None,
-    seed: int | None,
+    time_limit: float,
+    seed: int,
     workers: int | None,
     announce: Callable[[str], None],
-) -> Findings:
+) -> Contents:
     """Measure a `Neuron`, `Network` or `FiniteClass`. `announce` hears of each step as it starts.
 
     Time that a step leaves goes to the later ones, so those that can use any amount come last.
     """
-    seed = secrets.randbelow(10**6) if seed is None else seed
-    limit = seconds("time_limit", time_limit)
     figures = _FIGURES * (1 + len(targets) / 5)
-    steps = _Steps(model, Schedule(max(limit - figures, limit / 4)), Seed.of(seed), workers)
+    time = SharedTime(max(time_limit - figures, time_limit / 4))
+    steps = _Steps(model, time, Seed.of(seed), workers)
     points = steps.core.points
     announce("Counting the labelings")
     count = steps.count()
     announce("Drawing labelings")
     draws = steps.draws()
-    scaled, gaussian = (steps.beside(draws, method) for method in ("scaled-gaussian", "gaussian"))
+    scaled, gaussian = (
+        steps.to_compare(draws, method) for method in ("scaled-gaussian", "gaussian")
+    )
     plane = steps.plane(points) if points is not None and points.shape[1] > 1 else None
     fits = []
     for done, (positive, target) in enumerate(targets.items()):
         announce(f"Fitting the labels, {done + 1} of {len(targets)}")
         # Together they may take half of the time left.
-        fits.append(steps.fit(positive, target, 1 / (2 * len(targets) - done)))
+        fit = steps.timed(1 / (2 * len(targets) - done), partial(model.best_fit, target))
+        fits.append(LabelFit(positive=positive, target=target, fit=fit))
     for done, own in enumerate(fits):
         announce(f"Listing the near-best fits, {done + 1} of {len(fits)}")
         # Together they may take a fifth of the time left.
         fits[done] = steps.near_best(own, 1 / (5 * len(fits) - done))
     announce("Measuring the VC dimension and the growth")
-    vc, growth = steps.vc(), steps.growth()
+    vc = steps.timed(0.15, partial(vc_dimension, model))
+    growth = steps.growth()
     announce("Measuring the mixing complexity")
     mixing = steps.mixing(draws)
     yardstick = mixing if isinstance(mixing, OutOfReach) else steps.timed(0.25, mixing.yardstick)
     announce("Measuring the Rademacher complexity")
     # This fills any time that it is given, so it does not get all that is left.
     rademacher = steps.timed(0.3, partial(rademacher_complexity, model))
-    return Findings(
+    return Contents(
         model=model,
+        data=data,
         seed=seed,
         count=count,
         vc=vc,
@@ -104,24 +117,52 @@ def survey(
         rademacher=rademacher,
         fits=fits,
         plane=plane,
-        timed_out=steps.schedule.timed_out,
+        timed_out=time.timed_out,
     )
+
+
+class SharedTime:
+    """A time limit. A step plans on a fixed part of it, and may take that part of what is left."""
+
+    def __init__(self, time_limit: float | None) -> None:
+        self.deadline = Deadline.after(time_limit)
+        self._shares: list[Deadline] = []
+
+    @property
+    def timed_out(self) -> bool:
+        return any(share.has_cut_in for share in self._shares)
+
+    def attempt(self, part: float, *ways: Callable[[Deadline], Any]) -> Any:
+        """The result of the first way that works, or else why the last was `OutOfReach`."""
+        outcome = NO_TIME
+        for way in ways:
+            own, last = (self.deadline.share(p) for p in (part, _OVERRUN * part))
+            self._shares += [own, last]
+            try:
+                with Runner(time_limit=last).until_deadline(grace=GRACE_SECONDS):
+                    return way(own)
+                outcome = NO_TIME
+            except (TooLarge, PrecisionError) as error:
+                outcome = OutOfReach(str(error))
+            except MemoryError:
+                outcome = OutOfReach("It ran out of memory.")
+        return outcome
 
 
 class _Steps:
     """Each step seeds itself afresh, so one that is cut short does not change the others."""
 
-    def __init__(self, model: Any, schedule: Schedule, seed: Seed, workers: int | None) -> None:
-        self.model, self.schedule, self.seed, self.workers = model, schedule, seed, workers
+    def __init__(self, model: Any, time: SharedTime, seed: Seed, workers: int | None) -> None:
+        self.model, self.time, self.seed, self.workers = model, time, seed, workers
         self.core = core_of(model)
 
-    def timed(self, part: float, *measures: Callable[..., Any]) -> Any:
+    def timed(self, part: float, *ways: Callable[..., Any]) -> Any:
         """The first result from functions that take `time_limit`, `rng` and `workers`."""
 
-        def call(measure: Callable[..., Any], deadline: Deadline) -> Any:
-            return measure(time_limit=deadline, rng=self.seed.generator(), workers=self.workers)
+        def call(way: Callable[..., Any], deadline: Deadline) -> Any:
+            return way(time_limit=deadline, rng=self.seed.generator(), workers=self.workers)
 
-        return self.schedule.spend(part, *(partial(call, measure) for measure in measures))
+        return self.time.attempt(part, *(partial(call, way) for way in ways))
 
     def count(self) -> Interval | OutOfReach:
         core = self.core
@@ -134,22 +175,22 @@ class _Steps:
             return core.estimate(rtol, 0.95, self.seed.child(0), runner)
 
         ways = counted, partial(estimated, 0.05), partial(estimated, 0.5)
-        return self.schedule.spend(0.12, *ways, lambda _: core.count_bounds())
+        return self.time.attempt(0.12, *ways, lambda _: core.count_bounds())
 
     def draws(self) -> Draws | OutOfReach:
         ways = (
             partial(self._sample, self.core, method, _DRAWS, self.seed.child(1))
             for method in _methods(self.core)
         )
-        return self.schedule.spend(0.2, *ways)
+        return self.time.attempt(0.2, *ways)
 
-    def beside(self, draws: Draws | OutOfReach, method: str) -> Draws | OutOfReach | None:
+    def to_compare(self, draws: Draws | OutOfReach, method: str) -> Draws | OutOfReach | None:
         """As many draws by a method to compare with, if the model has it."""
         if method not in (sampler.name for sampler in self.core.samplers):
             return None
         size = len(draws) if isinstance(draws, Draws) else _DRAWS
         way = partial(self._sample, self.core, method, size, self.seed.child(2))
-        return self.schedule.spend(0.06, way)
+        return self.time.attempt(0.06, way)
 
     def plane(self, points: RationalMatrix) -> Plane | OutOfReach:
         """On more than two features, this is about the first two that vary."""
@@ -165,13 +206,9 @@ class _Steps:
                 boundary_pieces(draws)  # whatever is slow or fails in drawing them does so here
             return Plane(features=features, draws=[first, usual])
 
-        return self.schedule.spend(0.12, *(partial(way, method) for method in _methods(self.core)))
+        return self.time.attempt(0.12, *(partial(way, method) for method in _methods(self.core)))
 
-    def fit(self, positive: Any, target: np.ndarray, part: float) -> ClassFit:
-        fit = self.timed(part, partial(self.model.best_fit, target))
-        return ClassFit(positive=positive, target=target, fit=fit)
-
-    def near_best(self, own: ClassFit, part: float) -> ClassFit:
+    def near_best(self, own: LabelFit, part: float) -> LabelFit:
         if isinstance(own.fit, OutOfReach):
             return own
         fewest, found = int(own.fit.errors), list[NearBest]()
@@ -189,17 +226,19 @@ class _Steps:
                     raise TooLarge(
                         "Listing them takes more work than the report allows."
                     ) from error
-                found.append(NearBest(max_errors=most, count=count, ambiguous=rows))
+                found.append(NearBest(max_errors=most, count=count, ambiguous_rows=rows))
             return found
 
-        outcome = self.schedule.spend(part, way)
+        outcome = self.time.attempt(part, way)
         return replace(own, near=found or outcome)
 
-    def vc(self) -> Any:
-        return self.timed(0.15, partial(vc_dimension, self.model))
-
     def growth(self) -> Any:
-        return self.timed(0.2, partial(growth_curve, self.model), lambda **_: self._growth_limits())
+        search = partial(growth_curve, self.model)
+
+        def without_search(time_limit: Deadline, **options: Any) -> Any:
+            return search(time_limit=0, **options)
+
+        return self.timed(0.2, search, without_search)
 
     def mixing(self, draws: Draws | OutOfReach) -> Any:
         if isinstance(draws, OutOfReach):
@@ -207,11 +246,6 @@ class _Steps:
         method = "auto" if draws.guarantee.kind == "exact" else draws.guarantee.method
         found = self.timed(0.4, partial(mixing_complexity, self.model, method=method))
         return NO_TIME if not isinstance(found, OutOfReach) and found.draws == 0 else found
-
-    def _growth_limits(self) -> Any:
-        """What is proved with no search."""
-        rng = self.seed.generator()
-        return growth_curve(self.model, time_limit=0, rng=rng, workers=self.workers)
 
     def _sample(
         self, core: Core, method: str, size: int, seed: Seed, deadline: Deadline | None

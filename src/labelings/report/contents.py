@@ -1,4 +1,4 @@
-"""What a report knows, before it is put into words."""
+"""What a report shows, before it is put into words."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,30 +8,56 @@ import numpy as np
 from labelings.capacity.growth import GrowthCurve
 from labelings.capacity.mixing_result import MixingComplexity
 from labelings.capacity.vc import VCDimension
-from labelings.intervals import chance
 from labelings.models.draws import Draws
 from labelings.models.fits import Fit
 from labelings.plots.counts import upper_bounds
-from labelings.plots.draws import CONFIDENCE, effective_size, rarer_label_rows
-from labelings.report.budget import OutOfReach
 from labelings.results import Interval
 
-NO_DRAWS = OutOfReach("It needs draws, which were out of reach.")
 CUT_SHORT = "The time limit cut some steps short, so another run may give other figures."
+
+
+@dataclass(frozen=True)
+class OutOfReach:
+    """What stands in for a result that could not be had."""
+
+    reason: str
+
+
+NO_TIME = OutOfReach("It did not finish in its share of the time limit. Raise --time-limit.")
+NO_DRAWS = OutOfReach("It needs draws, which were out of reach.")
 NO_FIT = OutOfReach("It needs a best fit, which was out of reach.")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DataSet:
+    """The user's own names and labels.
+
+    Attributes:
+        name: The file's name, without its folder.
+        description: The model and the data, in a few words.
+        columns: The features, or a finite class's examples.
+        label: The name of the column `y`.
+        y: One label for each example, if there are any.
+    """
+
+    name: str
+    description: str
+    columns: list[str]
+    label: str | None
+    y: np.ndarray | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class NearBest:
-    """The labelings with at most `max_errors`, and the rows on which they differ."""
+    """The number of labelings with at most `max_errors`, and the rows on which they differ."""
 
     max_errors: int
     count: int
-    ambiguous: list[int]
+    ambiguous_rows: list[int]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ClassFit:
+class LabelFit:
     """The best fit of the label `positive` against all others.
 
     Attributes:
@@ -54,7 +80,7 @@ class Plane:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Findings:
+class Contents:
     """A result is None where it does not apply, and `OutOfReach` where it could not be had.
 
     Attributes:
@@ -63,6 +89,7 @@ class Findings:
     """
 
     model: Any
+    data: DataSet
     seed: int
     count: Interval | OutOfReach
     vc: VCDimension | OutOfReach
@@ -74,9 +101,9 @@ class Findings:
     mixing: MixingComplexity | OutOfReach
     yardstick: Interval | OutOfReach
     rademacher: Interval | OutOfReach
-    fits: list[ClassFit]
+    fits: list[LabelFit]
     plane: Plane | OutOfReach | None
-    timed_out: bool = False
+    timed_out: bool
 
     @property
     def bounds(self) -> dict[str, int]:
@@ -84,25 +111,6 @@ class Findings:
 
     @property
     def mixing_title(self) -> str:
-        """Draws that may not be uniform measure their own law, and not the class."""
-        of_law = isinstance(self.mixing, MixingComplexity) and self.mixing.n_hypotheses is None
-        return "Mixing complexity of the draws" if of_law else "Mixing complexity"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Spread:
-    """How varied some draws are.
-
-    Attributes:
-        distinct: The number of different labelings among them.
-        constant: The chance that a draw gives every row one label.
-    """
-
-    distinct: int
-    constant: Interval
-
-    @classmethod
-    def of(cls, draws: Draws) -> "Spread":
-        share, size = float(np.mean(rarer_label_rows(draws) == 0)), effective_size(draws)
-        constant = chance(share * size, size, CONFIDENCE, independent=draws.guarantee.steps is None)
-        return cls(distinct=len({row.tobytes() for row in draws.packed}), constant=constant)
+        """Draws that may not be uniform measure their own distribution, and not the model."""
+        of_draws = isinstance(self.mixing, MixingComplexity) and self.mixing.n_hypotheses is None
+        return "Mixing complexity of the draws" if of_draws else "Mixing complexity"
