@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import labelings as lb
-from labelings.capacity.traces import halving_columns
+from labelings.capacity.patterns import halving_columns
 from labelings.families import finite as named
 
 seeds = st.integers(0, 2**32)

@@ -9,8 +9,9 @@ from capacity import slow_capacity as slow
 from hypothesis import given
 
 import labelings as lb
-from labelings.capacity import traces
+from labelings.capacity import patterns
 from labelings.families import finite as named
+from labelings.models.model import core_of
 
 
 @given(slow.tables(rows=60, columns=8))
@@ -29,9 +30,9 @@ def test_vc_dimension_and_growth_match_brute_force(table):
 @given(slow.tables(rows=40, columns=8))
 def test_the_search_alone_matches_brute_force_however_often_it_pauses(table):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(traces, "ADVANCE", 1e-9)
+        patch.setattr(patterns, "STEP_WORK", 1e-9)
         for size in range(1, table.shape[1] + 1):
-            search = traces.RichestSet(np.ascontiguousarray(table), size, 0, 2**size)
+            search = patterns.PatternSearch(np.ascontiguousarray(table), size, 0, 2**size)
             while not search.finished:
                 search.advance()
             assert search.patterns == slow.growth(table, size)
@@ -117,3 +118,14 @@ def test_a_mixing_class_has_one_large_shell():
     parity, line = named.parities(6), named.thresholds(64)
     assert lb.shell_decomposition(parity, parity.matrix[5]).counts[[0, 32]].tolist() == [1, 62]
     assert lb.shell_decomposition(line, line.matrix[5]).counts.max() == 2
+
+
+def test_a_count_with_only_bounds_still_limits_the_shells(monkeypatch):
+    neuron, y = lb.Neuron(slow.cube(3)), [0, 1, 1, 0, 1, 0, 0, 1]
+    true, core = lb.shell_decomposition(neuron, y).counts, core_of(neuron)
+    monkeypatch.setattr("labelings.capacity.shells.listed", lambda *_: None)
+    monkeypatch.setattr(core, "count_or_estimate", lambda *_: core.count_bounds())
+    shells = lb.shell_decomposition(neuron, y, confidence=0.9999, rng=0)
+    assert shells.counts is None
+    assert ((shells.sizes.low <= true) & (true <= shells.sizes.high)).all()
+    assert 0 < shells.sizes.low.sum() < shells.sizes.high.sum() < 2**8

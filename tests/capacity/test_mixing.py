@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from sklearn.datasets import load_digits
 
 import labelings as lb
-from labelings.capacity import annealing, relaxation
-from labelings.capacity.blocks import merge
-from labelings.capacity.bracket import Bracketing
-from labelings.capacity.exhaustive import search_all
+from labelings.capacity.blocks import annealing, relaxation
+from labelings.capacity.blocks.exhaustive import search_all
+from labelings.capacity.blocks.search import BlockSearch
+from labelings.capacity.blocks.table import merge
 from labelings.families import finite as named
 from labelings.models.finite import baseline_of
 from labelings.parallel import Runner, Seed
@@ -93,7 +93,7 @@ def test_branch_and_bound_finds_the_best_from_a_poor_start(table):
 def test_branch_and_bound_keeps_a_narrow_win_across_its_tasks():
     for seed in range(4):
         table = slow.random_table(seed, 18, 16).astype(bool)
-        sides, truth = Bracketing(table, slow.HALF).sides, slow.d_squared_by_sorting(table)
+        sides, truth = BlockSearch(table, slow.HALF).sides, slow.d_squared_by_sorting(table)
         block = sides[0].best_rows(np.ones(16, bool))
         rival = type(block)(truth - Fraction(1, 10**30), block.rows, block.columns)
         assert search_all(sides, rival, Seed(0), Runner(2))[0].square == truth
@@ -107,7 +107,7 @@ def test_every_upper_bound_holds(limits, table):
         for name, value in {"_MOST_STEPS": 40, **limits}.items():
             patch.setattr(relaxation, name, value)
         for baseline in (slow.HALF, density(table)):
-            sides = Bracketing(table, baseline).sides
+            sides = BlockSearch(table, baseline).sides
             truth = slow.d_squared_by_sorting(table, baseline)
             both = relaxation.gram_matrix(sides[0], UNLIMITED)
             if both is not None:
@@ -129,7 +129,7 @@ def test_the_proof_survives_a_bad_guess(monkeypatch):
 def test_annealing_finds_small_optima_and_keeps_its_counts():
     for seed in range(10):
         table = slow.random_table(seed, 14, 12).astype(bool)
-        sides = Bracketing(table, slow.HALF).sides
+        sides = BlockSearch(table, slow.HALF).sides
         poor = sides[0].best_rows(np.arange(12) == 0)
         best = annealing.annealed_block(sides, poor, Seed(seed), Runner(1))
         assert best.square == slow.d_squared_by_sorting(table)

@@ -19,7 +19,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from labelings.capacity.bracket import Bracketing
+from labelings.capacity.blocks.search import BlockSearch
 from labelings.intervals import rounded_down, rounded_up
 from labelings.parallel import Runner, Seed
 
@@ -47,7 +47,7 @@ def limits_from_draws(
         return np.concatenate([draws, ~draws]) if mirrored else draws
 
     training, held_out = table(labels[: size // 2]), labels[size // 2 :]
-    witness = Bracketing(training, _HALF).quick(seed.child(0), runner.share(0.1))
+    witness = BlockSearch(training, _HALF).quick(seed.child(0), runner.share(0.1))
     width = len(witness.columns)
     level = float(_sums(training[witness.rows], witness.columns).mean())
     terms = 2 * level * _sums(table(held_out), witness.columns) - level**2
@@ -56,7 +56,7 @@ def limits_from_draws(
     q_low = reach * chernoff_limit(q / reach, len(held_out), risk / 2, toward=0)
 
     whole = table(labels)
-    sample = Bracketing(whole, _HALF).narrow(seed.child(1), runner, anneal=False)
+    sample = BlockSearch(whole, _HALF).narrow(seed.child(1), runner, anneal=False)
     sample_q = float(4 * sample.high / len(whole))
     q_high = share * n * chernoff_limit(sample_q / (share * n), size, risk / 2, toward=1)
 

@@ -7,10 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from labelings.capacity.access import (
-    listed,
-)
-from labelings.capacity.traces import RichestSet, essential, refined, splitting_columns
+from labelings.capacity.access import listed
+from labelings.capacity.patterns import PatternSearch, reduced_table, refined, splitting_columns
 from labelings.capacity.vc import largest_shattered
 from labelings.checks import proportion, shown, whole_number
 from labelings.combinatorics import binomial_sum
@@ -102,18 +100,12 @@ def growth_curve(
     core, confidence = core_of(model), proportion("confidence", confidence)
     runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)
     with runner.track("Measuring the growth"):
-        return growth_of(core, _checked_sizes(sizes, core.n), confidence, seed, runner)
-
-
-def growth_of(
-    core: Core, sizes: list[int], confidence: float, seed: Seed, runner: Runner
-) -> GrowthCurve:
-    n, points = core.n, [_Point(size, core.most_labelings(size)) for size in sizes]
-    _offer_shattered(points, core.shattered_rows())
-    if (table := listed(core, runner)) is not None:
-        _search_table(table, points, runner)
-    else:
-        _count_subsets(core, points, 1 - confidence, seed, runner)
+        points = [_Point(size, core.most_labelings(size)) for size in _checked_sizes(sizes, core.n)]
+        _offer_shattered(points, core.shattered_rows())
+        if (table := listed(core, runner)) is not None:
+            _search_table(table, points, runner)
+        else:
+            _count_subsets(core, points, 1 - confidence, seed, runner)
     _share_limits(points)
     for point in points:  # limits cross only where an estimate has missed
         point.low, point.high = sorted((point.low, point.high))
@@ -128,7 +120,7 @@ def growth_of(
         **promise,
         timed_out=runner.timed_out,
         sizes=[point.size for point in points],
-        examples=[np.sort(_completed(point.examples, point.size, n)) for point in points],
+        examples=[np.sort(_completed(point.examples, point.size, core.n)) for point in points],
     )
 
 
@@ -159,14 +151,14 @@ def _share_limits(points: list[_Point]) -> None:
 
 
 def _search_table(table: np.ndarray, points: list[_Point], runner: Runner) -> None:
-    matrix, columns = essential(table)
+    matrix, columns = reduced_table(table)
     shattered, dimension = largest_shattered(table, runner.share(0.25))
     for point in points:
         point.high = min(point.high, len(matrix), binomial_sum(point.size, dimension))
     _offer_shattered(points, shattered)
     _follow_greedily(matrix, columns, points, runner.share(0.3))
-    searches: dict[int, RichestSet] = {}
-    with runner.track("Searching for rich sets", None) as advance:
+    searches: dict[int, PatternSearch] = {}
+    with runner.track("Searching for sets with many labelings", None) as advance:
         while runner.allows():
             _share_limits(points)
             open_points = [
@@ -179,7 +171,7 @@ def _search_table(table: np.ndarray, points: list[_Point], runner: Runner) -> No
             # The two ends of the curve have the fewest sets, so they are settled first.
             for point in (open_points[0], open_points[-1])[: len(open_points)]:
                 if point.size not in searches:
-                    searches[point.size] = RichestSet(matrix, point.size, point.low, point.high)
+                    searches[point.size] = PatternSearch(matrix, point.size, point.low, point.high)
                 search = searches[point.size]
                 search.advance()
                 if search.columns is not None:

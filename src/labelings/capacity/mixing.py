@@ -41,7 +41,8 @@ def mixing_complexity(
     """How close a class's hypothesis graph is to a random one: `√(|H||X|) / d`.
 
     `d` is the greatest `|e(S, T) − st/2| / √(st)` over sets of `t` hypotheses and `s` examples.
-    For a class that can be listed, the result is exact or a certified interval, with a witness.
+    For a class that can be listed, the result is exact or a certified interval, with the best
+    such block found.
     For a larger one it is a confidence interval from draws, and its `note` names their law.
 
     Args:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from labelings.capacity.bracket import Bracketing
+from labelings.capacity.blocks.search import BlockSearch
 from labelings.checks import amount, proportion
 from labelings.errors import InputError
 from labelings.families.finite import random_class
@@ -20,7 +20,9 @@ from labelings.results import Displayed, Interval, show_limits, show_number
 
 @dataclass(frozen=True, kw_only=True)
 class MemoryExponents(Displayed):
-    """Theorem 8's exponents. The theorem is asymptotic, so they decide nothing about one class.
+    """The exponents in Moshkovitz and Tishby's bound on a learner's memory (their Theorem 8).
+
+    The theorem is asymptotic, so they decide nothing about one class.
 
     Attributes:
         a_low: The lower limit on `a`, where `d² = |X| |H|ᵃ` and `a` is cut off at 0.
@@ -51,7 +53,9 @@ class MemoryExponents(Displayed):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class MixingComplexity(Interval):
-    """`MC = √(|H||X|) / d`, with limits. `value` is the figure that the witness gives.
+    """`MC = √(|H||X|) / d`, with limits. `value` is what the most uneven block found gives.
+
+    The numbered results below are Moshkovitz and Tishby's.
 
     Attributes:
         d_low: The lower limit on `d`. From draws it needs `|H|`, and is None without it.
@@ -125,7 +129,7 @@ class MixingComplexity(Interval):
 
     def vc_bound(self) -> int:
         """Corollary 11's lower bound on the VC dimension: `⌊min(log₈ MC² − 3, log₄ |H|)⌋`, or 0."""
-        count = self._count_at_half("Corollary 11")[0]
+        count = self._count_at_half("vc_bound")[0]
         square = Fraction(self.low) ** 2
         if self.exact and self.d_squared:
             square = count * self.n_examples / self.d_squared
@@ -136,9 +140,9 @@ class MixingComplexity(Interval):
 
     def memory_exponents(self) -> MemoryExponents:
         """Theorem 8's exponents, from `a = max(0, 1 − 2 ln MC / ln |H|)`."""
-        fewest, most = self._count_at_half("Theorem 8")
+        fewest, most = self._count_at_half("memory_exponents")
         if fewest < 2:
-            raise InputError("Theorem 8 needs at least two hypotheses.")
+            raise InputError("memory_exponents needs at least two hypotheses.")
         a_low = max(0.0, 1 - 2 * math.log(self.high) / math.log(fewest))
         a_high = max(0.0, 1 - 2 * math.log(self.low) / math.log(most))
         return MemoryExponents(
@@ -153,18 +157,18 @@ class MixingComplexity(Interval):
             raise InputError("This needs d, which these draws do not give. See the result's note.")
         return self.d_low, self.d_high
 
-    def _count_at_half(self, result: str) -> tuple[int, int]:
+    def _count_at_half(self, method: str) -> tuple[int, int]:
         if self.baseline != 0.5:
-            raise InputError(f"{result} is stated for baseline='half'.")
+            raise InputError(f"{method} needs baseline='half'.")
         if self._count_limits is None:
-            raise InputError(f"{result} needs uniform draws and the number of hypotheses.")
+            raise InputError(f"{method} needs uniform draws and the number of hypotheses.")
         return self._count_limits
 
 
 def mixing_of_table(
     table: np.ndarray, baseline: Fraction, seed: Seed, runner: Runner
 ) -> MixingComplexity:
-    found = Bracketing(table, baseline).narrow(seed, runner, anneal=True)
+    found = BlockSearch(table, baseline).narrow(seed, runner, anneal=True)
     d_low, d_high = math.sqrt(found.low), math.sqrt(found.high)
     low, high = (math.sqrt(table.size / x) if x else math.inf for x in (found.high, found.low))
     value, exact = high, found.low == found.high
@@ -175,7 +179,7 @@ def mixing_of_table(
         low=low,
         high=high,
         kind="exact" if exact else "certified",
-        note=f"The witness bounds d from below. The bound from above rests on {found.proof}.",
+        note=f"From the most uneven block found, and a limit on all others by {found.proof}.",
         d_low=d_low,
         d_high=d_high,
         d_squared=found.low,

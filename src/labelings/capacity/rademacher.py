@@ -83,12 +83,12 @@ def _from_random_signs(
     # One sign moves a term by 2/n at most, so by McDiarmid's argument exp(λ·sum − kλ²/2n) is a
     # supermartingale. Ville's inequality, with λ tuned to `size`, holds wherever the clock stops.
     radius = math.sqrt(2 * math.log(2 / risk) / (n * size)) * (1 + size / fitted) / 2
-    value, hope = (1 - 2 * total / (n * fitted) for total in (found, proved))
+    value, at_best = (1 - 2 * total / (n * fitted) for total in (found, proved))
     most = core.most_labelings(n) if table is None else min(core.most_labelings(n), len(table))
     massart = min(rounded_up(math.sqrt(2 * math.log(most) / n)), 1.0)
     radius = rounded_up(radius) + 2.0**-51  # for the rounding of the means and of the limits
-    low, high = np.clip([value - radius, hope + radius], 0, massart).tolist()
-    note = f"From {fitted:,} random sign vectors."
+    low, high = np.clip([value - radius, at_best + radius], 0, massart).tolist()
+    note = f"From {fitted:,} sets of random labels."
     if unproved:
         note += f" For {unproved:,} the best fit is not proved, so the value may be too low."
     return Interval(

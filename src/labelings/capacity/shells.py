@@ -23,9 +23,10 @@ class Shells(Interval):
     """`value[e]` is the share of hypotheses with `e` errors, between `low[e]` and `high[e]`.
 
     Attributes:
-        counts: The hypotheses with each number of errors. From draws these are `sizes.value`.
+        counts: The hypotheses with each number of errors. From draws these are `sizes.value`, or
+            None if the model's count has bounds but no estimate.
         sizes: The same with limits. Both are None if the draws are far from uniform, or if the
-            model's count has no estimate within the time limit.
+            time limit leaves no count.
         tallies: The draws with each number of errors, or None if the class was listed.
     """
 
@@ -94,7 +95,7 @@ def shell_decomposition(
     runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)
     with runner.track("Measuring the shells"):
         if (table := listed(core, runner)) is not None:
-            counts = _shell_sizes(np.packbits(table, axis=1), target)
+            counts: Any = _shell_sizes(np.packbits(table, axis=1), target)
             shares = exactly(counts / counts.sum(), f"Over all {len(table):,} hypotheses.")
             return Shells(**vars(shares), counts=counts, sizes=exactly(counts))
         if (draws := draws_in_time(core, size, "auto", seed.child(0), runner.share(0.4))) is None:
@@ -110,11 +111,11 @@ def shell_decomposition(
         if law.kind not in ("floor", "biased"):
             with runner.until_deadline():
                 count = core.count_or_estimate(0.1, level, seed.child(1), runner.share(0.3))
-                if not isinstance(count, Bounds):
-                    sizes = _times(shares_at(confidence if count.kind == "exact" else level), count)
+                sizes = _times(shares_at(confidence if count.confidence is None else level), count)
         note = f"From {len(draws):,} draws by method {law.method!r}. {law}"
         shares = replace(shares_at(confidence), note=note, timed_out=runner.timed_out)
-        return Shells(**vars(shares), counts=sizes and sizes.value, sizes=sizes, tallies=tallies)
+        counts = None if sizes is None or isinstance(sizes, Bounds) else sizes.value
+        return Shells(**vars(shares), counts=counts, sizes=sizes, tallies=tallies)
 
 
 def _unknown_shells(n: int) -> Shells:
@@ -136,7 +137,8 @@ def _times(shares: Interval, count: Interval) -> Interval:
         whole = getattr(count, name)
         sizes = [rounded(Fraction(share) * whole) for share in getattr(shares, name)]
         ends[name] = np.array(sizes, np.int64 if count.high < 2**62 else object)
-    return Interval(**ends, **joint_promise(shares, count))
+    result = Bounds if isinstance(count, Bounds) else Interval
+    return result(**ends, **joint_promise(shares, count))
 
 
 def _shell_sizes(packed: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -8,10 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from labelings.capacity.access import (
-    listed,
-)
-from labelings.capacity.traces import ADVANCE, RichestSet, essential, halving_columns
+from labelings.capacity.access import listed
+from labelings.capacity.patterns import STEP_WORK, PatternSearch, halving_columns, reduced_table
 from labelings.checks import proportion
 from labelings.combinatorics import binomial_sum
 from labelings.models.core import Core
@@ -25,8 +23,8 @@ class SampleBounds(Displayed):
     """Examples needed to reach error `epsilon` with chance `1 − delta`, given a realizable target.
 
     Attributes:
-        lower_rate: Theorem 5's `(d + ln 1/δ) / ε`, which lacks an unknown constant factor.
-        upper_rate: Its `(d ln 1/ε + ln 1/δ) / ε`, likewise.
+        lower_rate: `(d + ln 1/δ) / ε` for VC dimension `d`, up to an unknown constant factor.
+        upper_rate: `(d ln 1/ε + ln 1/δ) / ε`, likewise.
         sufficient: A number that is enough for any consistent learner, under any distribution on
             the examples: `⌈(ln |H| + ln 1/δ) / ε⌉`, with a proved limit on `|H|`.
     """
@@ -40,8 +38,8 @@ class SampleBounds(Displayed):
     def __str__(self) -> str:
         return (
             f"{self.sufficient:,} examples suffice for error {self.epsilon:g} with chance "
-            f"{1 - self.delta:g}. Up to unknown constants, Theorem 5 gives {self.lower_rate:.4g} "
-            f"from below and {self.upper_rate:.4g} from above."
+            f"{1 - self.delta:g}. Up to unknown constants, the VC dimension gives "
+            f"{self.lower_rate:.4g} from below and {self.upper_rate:.4g} from above."
         )
 
 
@@ -65,7 +63,7 @@ class VCDimension(Interval):
         return self.kind == "exact"
 
     def sample_bounds(self, *, epsilon: float = 0.25, delta: float = 0.25) -> SampleBounds:
-        """Theorem 5's bounds on the sample complexity, and one with no hidden constant."""
+        """The classical bounds on the sample complexity, and one with no hidden constant."""
         epsilon, delta = proportion("epsilon", epsilon), proportion("delta", delta)
         surprise = -math.log(delta)
         return SampleBounds(
@@ -88,8 +86,8 @@ def vc_dimension(
 ) -> VCDimension:
     """The VC dimension of a class on its own examples: exact, or proved limits.
 
-    A neuron's is its rank, if it has no signs. A table is searched from Corollary 11's greedy set
-    upward, and from `log₂ |H|` downward, until the two meet or the time is up.
+    A neuron's is its rank, if it has no signs. A table is searched from a greedy set upward, and
+    from `log₂ |H|` downward, until the two meet or the time is up.
 
     Args:
         model: Any model.
@@ -106,16 +104,16 @@ def vc_dimension(
     runner, seed = Runner(workers, executor, progress, time_limit), Seed.of(rng)
     with runner.track("Measuring the VC dimension"):
         examples, high = core.shattered_rows(), core.most_shattered()
-        most, note = core.most_labelings(core.n), "A set that is shattered by construction."
-        forced = 0
+        most, forced = core.most_labelings(core.n), 0
+        note = "The model's form gives a set of this size that gets every labeling."
         if len(examples) < high and (table := listed(core, runner)) is not None:
             found, limit = largest_shattered(table, runner)
             examples, high = max(found, examples, key=len), min(high, limit)
             most = min(most, len(table))
-            note = "By Corollary 11's greedy construction, then branch and bound."
+            note = "By a search of all the labelings: greedy at first, then branch and bound."
         elif len(examples) < high:
             examples = core.widest_shattered(seed, runner.share(0.7))
-            note = "A set shown to be shattered, and a bound on the growth function."
+            note = "From a set that gets every labeling, and a bound on the count of any set."
             if most > binomial_sum(core.n, len(examples)):
                 forced = min(_forced_by_count(core, seed.child(1), runner.share(0.3)), high)
             if forced > len(examples):
@@ -143,14 +141,14 @@ def _forced_by_count(core: Core, seed: Seed, runner: Runner) -> int:
 
 def largest_shattered(table: np.ndarray, runner: Runner) -> tuple[np.ndarray, int]:
     """The largest shattered set of columns found, and a limit on the size of any."""
-    matrix, columns = essential(table)
+    matrix, columns = reduced_table(table)
     best = np.fromiter(halving_columns(matrix), np.int64)
     high = min(len(matrix).bit_length() - 1, len(columns))
-    searches: dict[int, RichestSet] = {}
+    searches: dict[int, PatternSearch] = {}
     with runner.track("Searching for shattered sets", None) as advance:
-        while len(best) < high and runner.allows(2 * ADVANCE):
+        while len(best) < high and runner.allows(2 * STEP_WORK):
             searches = {
-                size: searches.get(size) or RichestSet(matrix, size, 2**size - 1, 2**size)
+                size: searches.get(size) or PatternSearch(matrix, size, 2**size - 1, 2**size)
                 for size in (len(best) + 1, high)
             }
             for size, search in searches.items():

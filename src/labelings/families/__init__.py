@@ -12,9 +12,9 @@ from labelings.families.arrangements import (
     type_d,
     type_e,
     type_f,
+    type_h,
 )
 from labelings.families.finite import groupings, intervals, parities, random_class, thresholds
-from labelings.families.icosahedral import type_h
 
 __all__ = [
     "braid",

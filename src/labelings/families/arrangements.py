@@ -1,7 +1,7 @@
 """Arrangements with known numbers of regions."""
 
 from collections.abc import Iterable
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, permutations, product
 from typing import Any
 
 import numpy as np
@@ -104,6 +104,18 @@ def type_f(k: int = 4) -> Arrangement:
     return Arrangement(np.vstack([_pairs(4, -1), _pairs(4, 1), np.eye(4, dtype=int), diagonals]))
 
 
+def type_h(k: int) -> Arrangement:
+    """The mirrors of the icosahedron (H3) or of the 600-cell (H4): 120 or 14,400 regions.
+
+    Example:
+        >>> lb.families.type_h(3).count()
+        120
+    """
+    if (k := whole_number("k", k)) not in (3, 4):
+        raise InputError(f"k must be 3 or 4 for type H, not {shown(k)}.")
+    return Arrangement([root[:k] for root in _icosahedral_roots() if k == 4 or root[3] == "0"])
+
+
 def shi(k: int) -> Arrangement:
     """`x_i − x_j = 0` and `1`, for `i < j`: (k + 1)^(k − 1) regions.
 
@@ -157,6 +169,18 @@ def _positive_roots(cartan: np.ndarray) -> np.ndarray:
         root, added = np.nonzero(highest @ cartan < 0)
         by_height.append(np.unique(highest[root] + simple[added], axis=0))
     return np.vstack(by_height)
+
+
+def _icosahedral_roots() -> list[list[str]]:
+    """One of each opposite pair of the 600-cell's vertices, at length 2."""
+    golden, inverse = "(1+sqrt(5))/2", "(sqrt(5)-1)/2"
+    roots = [["2" if j == i else "0" for j in range(4)] for i in range(4)]
+    roots += [["1", *rest] for rest in product(("1", "-1"), repeat=3)]
+    for order in permutations(range(4)):
+        if sum(a > b for a, b in combinations(order, 2)) % 2 == 0:
+            for one, small in product(("1", "-1"), (inverse, f"-{inverse}")):
+                roots.append([(golden, one, small, "0")[k] for k in order])
+    return roots
 
 
 def _pairs(k: int, second: int) -> np.ndarray:

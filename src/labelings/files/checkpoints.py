@@ -57,16 +57,15 @@ class Checkpoint:
     """
 
     def __init__(self, path: PathLike | None, job: Callable[[], str], fresh: list[Any]) -> None:
-        self.path, self.state, self.due = path, fresh, 0.0
-        self.written: list[Any] = [None] * len(fresh)
-        if path is not None:
-            self.path, self.job = file_path("checkpoint", path), job()
+        self.path = None if path is None else file_path("checkpoint", path)
+        self.state, self.due, has_arrays = fresh, 0.0, False
+        if self.path is not None:
+            self.job = job()
             if os.path.isfile(self.path):
                 self.state, has_arrays = _read(self.path, self.job)
-                self.written = [None] * len(self.state)
-                if has_arrays:  # which a save would replace before they are read
-                    self.written = list(self.state)
             remove_partials(self.path)
+        # Stored arrays count as written, or the save on entry would replace them while unread.
+        self.written = list(self.state) if has_arrays else [None] * len(self.state)
 
     @property
     def is_due(self) -> bool:

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 
@@ -29,12 +29,8 @@ class _Archive:
         for name, piece in pieces.items():
             if name not in self.growing:
                 spool = self.stack.enter_context(tempfile.TemporaryFile(dir=self.folder))  # noqa: SIM115
-                header: dict[str, Any] = {
-                    "descr": piece.dtype.str,
-                    "fortran_order": False,
-                    "shape": (0,),
-                }
-                self.growing[name] = spool, header
+                empty = np.ascontiguousarray(piece[:0])
+                self.growing[name] = spool, np.lib.format.header_data_from_array_1_0(empty)
             spool, header = self.growing[name]
             spool.write(piece.tobytes())
             header["shape"] = (header["shape"][0] + len(piece), *piece.shape[1:])
@@ -58,16 +54,21 @@ def growing_npz(path: PathLike) -> Iterator[_Archive]:
         archive.finish()
 
 
+def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    """The shape and type that an NPY file declares, before any memory is taken for them."""
+    npy = np.lib.format
+    is_old = npy.read_magic(file) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0)(file)
+    return shape, dtype
+
+
 def read_npz(file: BinaryIO) -> dict[str, np.ndarray]:
     """All the arrays. A damaged file may raise any error, but asks for no memory in vain."""
     arrays = {}
     with zipfile.ZipFile(file) as zipped:
         for entry in zipped.infolist():
             with zipped.open(entry) as member:
-                if np.lib.format.read_magic(member) == (1, 0):
-                    shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-                else:
-                    shape, _, dtype = np.lib.format.read_array_header_2_0(member)
+                shape, dtype = npy_header(member)
                 # Only reading a member to its end tests its checksum. A comment is what a wrong
                 # length makes of the entries after it.
                 declared = math.prod(shape) * max(dtype.itemsize, 1)

@@ -1,4 +1,4 @@
-"""The three graphs of Wu and Santhanam's paper, for a small neuron or arrangement."""
+"""The three graphs that Wu and Santhanam study, for a small neuron or arrangement."""
 
 import math
 from collections import defaultdict

@@ -228,11 +228,11 @@ def _best_cut(graph: np.ndarray) -> np.ndarray:
     firsts = np.arange(2**half)[:, None] >> bits & 1
     seconds = np.arange(0, 2 ** (size - 1), 2**half)[:, None] >> bits & 1
     laplacian = np.diag(weights) - graph
-    pulls = laplacian @ firsts.T
-    first_cuts, first_volumes = (pulls * firsts.T).sum(axis=0), firsts @ weights
+    products = laplacian @ firsts.T
+    first_cuts, first_volumes = (products * firsts.T).sum(axis=0), firsts @ weights
     least, best = Fraction(2), firsts[0]
     for second in seconds:
-        leaving = first_cuts + 2 * pulls[second > 0].sum(axis=0) + second @ laplacian @ second
+        leaving = first_cuts + 2 * products[second > 0].sum(axis=0) + second @ laplacian @ second
         volumes = first_volumes + second @ weights
         smaller = np.minimum(volumes, weights.sum() - volumes)
         shares = np.divide(leaving, smaller, out=np.full(len(firsts), np.inf), where=smaller > 0)

@@ -105,12 +105,12 @@ class SGDNetwork(Learner):
         weights = _weights_of(state, self.bits)
         inner, biases, outer = self._layers(weights)
         activity = np.maximum(x @ inner + biases, 0)
-        pull = self._rate * (label - expit(activity @ outer + weights[-1]))
-        hidden_pull = pull * outer * (activity > 0)
-        inner += x[:, None] * hidden_pull
-        biases += hidden_pull
-        outer += pull * activity
-        weights[-1] += pull
+        step = self._rate * (label - expit(activity @ outer + weights[-1]))
+        hidden_step = step * outer * (activity > 0)
+        inner += x[:, None] * hidden_step
+        biases += hidden_step
+        outer += step * activity
+        weights[-1] += step
         return _state_of(weights)
 
     def predict(self, state: int, X: np.ndarray) -> np.ndarray:

@@ -84,7 +84,7 @@ def learn(
     """
     _check(learner, stream, target_error)
     max_examples = whole_number("max_examples", max_examples)
-    state = _fitting(learner, learner.start(Seed.of(rng).generator()), 0)
+    state = _within_bits(learner, learner.start(Seed.of(rng).generator()), 0)
     pairs, seen, largest = iter(stream), 0, state
     checkpoints: list[int] = []
     errors: list[float] = []
@@ -92,7 +92,7 @@ def learn(
         for checkpoint in _checkpoints(max_examples):
             for x, label in islice(pairs, checkpoint - seen):
                 seen += 1
-                state = _fitting(learner, learner.update(state, x, label), seen)
+                state = _within_bits(learner, learner.update(state, x, label), seen)
                 largest = max(largest, state)
             wrong = _predictions(learner, state, stream.X) != stream.y
             advance(seen - (checkpoints[-1] if checkpoints else 0))
@@ -138,7 +138,7 @@ def _checkpoints(last: int) -> Iterator[int]:
     yield last
 
 
-def _fitting(learner: Learner, state: Any, seen: int) -> int:
+def _within_bits(learner: Learner, state: Any, seen: int) -> int:
     if type(state) is not int and isinstance(state, Integral):
         state = int(state)
     if type(state) is not int or state < 0:

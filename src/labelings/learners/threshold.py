@@ -1,4 +1,4 @@
-"""The threshold learner of the mixing paper's section 5."""
+"""Moshkovitz and Tishby's learner of thresholds on a line."""
 
 from bisect import bisect_left
 from typing import Any

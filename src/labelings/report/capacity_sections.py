@@ -23,7 +23,7 @@ from labelings.results import Interval, plural
 _EPSILON, _DELTA = 0.1, 0.05
 _BOUNDS = {
     "Cover's bound": "the most that a neuron can give any data of this size",
-    "Cover's, over all neurons": "the product of the most that each neuron alone can give",
+    "Cover's, over all neurons": "built from the most that each neuron alone can give",
     "Sauer's bound": "the most for any model with this VC dimension (see below)",
 }
 

@@ -125,6 +125,19 @@ def assemble(
     return X if too_long is None else as_integers(X), names
 
 
+def group_names(columns: Sequence[Column], rows: Any, mark: str | None) -> np.ndarray:
+    """Each row's group, such as `sex=F, site=2`. Of several 0/1 columns, only 1s are named."""
+    values, codes = zip(*(column.categories(rows, mark) for column in columns), strict=True)
+    are_indicators = len(columns) > 1 and all(own == ["0", "1"] for own in values)
+    groups, group_of = np.unique(np.column_stack(codes), axis=0, return_inverse=True)
+    names = []
+    for group in groups:
+        pairs = [(c.name, own[k]) for c, own, k in zip(columns, values, group, strict=True)]
+        named = [f"{name}={value}" for name, value in pairs if value == "1" or not are_indicators]
+        names.append(", ".join(named) or "none of these")
+    return np.array(names, object)[group_of.ravel()]
+
+
 def _with_codes(column: Column, rows: np.ndarray) -> Column:
     """The column with the stored numbers in place of the value labels in these rows."""
     cells, codes = column.cells.copy(), column.grid.codes[column.position]

@@ -10,13 +10,11 @@ import numpy as np
 from labelings.checks import true_or_false
 from labelings.errors import InputError, warn
 from labelings.files.reading.columns import Column, decimal_mark
-from labelings.files.reading.features import assemble, complete_rows, interpret
+from labelings.files.reading.features import assemble, complete_rows, group_names, interpret
 from labelings.files.reading.formats import load
 from labelings.files.reading.grid import Grid, listed, spelled
-from labelings.files.reading.groups import group_names
 from labelings.files.reading.oddities import counts_rows, warn_of_row_numbers, warn_of_totals
-from labelings.files.reading.options import Options, check_choice
-from labelings.files.reading.selection import Finder, Key, Keys
+from labelings.files.reading.options import Finder, Key, Keys, Options, check_choice
 from labelings.results import Displayed
 
 # What pandas calls an index that it has saved and read again, the second by way of Stata.
@@ -157,11 +155,11 @@ def read(
     layout = Layout(grid.header, grid.top, grid.has_hyperplanes)
     grouping = [] if groups is None else [Column(grid, j) for j in find.many(groups, "groups")]
     group_of = group_names(grouping, rows, mark) if grouping else None
-    if labels is None:
-        return Table(X=X, y=None, columns=names, label=None, groups=group_of, _layout=layout)
-    gap_is_a_label = missing == "category" and not has_gaps
-    y = labels.labels(rows, decimal or decimal_mark([labels]), gap_is_a_label)
-    return Table(X=X, y=y, columns=names, label=labels.name, groups=group_of, _layout=layout)
+    y = name = None
+    if labels is not None:
+        gap_is_a_label, name = missing == "category" and not has_gaps, labels.name
+        y = labels.labels(rows, decimal or decimal_mark([labels]), gap_is_a_label)
+    return Table(X=X, y=y, columns=names, label=name, groups=group_of, _layout=layout)
 
 
 def _choose(

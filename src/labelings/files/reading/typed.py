@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from labelings.errors import InputError, import_extra
+from labelings.files.npz import npy_header
 from labelings.files.reading.grid import TEXT, Grid, listed, positions, quoted
 from labelings.files.reading.limits import MAX_BYTES, check_limit, check_shape
-from labelings.files.reading.options import Options
-from labelings.files.reading.selection import Finder
+from labelings.files.reading.options import Finder, Options
 
 _MATLAB_NUMBERS = re.compile(r"double|single|u?int\d+|logical|sparse")
 
@@ -41,12 +41,7 @@ def read_frame(frame: Any) -> Grid:
 
 
 def read_npy(data: bytes) -> Grid:
-    file = io.BytesIO(data)
-    old = np.lib.format.read_magic(file) == (1, 0)
-    read_header = (
-        np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-    )
-    shape, _, dtype = read_header(file)
+    shape, dtype = npy_header(io.BytesIO(data))
     if dtype.hasobject:
         raise InputError("The array holds pickled objects, which could run code. Save numbers.")
     if len(shape) not in ((1,) if dtype.names else (1, 2)):

@@ -13,8 +13,7 @@ from labelings.files.reading.grid import Grid, listed, quoted
 from labelings.files.reading.layout import Numbered, to_grid
 from labelings.files.reading.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, check_limit
 from labelings.files.reading.numerals import is_numeral
-from labelings.files.reading.options import Options
-from labelings.files.reading.selection import Finder
+from labelings.files.reading.options import Finder, Options
 
 Values = Iterable[Sequence[Any]]
 
@@ -53,7 +52,9 @@ def read_with_calamine(data: bytes, options: Options) -> Grid:
     book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
 
     def values(title: str) -> Values:
-        sheet = book.get_sheet_by_name(title)
+        with warnings.catch_warnings():  # older versions lack the option that would silence it
+            warnings.filterwarnings("ignore", ".*load_merged_cells", DeprecationWarning)
+            sheet = book.get_sheet_by_name(title)
         size = (sheet.total_height + 1) * (sheet.total_width + 1)
         check_limit("The sheet", size, "cells", MAX_WORKBOOK_CELLS, _ADVICE)
         return sheet.to_python(skip_empty_area=False)

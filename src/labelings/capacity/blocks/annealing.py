@@ -7,7 +7,7 @@ from itertools import takewhile
 import numpy as np
 
 from labelings.bool_tables import row_slices
-from labelings.capacity.blocks import Block, Merged, best_of
+from labelings.capacity.blocks.table import Block, MergedTable, best_of
 from labelings.compiled import inlined, kernel
 from labelings.compiled.random import random_state, random_unit
 from labelings.parallel import Runner, Seed, stop_if_asked
@@ -18,10 +18,11 @@ _STARTS = 4
 _RUN: Work = PILOT
 
 
-def first_block(side: Merged, seed: Seed, runner: Runner) -> Block:
+def first_block(side: MergedTable, seed: Seed, runner: Runner) -> Block:
     """The best of the climbs from the fullest columns and rows, and from singular vectors.
 
-    The first start is always tried. It is the heaviest column, which already proves Claim 9.
+    The first start is always tried. It is the heaviest column, which already gives the bound of
+    Moshkovitz and Tishby's Claim 9.
     """
     best = None
     for columns in _starts(side, seed.generator()):
@@ -34,7 +35,7 @@ def first_block(side: Merged, seed: Seed, runner: Runner) -> Block:
     return best
 
 
-def _starts(side: Merged, rng: np.random.Generator) -> Iterator[np.ndarray]:
+def _starts(side: MergedTable, rng: np.random.Generator) -> Iterator[np.ndarray]:
     m, n = side.ones.shape
     yield np.arange(n) == side.column_weights.argmax()
     yield np.ones(n, bool)
@@ -51,7 +52,7 @@ def _starts(side: Merged, rng: np.random.Generator) -> Iterator[np.ndarray]:
         yield from (vector > 0, vector < 0)
 
 
-def annealed_block(sides: Sequence[Merged], best: Block, seed: Seed, runner: Runner) -> Block:
+def annealed_block(sides: Sequence[MergedTable], best: Block, seed: Seed, runner: Runner) -> Block:
     """Improve on `best` by runs of annealing, short ones first."""
     m, n = sides[0].ones.shape
     each = _sweep_work(m, n)
@@ -60,7 +61,7 @@ def annealed_block(sides: Sequence[Merged], best: Block, seed: Seed, runner: Run
     runs = list(takewhile(lambda run: runner.allows(run[0] * each), planned))
     tasks = [(k % len(sides), sweeps, seed.child(i)) for i, (sweeps, k) in enumerate(runs)]
     scale = math.sqrt(best.square)
-    with runner.track("Searching for a witness", sum(sweeps for sweeps, _ in runs)) as advance:
+    with runner.track("Searching for uneven blocks", sum(sweeps for sweeps, _ in runs)) as advance:
         blocks = runner.map(_anneal, (sides, scale, runner.serial()), tasks)
         for (sweeps, _), block in zip(runs, blocks, strict=True):
             best = best if block is None else best_of(best, block)
@@ -73,7 +74,7 @@ def _sweep_work(m: int, n: int) -> Work:
 
 
 def _anneal(
-    shared: tuple[Sequence[Merged], float, Runner], task: tuple[int, int, Seed]
+    shared: tuple[Sequence[MergedTable], float, Runner], task: tuple[int, int, Seed]
 ) -> Block | None:
     (sides, scale, runner), (which, sweeps, seed) = shared, task
     if runner.deadline.passed:
@@ -99,7 +100,7 @@ def _anneal(
 Lines = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
-def _lines(side: Merged, chosen: np.ndarray, across: np.ndarray) -> Lines:
+def _lines(side: MergedTable, chosen: np.ndarray, across: np.ndarray) -> Lines:
     """The rows as the kernels see them: entries, weights, a mask, and counts inside the block."""
     counts = side.row_counts(across).astype(np.int32)
     return side.ones.view(np.uint8), side.row_weights.astype(np.int32), chosen, counts

@@ -15,10 +15,10 @@ from labelings.bool_tables import group_rows
 from labelings.compiled import inlined, kernel
 from labelings.work import OPERATION, SLICE, Work
 
-ADVANCE: Work = SLICE  # for one call of `RichestSet.advance`
+STEP_WORK: Work = SLICE  # for one call of `PatternSearch.advance`
 
 
-def essential(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def reduced_table(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows, on one column for each split of them, and those columns' indices.
 
     The evenest splits come first, since they are the likeliest to be shattered.
@@ -52,7 +52,7 @@ def _add_rows(matrix: np.ndarray, cells: np.ndarray, ones: np.ndarray) -> None:
 
 
 def halving_columns(matrix: np.ndarray) -> Iterator[int]:
-    """Corollary 11's construction: keep taking the column whose worst split is evenest.
+    """Keep taking the column whose worst split is evenest, as in Moshkovitz and Tishby's proof.
 
     Each column splits every cell, so those yielded are shattered. While some column leaves a
     quarter of each cell on either side, as the proof requires, the one taken does too.
@@ -84,14 +84,14 @@ class _Stack(NamedTuple):
 
     order: np.ndarray  # the rows, cell by cell
     ends: np.ndarray  # where each cell ends in `order`
-    hopes: np.ndarray  # for each later column, a bound on the patterns if it is taken too
+    bounds: np.ndarray  # for each later column, a bound on the patterns if it is taken too
     chosen: np.ndarray
     ones: np.ndarray
     found: np.ndarray
     progress: np.ndarray  # the level, and the most patterns so far
 
 
-class RichestSet:
+class PatternSearch:
     """A search, in short steps, for `size` columns with more than `to_beat` patterns.
 
     Attributes:
@@ -110,7 +110,7 @@ class RichestSet:
         self._stack = _Stack(
             order=order,
             ends=ends,
-            hopes=np.zeros((size, n), np.int32),
+            bounds=np.zeros((size, n), np.int32),
             chosen=np.full(size, -1),
             ones=np.zeros(n, np.int32),
             found=np.zeros(size, np.int64),
@@ -119,7 +119,7 @@ class RichestSet:
 
     def advance(self) -> None:
         self.finished = _explore(
-            self._matrix, self._stack, self._ceiling, math.ceil(ADVANCE / OPERATION)
+            self._matrix, self._stack, self._ceiling, math.ceil(STEP_WORK / OPERATION)
         )
         if self._stack.progress[1] > self.patterns:
             self.patterns, self.columns = int(self._stack.progress[1]), self._stack.found.copy()
@@ -139,7 +139,7 @@ def _explore(matrix: np.ndarray, stack: _Stack, ceiling: int, operations: int) -
         if column == n:
             level -= 1
         elif level == size - 1:
-            best = stack.hopes[level, column]
+            best = stack.bounds[level, column]
             for k in range(size):
                 stack.found[k] = stack.chosen[k]
         else:
@@ -154,10 +154,10 @@ def _explore(matrix: np.ndarray, stack: _Stack, ceiling: int, operations: int) -
 
 @inlined
 def _next_column(stack: _Stack, level: int, missing: int, best: int) -> int:
-    """The next hopeful column, if `missing` of them are left; else the number of columns."""
-    n = first = stack.hopes.shape[1]
+    """The next column that may beat `best`, if `missing` such are left; else `n`."""
+    n = first = stack.bounds.shape[1]
     for column in range(stack.chosen[level] + 1, n):
-        if stack.hopes[level, column] > best:
+        if stack.bounds[level, column] > best:
             first = min(first, column)
             missing -= 1
             if missing == 0:
@@ -187,10 +187,10 @@ def _split_cells(matrix: np.ndarray, stack: _Stack, level: int, column: int) -> 
 @inlined
 def _rate_columns(matrix: np.ndarray, stack: _Stack, level: int, first: int) -> None:
     """Bound the patterns that each column from `first` on can lead to."""
-    room = np.int32(1 << min(len(stack.chosen) - level - 1, 30))
-    hopes, ones = stack.hopes[level, first:], stack.ones[first:]
-    for j in range(len(hopes)):
-        hopes[j] = 0
+    most_per_cell = np.int32(1 << min(len(stack.chosen) - level - 1, 30))
+    bounds, ones = stack.bounds[level, first:], stack.ones[first:]
+    for j in range(len(bounds)):
+        bounds[j] = 0
     start = cell = singles = 0
     while start < len(matrix):
         end = stack.ends[level, cell]
@@ -202,8 +202,9 @@ def _rate_columns(matrix: np.ndarray, stack: _Stack, level: int, first: int) -> 
                 for j in range(len(ones)):
                     ones[j] += entries[j]
             for j in range(len(ones)):
-                hopes[j] += min(ones[j], room) + min(np.int32(end - start - ones[j]), room)
+                zeros = np.int32(end - start - ones[j])
+                bounds[j] += min(ones[j], most_per_cell) + min(zeros, most_per_cell)
                 ones[j] = 0
         start, cell = end, cell + 1
-    for j in range(len(hopes)):
-        hopes[j] += singles
+    for j in range(len(bounds)):
+        bounds[j] += singles

@@ -1,7 +1,8 @@
 """Blocks of a 0/1 matrix, and their excess of ones.
 
 A block of `t` rows and `s` columns that holds `e` ones has the excess `(e − p·s·t) / √(s·t)` over
-the baseline `p`. The paper's `d` is the greatest excess of the matrix or of its complement.
+the baseline `p`. Moshkovitz and Tishby's `d` is the greatest excess of the matrix or of its
+complement. Each of those two is a *side*.
 """
 
 import math
@@ -31,7 +32,7 @@ def best_of(*blocks: Block) -> Block:
 
 
 @dataclass(frozen=True)
-class Merged:
+class MergedTable:
     """A matrix whose equal rows, and equal columns, are kept once with a weight.
 
     The excess is quasi-convex in the number of copies taken, so a best block takes all or none.
@@ -43,15 +44,15 @@ class Merged:
     baseline: Fraction
 
     @cached_property
-    def transposed(self) -> "Merged":
+    def transposed(self) -> "MergedTable":
         ones = np.ascontiguousarray(self.ones.T)
-        return Merged(ones, self.column_weights, self.row_weights, self.baseline)
+        return MergedTable(ones, self.column_weights, self.row_weights, self.baseline)
 
     @property
     def entries(self) -> int:
         return int(self.row_weights.sum()) * int(self.column_weights.sum())
 
-    def complement(self) -> "Merged":
+    def complement(self) -> "MergedTable":
         return replace(self, ones=~self.ones, baseline=1 - self.baseline)
 
     def mirrors_itself(self) -> bool:
@@ -120,15 +121,16 @@ def exact_floats(weights: np.ndarray) -> np.ndarray:
     return weights.astype(np.float32 if weights.sum() < 2**24 else np.float64)
 
 
-def merge(matrix: np.ndarray, baseline: Fraction) -> tuple[Merged, np.ndarray, np.ndarray]:
+def merge(matrix: np.ndarray, baseline: Fraction) -> tuple[MergedTable, np.ndarray, np.ndarray]:
     """The merged matrix, and the merged row and column that stands for each given one."""
     rows, row_of = group_rows(matrix)
     columns, column_of = group_rows(matrix[rows].T)
     ones = np.ascontiguousarray(matrix[rows].take(columns, axis=1))
-    return Merged(ones, np.bincount(row_of), np.bincount(column_of), baseline), row_of, column_of
+    merged = MergedTable(ones, np.bincount(row_of), np.bincount(column_of), baseline)
+    return merged, row_of, column_of
 
 
-def best_if_nested(merged: Merged) -> Block | None:
+def best_if_nested(merged: MergedTable) -> Block | None:
     """The best block, if the rows form a chain under inclusion, as thresholds do.
 
     Sorted by degree, the matrix is then a staircase, and the corner block holds the most ones

@@ -14,7 +14,7 @@ from fractions import Fraction
 import numpy as np
 
 from labelings.bool_tables import row_slices
-from labelings.capacity.blocks import Merged, exact_floats
+from labelings.capacity.blocks.table import MergedTable, exact_floats
 from labelings.exact import eigenvalues
 from labelings.parallel import Runner, Seed
 from labelings.work import OPERATION, SLICE, Work
@@ -24,19 +24,19 @@ _LARGEST_BIPARTITE = 3072
 _LARGEST_GRAM = 8192
 _LARGEST_DENSE = 96
 _MOST_STEPS = 2000
-_PATIENCE, _LEAST_GAIN = 100, 5e-4
+_STALL_STEPS, _LEAST_GAIN = 100, 5e-4
 _FILTER_DEGREE = 3
 _MOMENTUM = 0.9
-_HOT, _COLD, _COOLING = 0.03, 0.001, 0.975
+_FIRST_SOFTNESS, _LAST_SOFTNESS, _DECAY = 0.03, 0.001, 0.975
 
 
-def trivial_bound(side: Merged) -> Fraction:
+def trivial_bound(side: MergedTable) -> Fraction:
     """The sum of the squares of the centred entries."""
     ones = int(side.row_counts(np.ones(side.ones.shape[1], bool)) @ side.row_weights)
     return ones * (1 - side.baseline) ** 2 + (side.entries - ones) * side.baseline**2
 
 
-def gram_matrix(side: Merged, runner: Runner) -> np.ndarray | None:
+def gram_matrix(side: MergedTable, runner: Runner) -> np.ndarray | None:
     """For each two columns, the exact weight of the rows with a one in both. None if too dear."""
     n = side.ones.shape[1]
     work = side.ones.size * (2 + n / 25) * OPERATION
@@ -52,7 +52,7 @@ def gram_matrix(side: Merged, runner: Runner) -> np.ndarray | None:
     return both
 
 
-def row_sum_bound(side: Merged, both: np.ndarray) -> Fraction:
+def row_sum_bound(side: MergedTable, both: np.ndarray) -> Fraction:
     """Gershgorin's bound for the positive part of `AᵀA`. At baseline ½ it is free of rounding."""
     products, error = _centred_products(side, both)
     if error:
@@ -61,7 +61,7 @@ def row_sum_bound(side: Merged, both: np.ndarray) -> Fraction:
     return most * (1 + Fraction(2 * (len(both) + 2) * _ROUNDING)) if error else most
 
 
-def _centred_products(side: Merged, both: np.ndarray) -> tuple[np.ndarray, float]:
+def _centred_products(side: MergedTable, both: np.ndarray) -> tuple[np.ndarray, float]:
     """The inner products of the columns less the baseline, and a bound on each one's error."""
     p, height = float(side.baseline), float(side.row_weights.sum())
     shares = p * both.diagonal()
@@ -72,7 +72,7 @@ def _centred_products(side: Merged, both: np.ndarray) -> tuple[np.ndarray, float
 
 
 def relaxed_bound(
-    sides: Sequence[Merged],
+    sides: Sequence[MergedTable],
     both: np.ndarray | None,
     enough: Fraction,
     seed: Seed,
@@ -93,15 +93,15 @@ def relaxed_bound(
     # Mirrored rows put half of |Ay|² on each sign, which is all that the larger form would gain.
     gram_share = Fraction(1, 2) if mirrored else Fraction(1)
     if mirrored or m + n > _LARGEST_BIPARTITE or runner.work < 8 * _proof_work(m + n):
-        floor, goal = _gram_floor(side, both), float(enough / gram_share)
-        bound = _least_eigenvalue_bound([floor], goal, seed, runner)
+        lower, goal = _gram_form(side, both), float(enough / gram_share)
+        bound = _least_eigenvalue_bound([lower], goal, seed, runner)
         return trivial_bound(side) if bound is None else Fraction(bound) * gram_share
-    floors = [_bipartite_floor(one) for one in sides]
-    bound = _least_eigenvalue_bound(floors, math.sqrt(enough), seed, runner)
+    lowers = [_bipartite_form(one) for one in sides]
+    bound = _least_eigenvalue_bound(lowers, math.sqrt(enough), seed, runner)
     return trivial_bound(side) if bound is None else Fraction(bound) ** 2
 
 
-def _bound_in_halves(sides: Sequence[Merged], seed: Seed, runner: Runner) -> Fraction:
+def _bound_in_halves(sides: Sequence[MergedTable], seed: Seed, runner: Runner) -> Fraction:
     """`d²` is subadditive over sets of columns, which keeps memory bounded on a huge matrix."""
     middle, total = sides[0].ones.shape[1] // 2, Fraction(0)
     for half in (slice(middle), slice(middle, None)):
@@ -115,7 +115,7 @@ def _bound_in_halves(sides: Sequence[Merged], seed: Seed, runner: Runner) -> Fra
     return total
 
 
-def _gram_floor(side: Merged, both: np.ndarray) -> np.ndarray:
+def _gram_form(side: MergedTable, both: np.ndarray) -> np.ndarray:
     products, error = _centred_products(side, both)
     roots = np.sqrt(side.column_weights)
     products += error
@@ -124,12 +124,12 @@ def _gram_floor(side: Merged, both: np.ndarray) -> np.ndarray:
     return _rounded_up(products)
 
 
-def _bipartite_floor(side: Merged) -> np.ndarray:
+def _bipartite_form(side: MergedTable) -> np.ndarray:
     m, n = side.ones.shape
-    floor = np.zeros((m + n, m + n), np.float32)
-    floor[:m, m:] = _rounded_up(side.centred())
-    floor[m:, :m] = floor[:m, m:].T
-    return floor
+    lower = np.zeros((m + n, m + n), np.float32)
+    lower[:m, m:] = _rounded_up(side.centred())
+    lower[m:, :m] = lower[:m, m:].T
+    return lower
 
 
 def _rounded_up(values: np.ndarray) -> np.ndarray:
@@ -139,14 +139,14 @@ def _rounded_up(values: np.ndarray) -> np.ndarray:
 
 
 def _least_eigenvalue_bound(
-    floors: list[np.ndarray], enough: float, seed: Seed, runner: Runner
+    lowers: list[np.ndarray], enough: float, seed: Seed, runner: Runner
 ) -> float | None:
-    """Descend above each floor, always where the bound is worst. None if time is too short."""
-    size, deadline = len(floors[0]), runner.deadline
-    proof = len(floors) * _proof_work(size)
+    """Descend above each of the `lowers`, where the bound is worst. None if time is short."""
+    size, deadline = len(lowers[0]), runner.deadline
+    proof = len(lowers) * _proof_work(size)
     if proof > runner.work or deadline.is_within(proof):
         return None
-    descents = [_Descent(floor, seed.child(i).generator()) for i, floor in enumerate(floors)]
+    descents = [_Descent(lower, seed.child(i).generator()) for i, lower in enumerate(lowers)]
     with runner.track("Narrowing the bound", None) as advance:
         while runner.allows(_descent_work(size)) and not deadline.is_within(proof):
             worst = max(descents, key=lambda descent: descent.top)
@@ -169,13 +169,13 @@ def _descent_work(size: int) -> Work:
 class _Descent:
     """Projected gradient descent, with momentum, on a soft maximum of the top eigenvalues."""
 
-    def __init__(self, floor: np.ndarray, rng: np.random.Generator) -> None:
-        self.floor, self.rng = floor, rng
-        self.matrix, self.ahead = floor.copy(), floor.copy()
-        self.top, self.best = math.inf, floor
+    def __init__(self, lower: np.ndarray, rng: np.random.Generator) -> None:
+        self.lower, self.rng = lower, rng
+        self.matrix, self.ahead = lower.copy(), lower.copy()
+        self.top, self.best = math.inf, lower
         self.tops: list[float] = []
         self.cut = 0.0  # the least eigenvalue that the basis follows
-        size = len(floor)
+        size = len(lower)
         self.basis = rng.standard_normal((size, min(24 + size // 12, 160)), np.float32)
         self.lowest = rng.standard_normal(size, np.float32)
 
@@ -185,7 +185,7 @@ class _Descent:
 
     @property
     def stalled(self) -> bool:
-        earlier = self.tops[-_PATIENCE] if self.steps >= _PATIENCE else math.inf
+        earlier = self.tops[-_STALL_STEPS] if self.steps >= _STALL_STEPS else math.inf
         return self.top > earlier * (1 - _LEAST_GAIN) or self.steps == _MOST_STEPS
 
     def advance(self) -> None:
@@ -194,15 +194,15 @@ class _Descent:
         latest = float(values[-1])
         if latest < self.top:
             self.top, self.best = latest, self.matrix.copy()
-        softness = max(self.top, 1e-6) * max(_HOT * _COOLING**self.steps, _COLD)
+        softness = max(self.top, 1e-6) * max(_FIRST_SOFTNESS * _DECAY**self.steps, _LAST_SOFTNESS)
         # The gradient is Σ pᵢvᵢvᵢᵀ, and its local Lipschitz constant is max(p) / softness.
         # The projection can throw an eigenvalue far above the best top; it is pulled right back.
         over = values - self.top
-        pulls = softness * np.exp(np.minimum(over, 0) / softness) + np.maximum(over, 0)
-        active = pulls > 1e-4 * softness
+        step_sizes = softness * np.exp(np.minimum(over, 0) / softness) + np.maximum(over, 0)
+        active = step_sizes > 1e-4 * softness
         vectors = self.basis[:, active]
-        self.ahead -= (vectors * pulls[active]) @ vectors.T
-        moved = np.maximum(self.ahead, self.floor, out=self.ahead)
+        self.ahead -= (vectors * step_sizes[active]) @ vectors.T
+        moved = np.maximum(self.ahead, self.lower, out=self.ahead)
         # In place, the next look-ahead point: moved + momentum · (moved − matrix).
         self.matrix -= moved
         self.matrix *= -_MOMENTUM

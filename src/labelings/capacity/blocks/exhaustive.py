@@ -1,10 +1,10 @@
 """The best block, proved by branch and bound over sets of columns.
 
-The *reach* of a set `S` of `s` columns is `√s` times the excess of its best block. It is a maximum
-of functions linear in `S`, so the reach of a disjoint union is at most the sum of the reaches. A
-table of the greatest reach among the last columns therefore bounds all that a prefix can become.
+The *gain* of a set `S` of `s` columns is `√s` times the excess of its best block. It is a maximum
+of functions linear in `S`, so the gain of a disjoint union is at most the sum of the gains. A
+table of the greatest gain among the last columns therefore bounds all that a prefix can become.
 
-Floats only discard sets, and every float reach errs upward. A set that may match the best block
+Floats only discard sets, and every float gain errs upward. A set that may match the best block
 goes back to Python, where fractions decide.
 """
 
@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import float32
 
-from labelings.capacity.blocks import Block, Merged, best_of
+from labelings.capacity.blocks.table import Block, MergedTable, best_of
 from labelings.compiled import inlined, inlined_reordering_sums, kernel
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.parallel.deadline import Deadline
@@ -52,16 +52,18 @@ class _Path(NamedTuple):
     """The search's stack. Level `k` holds the root's columns and `k` more."""
 
     depth: np.ndarray
-    upcoming: np.ndarray
+    next_column: np.ndarray
     widths: np.ndarray
-    reaches: np.ndarray
+    gains: np.ndarray
     counts: np.ndarray
     histogram: np.ndarray
 
 
 @dataclass(frozen=True)
-class _Search:
-    sides: Sequence[Merged]
+class _Shared:
+    """What every task of one search needs."""
+
+    sides: Sequence[MergedTable]
     problems: list[_Problem]
     tables: list[np.ndarray]
     best: Block
@@ -71,7 +73,7 @@ class _Search:
 
 
 def search_all(
-    sides: Sequence[Merged], best: Block, seed: Seed, runner: Runner
+    sides: Sequence[MergedTable], best: Block, seed: Seed, runner: Runner
 ) -> tuple[Block, bool]:
     """The best block found, and whether it is proved the best.
 
@@ -89,9 +91,9 @@ def search_all(
     split = min(max(n - 14, 0), 7)
     tasks = [(which, root) for which in range(len(sides)) for root in range(2**split)]
     tasks = [tasks[i] for i in seed.generator().permutation(len(tasks))]
-    search = _Search(sides, problems, tables, best, split, 32 * budget / len(tasks), deadline)
+    search = _Shared(sides, problems, tables, best, split, 32 * budget / len(tasks), deadline)
     spent = 0.0
-    with runner.track("Searching every block", len(tasks)) as advance:
+    with runner.track("Proving the mixing complexity", len(tasks)) as advance:
         for done, (block, work) in enumerate(runner.map(_search_below, search, tasks), 1):
             best, spent = best_of(best, block), spent + work
             runner.allows(min(work, search.work_per_task))
@@ -101,7 +103,7 @@ def search_all(
     return best, True
 
 
-def _problem(side: Merged) -> _Problem:
+def _problem(side: MergedTable) -> _Problem:
     width, order = int(side.column_weights.sum()), _strongest_first(side)
     columns = (side.transposed.ones * side.column_weights[:, None])[order].astype(np.float32)
     padding = (0, -len(side.ones) % _LANES)
@@ -118,7 +120,7 @@ def _problem(side: Merged) -> _Problem:
     )
 
 
-def _strongest_first(side: Merged) -> np.ndarray:
+def _strongest_first(side: MergedTable) -> np.ndarray:
     """An order that leaves to the end the columns that agree least, and so tabulate low."""
     centred = side.centred()
     agreement = np.maximum(centred.T @ centred, 0)
@@ -130,7 +132,7 @@ def _strongest_first(side: Merged) -> np.ndarray:
 
 
 def _tabulate(problem: _Problem, first: int, deadline: Deadline) -> np.ndarray:
-    """Entry `[j, c]` bounds the reach of the non-empty sets of width class `c` within `j..`."""
+    """Entry `[j, c]` bounds the gain of the non-empty sets of width class `c` within `j..`."""
     n = len(problem.columns)
     table = np.full((n, _WIDTH_CLASSES), -np.inf)
     never = np.full((n + 1, _WIDTH_CLASSES), -np.inf)
@@ -142,15 +144,15 @@ def _tabulate(problem: _Problem, first: int, deadline: Deadline) -> np.ndarray:
     return np.maximum.accumulate(table[::-1])[::-1]
 
 
-def _needed_reach(problem: _Problem, table: np.ndarray, target: float) -> np.ndarray:
-    """Entry `[j, c]`: the reach that a set of class `c` needs to gain from columns `j..`."""
+def _needed_gain(problem: _Problem, table: np.ndarray, target: float) -> np.ndarray:
+    """Entry `[j, c]`: the gain that a set of class `c` needs to profit from columns `j..`."""
     least = np.arange(_WIDTH_CLASSES) * problem.unit
     goal = target * np.sqrt(least[:, None] + np.maximum(least, 1))
     needed = (goal - table[:, None, :]).min(axis=2)
     return np.vstack([needed, np.full(_WIDTH_CLASSES, np.inf)])
 
 
-def _search_below(search: _Search, task: tuple[int, int]) -> tuple[Block, float]:
+def _search_below(search: _Shared, task: tuple[int, int]) -> tuple[Block, float]:
     """Search the sets with a given start. The work is infinite if they were not all settled."""
     which, pattern = task
     side, problem, best = search.sides[which], search.problems[which], search.best
@@ -163,7 +165,7 @@ def _search_below(search: _Search, task: tuple[int, int]) -> tuple[Block, float]
     # Float64 errors stay below 1e-15 √entries, as no excess involves a greater number.
     margin = 1e-13 * math.sqrt(side.entries)
     target = np.array([math.sqrt(best.square) - margin])
-    needed = _needed_reach(problem, search.tables[which], target[0])
+    needed = _needed_gain(problem, search.tables[which], target[0])
     spent = 0.0
     for work, candidate in _walk(problem, root, search.split, needed, target, np.empty((0, 0))):
         spent += work
@@ -186,19 +188,19 @@ def _walk(
 ) -> Iterator[tuple[Work, np.ndarray | None]]:
     """Add columns from `first` on to `root`. Yield the work done, and any set to be checked."""
     n, m = problem.columns.shape
-    depth, upcoming, widths = (np.zeros(size, np.int64) for size in (1, n + 1, n + 1))
+    depth, next_column, widths = (np.zeros(size, np.int64) for size in (1, n + 1, n + 1))
     counts = np.zeros((n + 1, m), np.float32)
-    upcoming[0], widths[0] = first, problem.column_weights[root].sum()
+    next_column[0], widths[0] = first, problem.column_weights[root].sum()
     counts[0] = problem.columns[root].sum(axis=0)
     histogram = np.zeros(_BUCKETS, np.float32)
-    path = _Path(depth, upcoming, widths, np.full(n + 1, np.inf), counts, histogram)
+    path = _Path(depth, next_column, widths, np.full(n + 1, np.inf), counts, histogram)
     status, cost = _PAUSED, (m + _OVERHEAD) * _ROW_VISIT
     while status != _FINISHED:
         status, sets = _descend(problem, path, needed, target[0], table, int(SLICE / cost) + 1)
         candidate = None
         if status == _CANDIDATE:
             candidate = root.copy()
-            candidate[upcoming[: depth[0]] - 1] = True
+            candidate[next_column[: depth[0]] - 1] = True
         stop_if_asked()
         yield sets * cost, candidate
 
@@ -207,42 +209,44 @@ def _walk(
 def _descend(
     problem: _Problem, path: _Path, needed: np.ndarray, target: float, table: np.ndarray, most: int
 ) -> tuple[int, int]:
-    """Visit up to `most` sets, depth first. If `table` has rows, record their reaches in it."""
+    """Visit up to `most` sets, depth first. If `table` has rows, record their gains in it."""
     n, depth = len(problem.columns), path.depth[0]
     for visited in range(most):
         while (
-            path.upcoming[depth] == n
-            or path.reaches[depth] < needed[path.upcoming[depth], _class(problem, path, depth)]
+            path.next_column[depth] == n
+            or path.gains[depth]
+            < needed[path.next_column[depth], _width_class(problem, path, depth)]
         ):
             depth -= 1
             if depth < 0:
                 return _FINISHED, visited
-        column = path.upcoming[depth]
-        path.upcoming[depth] = path.upcoming[depth + 1] = column + 1
+        column = path.next_column[depth]
+        path.next_column[depth] = path.next_column[depth + 1] = column + 1
         width = path.widths[depth] + problem.column_weights[column]
         depth += 1
         path.widths[depth], path.depth[0] = width, depth
         level = float32(math.floor(problem.baseline * width * problem.grid) / problem.grid)
-        energy = _add(path.counts, depth, problem.columns, column, problem.row_weights, level)
-        # By Cauchy-Schwarz the reach is at most this, and it is seldom under 0.9 of it.
-        reach = math.sqrt(energy * problem.slack)
-        goal, kind = target * math.sqrt(width), _class(problem, path, depth)
-        may_prune = needed[column + 1, kind] <= reach and 0.9 * reach < needed[n - 1, kind]
+        squares = _add(path.counts, depth, problem.columns, column, problem.row_weights, level)
+        # By Cauchy-Schwarz the gain is at most this, and it is seldom under 0.9 of it.
+        gain = math.sqrt(squares * problem.slack)
+        goal, width_class = target * math.sqrt(width), _width_class(problem, path, depth)
+        needed_now, needed_last = needed[column + 1, width_class], needed[n - 1, width_class]
+        may_prune = needed_now <= gain and 0.9 * gain < needed_last
         if len(table):
-            first = path.upcoming[0] - 1
-            if reach > table[first, kind]:
-                reach = _sorted_reach(problem, path, depth)
-                table[first, kind] = max(table[first, kind], reach)
-        elif reach >= goal or may_prune:
-            reach = _sorted_reach(problem, path, depth)
-        path.reaches[depth] = reach
-        if reach >= goal:
+            first = path.next_column[0] - 1
+            if gain > table[first, width_class]:
+                gain = _sorted_gain(problem, path, depth)
+                table[first, width_class] = max(table[first, width_class], gain)
+        elif gain >= goal or may_prune:
+            gain = _sorted_gain(problem, path, depth)
+        path.gains[depth] = gain
+        if gain >= goal:
             return _CANDIDATE, visited + 1
     return _PAUSED, most
 
 
 @inlined
-def _class(problem: _Problem, path: _Path, depth: int) -> int:
+def _width_class(problem: _Problem, path: _Path, depth: int) -> int:
     return path.widths[depth] if problem.unit == 1 else path.widths[depth] // problem.unit
 
 
@@ -258,18 +262,18 @@ def _add(
     level: Any,
 ) -> Any:
     """Add a column to the counts, and return the weighted squares of their parts over `level`."""
-    energy = float32(0)
+    squares = float32(0)
     for i in range(len(weights)):
         count = counts[depth - 1, i] + columns[column, i]
         counts[depth, i] = count
         over = count - level if count > level else float32(0)
-        energy += weights[i] * over * over
-    return energy
+        squares += weights[i] * over * over
+    return squares
 
 
 @inlined
-def _sorted_reach(problem: _Problem, path: _Path, depth: int) -> float:
-    """The reach by a counting sort. Wide sets share buckets, with their counts rounded up."""
+def _sorted_gain(problem: _Problem, path: _Path, depth: int) -> float:
+    """The gain by a counting sort. Wide sets share buckets, with their counts rounded up."""
     width, shift = path.widths[depth], 0
     while width >> shift >= _BUCKETS:
         shift += 1
