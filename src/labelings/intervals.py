@@ -94,6 +94,13 @@ def built_from(*parts: Interval, value: Any, low: Any, high: Any, note: str = ""
     return Interval(value=value, low=low, high=high, note=note, **promise)
 
 
+def product(*factors: Interval) -> tuple[Fraction, Fraction, Fraction]:
+    """The value and the limits of a product of positive factors."""
+    columns = zip(*((factor.value, factor.low, factor.high) for factor in factors), strict=True)
+    value, low, high = (math.prod(map(Fraction, column), start=Fraction(1)) for column in columns)
+    return value, low, high
+
+
 def _quantile_error(trials: Any) -> Any:
     """Ten times the relative error measured in SciPy's quantiles, which peaks at 2³¹ trials."""
     return 2.0**-40 + np.minimum(trials * 1.0, 2.0**32) * 2.0**-53

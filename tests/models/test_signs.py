@@ -341,3 +341,12 @@ def test_signs_by_name_or_position():
 def test_bad_signs(names, signs, message):
     with pytest.raises(lb.InputError, match=message):
         lb.Neuron(pd.DataFrame(SQUARE, columns=list(names)), signs=signs)
+
+
+@pytest.mark.filterwarnings("ignore:The chains of method")
+@pytest.mark.parametrize("method", ["exact", "chain"])
+def test_a_guarantee_speaks_of_signs_until_labels_are_given(method):
+    neuron = lb.Neuron([[0, 0], [0, 1], [1, 0], [2, 1]], signs=[1, -1])
+    assert "labelings that the signs allow" in str(neuron.sample(8, method=method).guarantee)
+    known = neuron.given([1], rows=[2])
+    assert "agree with the known labels" in str(known.sample(8, method=method).guarantee)

@@ -4,7 +4,7 @@ Batches are as the model's own samplers make them, with whatever gives their wei
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -16,15 +16,15 @@ from labelings.bool_tables import nearest_row
 from labelings.errors import InputError, TooLarge
 from labelings.intervals import plain_number
 from labelings.known.conditions import SEARCH_WORK, Conditions
-from labelings.known.samplers import EXACT_WORK, GIVEN_SAMPLERS, ExactGivenSampler
 from labelings.known.supersets import PATIENCE, Superset, WholeModel, WholeSuperset
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.results import Interval
 from labelings.sampling.ensemble import MarkovChain
 from labelings.sampling.known import Known
-from labelings.sampling.sampler import Batch, Sampler
-from labelings.work import HOPELESS, QUICK, SLICE, Work
+from labelings.sampling.sampler import Batch
+from labelings.work import AFFORDABLE, HOPELESS, QUICK, SLICE, Work
 
+EXACT_WORK: Work = AFFORDABLE / 4  # the chain is good, so it takes over early
 _GRACE = 0.6  # seconds past a deadline, for a first labeling
 _BLOCK_LABELS = 2**22
 
@@ -113,8 +113,9 @@ class Agreeing:
     # Drawing.
 
     @property
-    def samplers(self) -> Sequence[type[Sampler]]:
-        return [ExactGivenSampler] if self.chain is None else GIVEN_SAMPLERS
+    def has_other_methods(self) -> bool:
+        """Whether there are draws to fall back on, where exact ones are out of reach."""
+        return self.chain is not None
 
     @cached_property
     def chain(self) -> MarkovChain | None:
@@ -122,8 +123,8 @@ class Agreeing:
         return self.chain_for(self.conditions.strictest.coarse)
 
     @property
-    def is_sifted(self) -> bool:
-        """Whether the chain may visit labelings that do not agree."""
+    def filters_chain(self) -> bool:
+        """Whether the chain may visit labelings that do not agree, which must be left out."""
         strictest = self.conditions.strictest
         return len(self.conditions.binding) > 1 or strictest.coarse is not strictest
 
@@ -225,8 +226,10 @@ class Agreeing:
                 "Whether any labeling agrees with the known labels could not be decided in "
                 f"reasonable work. {self._fewest_errors(runner)}"
             )
-        drawn = (batch for batch, _ in superset.by_rejection(1, Seed(0), runner))
-        for batch in superset.listing(PATIENCE * EXACT_WORK, runner) if lists else drawn:
+        if not lists:
+            batch, _ = next(superset.by_rejection(1, Seed(0), runner))
+            return batch
+        for batch in superset.listing(PATIENCE * EXACT_WORK, runner):
             return batch.take([0])
         raise self.nothing_agrees(runner)
 

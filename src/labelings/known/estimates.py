@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from labelings.intervals import chance, exactly, hits_needed
-from labelings.known.agreeing import Agreeing
+from labelings.known.agreeing import EXACT_WORK, Agreeing
 from labelings.known.conditions import Conditions
-from labelings.known.samplers import EXACT_WORK, GivenChainSampler
+from labelings.known.samplers import GivenChainSampler
 from labelings.known.supersets import share_of
 from labelings.parallel import Runner, Seed
 from labelings.results import Interval
@@ -44,16 +44,17 @@ def estimate_agreeing(
 def by_splitting(
     agreeing: Agreeing, rtol: float, confidence: float, seed: Seed, runner: Runner
 ) -> Interval | None:
-    """The model's count, times the share that meets the chain's condition, times the share of
-    those that meet the rest. The factors that are not exact divide the risk among them.
+    """The model's count, times the share that meets the chain's condition.
+
+    Any other conditions are a third factor. Those that are not exact divide the risk among them.
     """
     levels = ErrorLevels(agreeing, known := agreeing.conditions.strictest.coarse)
-    factors, risk = 2 + agreeing.is_sifted, 1 - confidence
+    factors, risk = 2 + agreeing.filters_chain, 1 - confidence
     count = agreeing.model.count_or_estimate(rtol / 4, 1 - risk / factors, seed.child(1), runner)
     level = 1 - risk / (factors - (count.confidence is None))
     if (share := share_by_splitting(levels, 0.7 * rtol, level, seed.child(0), runner)) is None:
         return None
-    if agreeing.is_sifted:
+    if agreeing.filters_chain:
         chain = GivenChainSampler(type(agreeing)(agreeing.model, Conditions((known,))))
         draws = concatenated(list(chain.batches(_CHAIN_DRAWS, None, seed.child(2), runner)))
         size, kept = draws.guarantee.ess or 0.0, agreeing.agrees(draws).mean()

@@ -8,8 +8,7 @@ import numpy as np
 
 from labelings.combinatorics import binomial_sum
 from labelings.fitting.budgets import net_costs
-from labelings.known.agreeing import Agreeing, Cheapest
-from labelings.known.samplers import EXACT_WORK, GIVEN_NETWORK_SAMPLERS
+from labelings.known.agreeing import EXACT_WORK, Agreeing, Cheapest
 from labelings.known.supersets import EmptySuperset, Superset, WholeModel
 from labelings.networks.batches import NetworkBatch
 from labelings.networks.estimates import bounds_from_free_rows, has_many_free_rows
@@ -24,7 +23,7 @@ from labelings.networks.slice_chain.annealing import annealed_bounds
 from labelings.networks.slice_chain.chain import SliceChain
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.results import Interval
-from labelings.sampling.known import Known
+from labelings.sampling.known import Known, median_cost
 from labelings.work import AFFORDABLE, HOPELESS, QUICK, Work
 
 _SIZE = 10_000  # of a search that the user did not ask for
@@ -41,7 +40,7 @@ class AgreeingNetworks(Agreeing):
     """The labelings of a network that agree with known labels."""
 
     model: NetworkModel
-    samplers = GIVEN_NETWORK_SAMPLERS
+    has_other_methods = True
 
     def search(
         self, known: Known, work: Work, runner: Runner, *, cheapest: bool = False
@@ -84,7 +83,7 @@ class AgreeingNetworks(Agreeing):
         if proved.kind == "exact":
             return proved
         options = proved, rtol, confidence, seed, runner
-        if not (self.is_sifted or has_many_free_rows(self.sequence, runner)):
+        if not (self.filters_chain or has_many_free_rows(self.sequence, runner)):
             return annealed_bounds(self.model.shape, *options, self.conditions.strictest) or proved
         if 2 * self.sequence.work > AFFORDABLE:
             return proved
@@ -158,7 +157,7 @@ class AgreeingNetworks(Agreeing):
         target, forced = best.signed_costs, self.conditions.forced.astype(object)
         known = sum((k.signed_costs.astype(object) for k in self.loose), np.zeros(self.n, object))
         allowed, tries = sum(k.max_errors for k in self.loose), _MULTIPLIERS if self.loose else 1
-        typical_target, typical_known = (Known(costs, 0).typical_cost for costs in (target, known))
+        typical_target, typical_known = (median_cost(abs(c[c != 0])) for c in (target, known))
         low, high = -_LOG2_RANGE, _LOG2_RANGE
         for attempt in range(tries):
             middle = (low + high) / 2

@@ -1,14 +1,15 @@
 """The samplers of a model with known labels, strongest promise first."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from labelings.errors import TooLarge
-from labelings.known.supersets import Superset
+from labelings.known.agreeing import EXACT_WORK, Agreeing
+from labelings.known.networks import AgreeingNetworks
 from labelings.networks.batches import NetworkBatch
 from labelings.networks.samplers.chain import DescriptionChain
 from labelings.networks.samplers.choice import Rival
@@ -18,41 +19,11 @@ from labelings.networks.slice_chain.chain import SliceChain
 from labelings.parallel import Runner, Seed
 from labelings.sampling.ensemble import Ensemble, MarkovChain, run_work
 from labelings.sampling.sampler import EXACT, Batch, Sampler, concatenated
-from labelings.work import AFFORDABLE, HOPELESS, OPERATION, Work
+from labelings.work import HOPELESS, OPERATION, Work
 
-EXACT_WORK: Work = AFFORDABLE / 4  # the chain is good, so it takes over early
 _STEPS_OF_A_DRAW: Work = 0.004  # by default
 _BATCH_BYTES = 2**22
 _MOST_MISSES = 5000
-
-
-class Agreeing(Protocol):
-    """The labelings of `n` rows that agree with some known labels, as their samplers see them."""
-
-    n: int
-    which: str
-
-    @property
-    def samplers(self) -> Sequence[type[Sampler]]: ...
-
-    @property
-    def chain(self) -> Any:
-        """A `MarkovChain` for the strictest condition, or None."""
-
-    @property
-    def is_sifted(self) -> bool:
-        """Whether that chain may visit labelings that do not agree."""
-
-    def agrees(self, batch: Batch) -> np.ndarray:
-        """For each of the chain's draws."""
-
-    def exact_route(self, size: int, runner: Runner) -> tuple[Superset, bool, Work]:
-        """The quickest way to exact draws: from what, whether by a list, and its work."""
-
-    def member(self, runner: Runner) -> Batch:
-        """One of them. Raises `nothing_agrees` if there is none."""
-
-    def nothing_agrees(self, runner: Runner) -> Exception: ...
 
 
 class ExactGivenSampler(Sampler[Agreeing, Batch]):
@@ -64,7 +35,7 @@ class ExactGivenSampler(Sampler[Agreeing, Batch]):
 
     def is_auto_choice(self, size: int, runner: Runner) -> bool:
         superset, lists, work = self.subject.exact_route(size, runner)
-        if len(self.subject.samplers) == 1 or (not lists and superset.rate(runner) > 0.01):
+        if not self.subject.has_other_methods or (not lists and superset.rate(runner) > 0.01):
             return True
         return work <= EXACT_WORK and (not lists or superset.kept(runner) is not None)
 
@@ -80,7 +51,7 @@ class ExactGivenSampler(Sampler[Agreeing, Batch]):
         if superset.rate(runner) > 0.01 or superset.rejection_work(size, runner) <= HOPELESS:
             return (replace(b, guarantee=law) for b, _ in superset.by_rejection(size, seed, runner))
         self.subject.member(runner)
-        remedy = "Use method 'auto'." if len(self.subject.samplers) > 1 else "Allow more errors."
+        remedy = "Use method 'auto'." if self.subject.has_other_methods else "Allow more errors."
         raise TooLarge(
             f"The {which} are too rare to draw by rejection, and cannot be listed in reasonable "
             f"work. {remedy}"
@@ -120,28 +91,23 @@ class GivenChainSampler(Sampler[Agreeing, Any]):
         )
 
     def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Any]:
-        core = self.subject
-        core.member(runner)
+        self.subject.member(runner)
         if self.work(size, runner) == math.inf:
             raise TooLarge("The chain finds no labeling that agrees, or is too slow. Use 'auto'.")
         chain = self.chain_for(size)
-        chain = _Sifted(chain, core) if core.is_sifted else chain
+        chain = _Filtered(chain, self.subject) if self.subject.filters_chain else chain
         work = EXACT_WORK + _STEPS_OF_A_DRAW * size
         return Ensemble(chain, seed, runner, self.probe()).batches(size, steps, work)
 
 
-class ApproximateChainSampler(GivenChainSampler):
-    kind = "approximate"
-
-
-class _Sifted:
+class _Filtered:
     """A chain for one condition, watched only while it meets the others too."""
 
-    def __init__(self, chain: MarkovChain, core: Agreeing) -> None:
-        self.chain, self.core, self.start, self.signs = chain, core, chain.start, chain.signs
+    def __init__(self, chain: MarkovChain, agreeing: Agreeing) -> None:
+        self.chain, self.agreeing = chain, agreeing
+        self.start, self.signs, self.step_work = chain.start, chain.signs, chain.step_work
         self.promise, self.labels, self.has_choice = chain.promise, chain.labels, chain.has_choice
         self.fewest_steps, self.warm_up_steps = chain.fewest_steps, chain.warm_up_steps
-        self.step_work = chain.step_work
 
     def run(
         self, state: Any, draws: int, steps: int, rng: np.random.Generator
@@ -149,7 +115,7 @@ class _Sifted:
         parts, misses = [], 0
         while draws:
             state, batch = self.chain.run(state, draws, steps, rng)
-            parts.append(batch.take(self.core.agrees(batch)))
+            parts.append(batch.take(self.agreeing.agrees(batch)))
             draws, misses = draws - len(parts[-1]), 0 if len(parts[-1]) else misses + len(batch)
             if misses > _MOST_MISSES:
                 raise TooLarge(
@@ -193,8 +159,9 @@ class _Rival(Rival):
         ).strip()
 
 
-class _Chain(_Rival, ApproximateChainSampler):
-    subject: Any
+class _Chain(_Rival, GivenChainSampler):
+    kind = "approximate"
+    subject: AgreeingNetworks
 
     def chain_for(self, size: int) -> DescriptionChain | SliceChain | None:
         chain = self.description_chain()
@@ -215,3 +182,11 @@ class _Sequential(_Rival, Sequential):
 
 GIVEN_SAMPLERS = ExactGivenSampler, GivenChainSampler
 GIVEN_NETWORK_SAMPLERS: list[type[Sampler]] = [ExactGivenSampler, _Fitted, _Sequential, _Chain]
+
+
+def samplers_of(agreeing: Agreeing) -> list[Sampler]:
+    if isinstance(agreeing, AgreeingNetworks):
+        return [sampler(agreeing) for sampler in GIVEN_NETWORK_SAMPLERS]
+    if agreeing.chain is None:
+        return [ExactGivenSampler(agreeing)]
+    return [sampler(agreeing) for sampler in GIVEN_SAMPLERS]

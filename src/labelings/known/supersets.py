@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from fractions import Fraction
 from functools import partial
 from itertools import count
 from typing import Protocol
@@ -12,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from labelings.errors import TooLarge
-from labelings.intervals import built_from, chance_at_last_hit, exactly, hits_needed
+from labelings.intervals import built_from, chance_at_last_hit, exactly, hits_needed, product
 from labelings.known.conditions import Conditions
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval
@@ -62,7 +61,7 @@ class Superset(ABC):
     """
 
     list_work: Work
-    sampler: Sampler | None = None
+    sampler: Sampler
     trial_work = 0.0
     starts_soon = is_final = True
     _rate: float | None = None
@@ -121,8 +120,6 @@ class Superset(ABC):
         return share_of(size, chance_at_last_hit(hits, trials, confidence), note)
 
     def _work_of(self, trials: int, runner: Runner) -> Work:
-        if self.sampler is None:
-            return math.inf
         return self.sampler.work(trials, runner) + trials * self.trial_work
 
     def _pilot_rate(self, runner: Runner) -> float:
@@ -146,7 +143,6 @@ class Superset(ABC):
         return pilot.hits / pilot.trials if pilot.hits >= _FEWEST_HITS else 0.0
 
     def _outcomes(self, runner: Runner, trials: int, seed: Seed) -> Iterator[Outcome[Batch]]:
-        assert self.sampler is not None
         for batch in self.sampler.batches(min(trials, _MOST_TRIALS), None, seed, runner):
             admitted, places = self.admitted(batch)
             yield Outcome(len(batch), places, admitted)
@@ -161,7 +157,7 @@ class WholeSuperset(Superset):
         self, model: WholeModel, conditions: Conditions, work: Work, runner: Runner
     ) -> None:
         self.model, self.conditions = model, conditions
-        self.sampler = next((each for each in model.samplers if each.kind == "exact"), None)
+        self.sampler = next(each for each in model.samplers if each.kind == "exact")
         self.trial_work = (30 + model.bits_per_draw) * OPERATION
         total = model.quick_count(runner, min(work, 1e22))
         self.list_work = math.inf if total is None else min(total, 10**99) * self.trial_work
@@ -179,7 +175,9 @@ class WholeSuperset(Superset):
 
 
 class EmptySuperset(Superset):
-    list_work = 0.0
+    """For when it is proved that nothing agrees."""
+
+    list_work, _rate = 0.0, 0.0
 
     def listing(self, most_work: Work, runner: Runner) -> Iterator[Batch]:
         return iter([])
@@ -193,9 +191,7 @@ class EmptySuperset(Superset):
 
 def share_of(whole: Interval, share: Interval, note: str) -> Interval:
     """A count, from a greater one and a positive share. Mere bounds stay mere bounds."""
-    value, low, high = (
-        getattr(whole, name) * Fraction(getattr(share, name)) for name in ("value", "low", "high")
-    )
-    value, low, high = (max(x, 1) for x in (round(value), math.floor(low), math.ceil(high)))
+    middle, least, most = product(whole, share)
+    value, low, high = (max(x, 1) for x in (round(middle), math.floor(least), math.ceil(most)))
     found = built_from(whole, share, value=value, low=low, high=high, note=note)
     return Bounds(**vars(found)) if isinstance(whole, Bounds) else found

@@ -30,7 +30,7 @@ class SufficientPartition(Displayed):
     Attributes:
         parts: Each example's part, numbered in order of appearance.
         size: The number of parts, `r`.
-        mixing_bound: Claim 9's limit on the mixing complexity, `√(8r)`.
+        mixing_bound: The limit on the mixing complexity, `√(8r)`: Moshkovitz and Tishby's Claim 9.
     """
 
     parts: np.ndarray
@@ -138,7 +138,7 @@ class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
         return sparse.block_array([[None, edges], [edges.T, None]], format="csr", dtype=np.int64)
 
     def edges(self, *, hypotheses: Any = None, examples: Any = None) -> int:
-        """The paper's `e(S, T)`: the ones in these rows and columns, by default all of them.
+        """The ones in these rows and columns, by default all: Moshkovitz and Tishby's `e(S, T)`.
 
         Example:
             >>> lb.families.thresholds(3).edges(examples=[0, 1])
@@ -169,9 +169,8 @@ class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
             >>> lb.families.thresholds(5).restrict([0, 4]).count()
             3
         """
-        return type(self)(
-            self.matrix[:, row_subset("examples", examples, self.n_examples)]
-        ).distinct()
+        columns = row_subset("examples", examples, self.n_examples)
+        return type(self)(self.matrix[:, columns]).distinct()
 
     def shatters(self, examples: Any) -> bool:
         """Whether the class gives these examples every possible labeling.
@@ -205,10 +204,11 @@ class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
         epsilon: float = 0.25,
         baseline: str = "half",
     ) -> np.ndarray:
-        """Claim 10's exceptions: the vertices that split a set on the other side unevenly.
+        """The vertices that split a set on the other side unevenly.
 
         Given `hypotheses`, these are the examples on which the share of ones among them is more
         than `epsilon` from the baseline. Given `examples`, they are such hypotheses.
+        Moshkovitz and Tishby's Claim 10 limits their number.
 
         Example:
             >>> lb.families.thresholds(4).exceptional_vertices(examples=[0, 1, 2, 3]).tolist()
@@ -220,10 +220,8 @@ class FiniteClass(Model[FiniteDraws, FiniteRealization, FiniteFit]):
             lines = self.matrix[row_subset("hypotheses", hypotheses, self.n_hypotheses)]
         else:
             lines = self.matrix.T[row_subset("examples", examples, self.n_examples)]
-        centre, radius = (
-            baseline_of(self.matrix, baseline),
-            Fraction(str(proportion("epsilon", epsilon))),
-        )
+        centre = baseline_of(self.matrix, baseline)
+        radius = Fraction(str(proportion("epsilon", epsilon)))
         least, most = (len(lines) * (centre + sign * radius) for sign in (-1, 1))
         ones = lines.sum(axis=0)
         return np.flatnonzero((ones < math.ceil(least)) | (ones > math.floor(most)))

@@ -14,13 +14,13 @@ import numpy as np
 
 from labelings.errors import InputError
 from labelings.exact.rationals import RationalMatrix
-from labelings.known.agreeing import NothingAgrees
+from labelings.known.agreeing import EXACT_WORK, NothingAgrees
 from labelings.known.chambers.agreeing import AgreeingChambers
 from labelings.known.chambers.solver import ChamberSolver
 from labelings.known.conditions import Conditions
 from labelings.known.estimates import estimate_agreeing
 from labelings.known.networks import AgreeingNetworks
-from labelings.known.samplers import EXACT_WORK
+from labelings.known.samplers import samplers_of
 from labelings.known.solver import Solver
 from labelings.models.core import BaseCore, Core
 from labelings.models.draws import Draws
@@ -64,7 +64,7 @@ class GivenCore(Core):
 
     @property
     def samplers(self) -> Sequence[Sampler]:
-        return [sampler(self.agreeing) for sampler in self.agreeing.samplers]
+        return samplers_of(self.agreeing)
 
     def draws_of(self, batch: Batch) -> Draws:
         return self.base.draws_of(batch)

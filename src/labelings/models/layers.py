@@ -25,7 +25,7 @@ def readable_layers(fit: Fit) -> tuple[OnPoints, Layers]:
     if isinstance(fit, NetworkFit):
         return fit._witness._core, fit._witness.exact_weights(0)
     if isinstance(fit, NeuronFit):
-        weights, bias = fit._witness._split(fit._short_point)
+        weights, bias = fit._witness._short_rule
         return fit._witness._core, [(np.array(weights, object)[:, None], np.array([bias]))]
     raise InputError("This needs the fit of a Neuron or a Network.")
 

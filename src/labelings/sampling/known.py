@@ -68,10 +68,6 @@ class Known:
         return int(self.costs.sum())
 
     @cached_property
-    def typical_cost(self) -> int:
-        return median_cost(self.costs[self.signs != 0])
-
-    @cached_property
     def most_wrong_rows(self) -> int:
         return int((np.cumsum(np.sort(self.costs[self.signs != 0])) <= self.max_errors).sum())
 

@@ -137,7 +137,7 @@ class Arrangement(Model[Regions, RegionRealization, RegionFit]):
         return signed + [0] * (self.dimension - self.rank)
 
     def faces(self, point: Any, *, progress: bool | None = None) -> np.ndarray:
-        """The hyperplanes that bound the region that holds `point`.
+        """The hyperplanes that bound the region that holds `point`, as for `Neuron.faces`.
 
         Example:
             >>> lb.families.braid(3).faces([3, 2, 1]).tolist()

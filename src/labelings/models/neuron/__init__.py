@@ -150,7 +150,7 @@ class Neuron(Model[NeuronDraws, NeuronRealization, NeuronFit]):
         """The rows whose hyperplanes bound the chamber of `y`.
 
         These are the points whose label can flip alone. All copies of a repeated point are listed,
-        and flip together.
+        and flip together. The method is Wu and Santhanam's Algorithm 3.
 
         Example:
             >>> lb.Neuron([[0], [1], [2], [3]]).faces([0, 0, 1, 1]).tolist()

@@ -60,6 +60,18 @@ class NeuronDraws(ChamberDraws):
         point = whole_point(*arrays, has_bias=core.has_bias, signs=core.signs)
         return self._exact_point(i) if point is None else point
 
+    @cached_property
+    def _short_rule(self) -> tuple[list[Fraction], Fraction]:
+        """The weights and bias of the first draw, as small whole numbers where the data allow."""
+        return self._split(self._short_point(0))
+
+    @cached_property
+    def _short_floats(self) -> np.ndarray:
+        """The same rule, so that a fit predicts as its score card does."""
+        self.weights  # noqa: B018 (raises if no floats give the labels)
+        weights, bias = self._short_rule
+        return np.array([*weights, bias], float)
+
     def _split(self, point: list[Fraction]) -> tuple[list[Fraction], Fraction]:
         return (point[:-1], point[-1]) if self._core.has_bias else (point, Fraction(0))
 
@@ -97,11 +109,11 @@ class _OneNeuron:
     @property
     def weights(self) -> np.ndarray | None:
         """Shape `(d,)`: `X @ weights + bias >= 0` gives the labels. None if nothing does."""
-        return None if self._witness is None else self._floats[:-1].copy()
+        return None if self._witness is None else self._witness._short_floats[:-1].copy()
 
     @property
     def bias(self) -> float | None:
-        return None if self._witness is None else float(self._floats[-1])
+        return None if self._witness is None else float(self._witness._short_floats[-1])
 
     def exact_weights(self, i: int = 0) -> tuple[list[Fraction], Fraction] | None:
         """The weights and the bias as fractions: small whole numbers where the data allow.
@@ -111,20 +123,8 @@ class _OneNeuron:
         if self._witness is None:
             return None
         self._witness._one(i)  # there is no other
-        return self._witness._split(list(self._short_point))
-
-    @cached_property
-    def _short_point(self) -> list[Fraction]:
-        assert self._witness is not None
-        return self._witness._short_point(0)
-
-    @cached_property
-    def _floats(self) -> np.ndarray:
-        """The same rule, so that it predicts as its score card does."""
-        assert self._witness is not None
-        self._witness.weights  # noqa: B018 (raises if no floats give the labels)
-        weights, bias = self._witness._split(self._short_point)
-        return np.array([*weights, bias], float)
+        weights, bias = self._witness._short_rule
+        return list(weights), bias
 
 
 class NeuronRealization(_OneNeuron, Realization):
@@ -137,7 +137,8 @@ class NeuronFit(_OneNeuron, Fit):
 
     def predict(self, X: Any) -> np.ndarray:
         """The labels that the weights give new points."""
-        return nonnegative(new_points(X, self._witness._core), self._floats[None])[0]
+        witness = self._witness
+        return nonnegative(new_points(X, witness._core), witness._short_floats[None])[0]
 
 
 class NeuronCore(ChamberCore):

@@ -9,7 +9,7 @@ import numpy as np
 
 from labelings.arrangement.feasibility import Feasibility, can_give
 from labelings.checks import amount, proportion, true_or_false
-from labelings.intervals import built_from, chance, exactly, under_uniform
+from labelings.intervals import built_from, chance, exactly, product, under_uniform
 from labelings.models.chambers import ChamberCore
 from labelings.models.inputs import numbered_groups
 from labelings.parallel import Runner, Seed, seeded_chunks
@@ -30,51 +30,52 @@ def separable_share(
     runner: Runner,
 ) -> Interval:
     size, confidence = amount("size", size, least=1), proportion("confidence", confidence)
-    balanced, n = true_or_false("balanced", balanced), core.n
-    group_of = np.arange(n) if groups is None else numbered_groups(groups, n)
-    items = int(group_of.max()) + 1
-    dichotomies = math.comb(items, items // 2) if balanced else 2**items
-    if len(core.shattered_rows()) == n:
+    group_of = np.arange(core.n) if groups is None else numbered_groups(groups, core.n)
+    tests = _Tests(core, group_of, true_or_false("balanced", balanced))
+    if len(core.shattered_rows()) == core.n:
         return exactly(Fraction(1))
-    if items < n:
-        tests = _Tests(core, group_of, balanced)
-        if (hits := tests.count(size, runner)) is not None:
-            return exactly(Fraction(hits, dichotomies))
-        return _product(chance(tests.among_random(size, seed.child(1), runner), size, confidence))
-    count = core.quick_count(runner)
-    if count is not None and not balanced:
-        return exactly(Fraction(count, dichotomies))
-    if count is not None and count <= _QUICK_LIST:
-        hits = sum(_balanced(draws.packed, n) for draws in core.listing(math.inf, runner))
-        return exactly(Fraction(hits, dichotomies))
-    # A pilot of its own picks the route, so that the choice cannot bias the interval.
-    tests, pilot = _Tests(core, np.arange(n), balanced), seed.child(2)
-    if count is None and core.fixed_rows.any():  # with signs, even a rough count is slow
-        are_common = tests.among_random(min(size, _PILOT_TESTS), pilot, runner) > 0
+    if tests.groups < core.n:
+        count, hits = None, tests.count(size, runner)
     else:
-        are_common = (
-            balanced and (count or core.estimate(0.5, 0.9, pilot, runner).value) > 2**n // 5
-        )
-    if are_common:
-        return _product(chance(tests.among_random(size, seed.child(1), runner), size, confidence))
+        count = core.quick_count(runner)
+        hits = _listed_balanced(core, count, runner) if balanced else count
+    if hits is not None:
+        return exactly(Fraction(hits, tests.dichotomies))
+    if tests.groups < core.n or _are_common(tests, count, size, seed.child(2), runner):
+        return _share(chance(tests.among_random(size, seed.child(1), runner), size, confidence))
+
+    # They are too rare to meet by chance, so start from the count of the labelings.
     level = (1 + confidence) / 2 if balanced and count is None else confidence
     rtol = min(2 / math.sqrt(size), 0.5)
     counted = exactly(count) if count else core.estimate(rtol, level, seed.child(0), runner)
-    factors = [counted, exactly(Fraction(1, dichotomies))]
+    factors = [counted, exactly(Fraction(1, tests.dichotomies))]
     if balanced:
         hits = 0
         for draws in core.stream(size, "auto", seed.child(1), runner):
-            hits += _balanced(draws.packed, n)
+            hits += _balanced(draws.packed, core.n)
         factors.append(under_uniform(chance(hits, size, level), draws.guarantee, (0, 1)))
-    return _product(*factors)
+    return _share(*factors)
 
 
-def _product(*factors: Interval) -> Interval:
-    """The product of positive factors, which is a share."""
-    value, low, high = (
-        min(math.prod(Fraction(getattr(factor, name)) for factor in factors), Fraction(1))
-        for name in ("value", "low", "high")
-    )
+def _listed_balanced(core: ChamberCore, count: int | None, runner: Runner) -> int | None:
+    if count is None or count > _QUICK_LIST:
+        return None
+    return sum(_balanced(draws.packed, core.n) for draws in core.listing(math.inf, runner))
+
+
+def _are_common(tests: "_Tests", count: int | None, size: int, seed: Seed, runner: Runner) -> bool:
+    """Whether to test random dichotomies. With a seed of its own, the choice biases nothing."""
+    core = tests.core
+    if count is None and core.fixed_rows.any():  # with signs, even a rough count is slow
+        return tests.among_random(min(size, _PILOT_TESTS), seed, runner) > 0
+    if not tests.balanced:
+        return False
+    return (count or core.estimate(0.5, 0.9, seed, runner).value) > 2**core.n // 5
+
+
+def _share(*factors: Interval) -> Interval:
+    """Their product, which is known to be at most 1."""
+    value, low, high = (min(x, Fraction(1)) for x in product(*factors))
     return built_from(*factors, value=value, low=low, high=high)
 
 
@@ -90,12 +91,20 @@ class _Tests:
     group_of: np.ndarray
     balanced: bool
 
+    @property
+    def groups(self) -> int:
+        return int(self.group_of.max()) + 1
+
+    @property
+    def dichotomies(self) -> int:
+        return math.comb(self.groups, self.groups // 2) if self.balanced else 2**self.groups
+
     def count(self, size: int, runner: Runner) -> int | None:
         """The separable ones, if that is quick or takes no longer than `size` random ones.
 
         Groups get their signs in turn, and a start that is not separable is not pursued.
         """
-        programs, groups = Feasibility(self.core.geometry), int(self.group_of.max()) + 1
+        programs, groups = Feasibility(self.core.geometry), self.groups
         most = {1: groups // 2, -1: groups - groups // 2}
         is_mirrored = self.core.is_mirrored and not (self.balanced and groups % 2)
         allowed = max(2 * size, int(QUICK / (programs.work + _CALL)))
@@ -123,12 +132,10 @@ class _Tests:
         return hits
 
     def _test_chunk(self, task: tuple[int, Seed]) -> int:
-        programs, rng = Feasibility(self.core.geometry), task[1].generator()
-        hits, groups = 0, int(self.group_of.max()) + 1
-        for _ in range(task[0]):
-            ones = (
-                rng.permutation(groups) < groups // 2 if self.balanced else rng.random(groups) < 0.5
-            )
+        (size, seed), k = task, self.groups
+        programs, rng, hits = Feasibility(self.core.geometry), seed.generator(), 0
+        for _ in range(size):
+            ones = rng.permutation(k) < k // 2 if self.balanced else rng.random(k) < 0.5
             hits += self._is_separable(programs, np.where(ones, 1, -1))
         return hits
 

@@ -28,6 +28,7 @@ from labelings.fitting.separation import find_separated
 from labelings.known.chambers.agreeing import AgreeingChambers
 from labelings.known.conditions import Conditions
 from labelings.known.estimates import estimate_agreeing
+from labelings.known.samplers import samplers_of
 from labelings.models.chambers import ChamberCore
 from labelings.models.core import Core
 from labelings.models.draws import Draws
@@ -84,8 +85,7 @@ class SignedCore(NeuronCore):
 
     @property
     def samplers(self) -> Sequence[Sampler]:
-        uniform = [sampler(self.allowed) for sampler in self.allowed.samplers]
-        return [*uniform, *(sampler(self) for sampler in FOLDED_SAMPLERS)]
+        return [*samplers_of(self.allowed), *(sampler(self) for sampler in FOLDED_SAMPLERS)]
 
     def count(self, limit: Work, runner: Runner, checkpoint: Path | None = None) -> int:
         if orthants := self._equal_orthants:
