@@ -15,6 +15,7 @@ from harness import IRIS, main
 import labelings as lb
 from labelings.arrangement.count.plans import plan_for
 from labelings.arrangement.count.whitney import count_chambers
+from labelings.models.drawing import choose_sampler, sample
 from labelings.models.model import core_of
 from labelings.parallel import Runner, Seed
 
@@ -40,12 +41,12 @@ def row(name, forecast, job):
 
 def drawn(name, model, method):
     core, runner, size = core_of(model), Runner(1), 1
-    sampler = core.sampler(method, size, runner)
+    sampler = choose_sampler(core, method, size, runner)
     while sampler.work(size, runner) < ENOUGH and size * core.bits_per_draw < 2**31:
         size *= 2
-    core.sample(1, method, Seed(1), runner, steps=1 if sampler.takes_steps else None)
+    sample(core, 1, method, Seed(1), runner, steps=1 if sampler.takes_steps else None)
     forecast = sampler.work(size, runner)
-    return row(f"{name}, {method}", forecast, lambda: core.sample(size, method, Seed(0), runner))
+    return row(f"{name}, {method}", forecast, lambda: sample(core, size, method, Seed(0), runner))
 
 
 def draws():

@@ -8,6 +8,7 @@ import slow
 
 import labelings as lb
 from labelings.known.networks import AgreeingNetworks
+from labelings.models.drawing import choose_sampler
 from labelings.models.model import core_of
 from labelings.networks.fitting.fitter import Fitter
 from labelings.parallel import Runner, Seed
@@ -101,6 +102,6 @@ def test_few_free_rows_send_auto_to_the_chain():
     X = np.arange(120)[:, None]
     given = lb.Network(X, [7]).given([0, 1, 0], rows=[0, 50, 100])
     with pytest.warns(lb.LabelingsWarning, match="'chain'"):
-        sampler = core_of(given).sampler("auto", 16, Runner())
+        sampler = choose_sampler(core_of(given), "auto", 16, Runner())
     batch = next(iter(sampler.batches(400, 4, Seed(0), Runner(1))))
     assert (core_of(given).draws_of(batch).predict(X)[:, [0, 50, 100]] == [0, 1, 0]).all()

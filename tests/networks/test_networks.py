@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_iris
 
 import labelings as lb
+from labelings.models.drawing import choose_sampler
 from labelings.models.model import core_of
 from labelings.parallel import Runner, Seed
 
@@ -124,7 +125,8 @@ def test_every_draw_has_weights_for_all_layers(method, hidden, small_chunks):
 def test_auto_weakens_its_promise_as_the_network_grows():
     X = points(120, 2)
     chosen = [
-        core_of(lb.Network(X, [k])).sampler("auto", 20_000, Runner()).name for k in (1, 2, 5, 60)
+        choose_sampler(core_of(lb.Network(X, [k])), "auto", 20_000, Runner()).name
+        for k in (1, 2, 5, 60)
     ]
     assert chosen == ["exact", "exact", "chain", "fitted"]
     between = lb.Network(X, hidden=[8, 4])

@@ -8,6 +8,7 @@ import pytest
 import slow
 
 import labelings as lb
+from labelings.models.drawing import choose_sampler
 from labelings.models.model import core_of
 from labelings.networks.costs import Costs
 from labelings.networks.samplers.chain import DescriptionChain, NetworkChainSampler
@@ -71,7 +72,7 @@ def test_auto_takes_the_better_that_it_can_afford(
 ):
     monkeypatch.setattr(NetworkChainSampler, "work", lambda self, size, runner: size * chain)
     network = unpiloted(curve(300, 2), [8], free_share, sequential)
-    assert core_of(network).sampler("auto", 100, Runner()).name == taken
+    assert choose_sampler(core_of(network), "auto", 100, Runner()).name == taken
     assert [warning in str(each.message) for each in recwarn] == [True] * bool(warning)
 
 

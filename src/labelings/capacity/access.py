@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from labelings.models.core import Core
+from labelings.models.drawing import chain_names, choose_sampler, stream
 from labelings.models.draws import Draws, join
 from labelings.parallel import Runner, Seed
 from labelings.results import Guarantee
@@ -50,11 +51,11 @@ def draws_in_time(
         size = wanted
         if not all_of_them:
             method, size = _affordable(core, wanted, method, runner)
-        for batch in core.stream(size, method, seed, runner):
+        for batch in stream(core, size, method, seed, runner):
             batches.append(batch)
         return join(batches, size)
     size = sum(map(len, batches))
-    if size < 2 or batches[-1].guarantee.method in core.chain_names:  # judged only at their end
+    if size < 2 or batches[-1].guarantee.method in chain_names(core):  # judged only at their end
         return None
     draws = join(batches, size)
     draws.guarantee = _cut_short(draws.guarantee)
@@ -72,7 +73,7 @@ def _cut_short(law: Guarantee) -> Guarantee:
 
 
 def _affordable(core: Core, wanted: int, method: str, runner: Runner) -> tuple[str, int]:
-    sampler = core.sampler(method, min(wanted, _USEFUL_DRAWS), runner)
+    sampler = choose_sampler(core, method, min(wanted, _USEFUL_DRAWS), runner)
     size, fewest = wanted, _FEWEST_DRAWS
     if sampler.takes_steps:  # fewer would need as long a run
         size, fewest = min(wanted, _MOST_CHAIN_DRAWS), _USEFUL_DRAWS

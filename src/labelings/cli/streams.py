@@ -67,6 +67,7 @@ def sample(
     as_json: Json = False,
 ) -> None:
     """Draw labelings at random, exactly uniformly where possible."""
+    from labelings.models.drawing import stream
     from labelings.parallel import Runner, Seed
     from labelings.results import plural
 
@@ -76,7 +77,7 @@ def sample(
     with connected(scheduler) as executor:
         runner = Runner(workers, executor, progress=True)
         tally = _Tally(
-            loaded.core.stream(size, method, Seed.of(seed), runner, distinct=distinct, steps=steps)
+            stream(loaded.core, size, method, Seed.of(seed), runner, distinct=distinct, steps=steps)
         )
         _write(tally, loaded, output, weights)
     law = tally.guarantee

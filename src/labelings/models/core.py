@@ -14,15 +14,12 @@ from typing import ClassVar
 import numpy as np
 
 from labelings.arrangement.geometry import Geometry
-from labelings.arrangement.near_ties import warn_of_near_ties
 from labelings.bool_tables import row_keys
-from labelings.checks import amount, one_of
-from labelings.errors import InputError, TooLarge, warn
+from labelings.errors import InputError, TooLarge
 from labelings.exact.rationals import RationalMatrix
 from labelings.known.agreeing import Agreeing
 from labelings.known.conditions import Conditions
-from labelings.models.distinct import without_repeats
-from labelings.models.draws import Draws, join
+from labelings.models.draws import Draws
 from labelings.models.fits import Fit, Realization, Target
 from labelings.models.limits import Limits
 from labelings.parallel import Runner, Seed
@@ -130,77 +127,16 @@ class Core(Limits):
         """`shattered_rows`, with such search as the runner allows."""
         return self.shattered_rows()
 
-    # Drawing.
+    # What `drawing` needs.
 
     @property
     @abstractmethod
     def samplers(self) -> Sequence[Sampler]:
         """Its methods of drawing, strongest promise first."""
 
-    @property
-    def chain_names(self) -> list[str]:
-        return [sampler.name for sampler in self.samplers if sampler.takes_steps]
-
     @abstractmethod
     def draws_of(self, batch: Batch) -> Draws:
         """What a user gets, from what one of those samplers made."""
-
-    def sampler(self, method: str, size: int, runner: Runner) -> Sampler:
-        """The sampler that `method` names, or that `"auto"` takes for so many draws."""
-        by_name = {sampler.name: sampler for sampler in self.samplers}
-        one_of("method", method, ("auto", *by_name))
-        if method != "auto":
-            return by_name[method]
-        with runner.track("Choosing a method"):
-            chosen = next(each for each in by_name.values() if each.is_auto_choice(size, runner))
-            if warning := chosen.fallback_warning():
-                warn(warning)
-        return chosen
-
-    def stream(
-        self,
-        size: int,
-        method: str,
-        seed: Seed,
-        runner: Runner,
-        *,
-        distinct: bool = False,
-        steps: int | None = None,
-    ) -> Iterator[Draws]:
-        """`size` draws, in one or more batches of bounded size."""
-        size = amount("size", size)
-        steps = None if steps is None else amount("steps", steps, least=1)
-        sampler = self.sampler(method, size, runner)
-        if steps and not (sampler.takes_steps or (method == "auto" and self.chain_names)):
-            chains = ", ".join(self.chain_names) or "none"
-            raise InputError(f"steps is only for Markov chains. This model has {chains}.")
-
-        def draw(amount: int, seed: Seed) -> Iterator[Draws]:
-            if self.geometry is not None and sampler.sees_near_ties:
-                warn_of_near_ties(self.geometry)
-            yield from map(self.draws_of, sampler.batches(amount, steps, seed, runner))
-
-        if size == 0:
-            return iter([join(draw(1, seed), 1)[:0]])
-        if distinct and (count := self.count_if_below(size, runner)) is not None:
-            raise InputError(f"Cannot draw {size:,} distinct labelings: there are only {count:,}.")
-        batches = without_repeats(draw, size, seed) if distinct else draw(size, seed)
-        return runner.following("Drawing", size, batches)
-
-    def sample(
-        self,
-        size: int,
-        method: str,
-        seed: Seed,
-        runner: Runner,
-        *,
-        distinct: bool = False,
-        steps: int | None = None,
-    ) -> Draws:
-        """The same, all at once."""
-        with runner.track("Drawing"):
-            batches = self.stream(size, method, seed, runner, distinct=distinct, steps=steps)
-            return join(batches, size)
 
 
 class BaseCore(Core):

@@ -23,6 +23,7 @@ from labelings.known.networks import AgreeingNetworks
 from labelings.known.samplers import samplers_of
 from labelings.known.solver import Solver
 from labelings.models.core import BaseCore, Core
+from labelings.models.drawing import forecast, sample
 from labelings.models.draws import Draws
 from labelings.models.fits import Fit, Realization, Target
 from labelings.models.table import TableCore
@@ -156,8 +157,8 @@ class GivenCore(Core):
         member = self.draws_of(agreeing.member(runner)).packed
         if (listing := self.quick_listing(runner)) is not None:
             return np.concatenate([draws.packed for draws in listing])
-        if self.sampler("exact", _SOME_DRAWS, runner).work(_SOME_DRAWS, runner) <= EXACT_WORK:
-            return self.sample(_SOME_DRAWS, "exact", Seed(0), runner).packed
+        if forecast(self, _SOME_DRAWS, "exact", runner) <= EXACT_WORK:
+            return sample(self, _SOME_DRAWS, "exact", Seed(0), runner).packed
         if (chain := agreeing.chain) is None:
             return member
         rng = np.random.default_rng(0)

@@ -13,6 +13,7 @@ from labelings.checks import as_array, proportion, real_or_nan, shown
 from labelings.errors import InputError
 from labelings.intervals import chance, share_of_width, under_uniform, widened
 from labelings.models.core import Core
+from labelings.models.drawing import stream
 from labelings.models.draws import Draws
 from labelings.networks.samplers.choice import second_opinion
 from labelings.parallel import Runner, Seed
@@ -83,13 +84,13 @@ def expected(
     if not callable(statistic):
         raise InputError(f"statistic must be a function of the labels, not {shown(statistic)}.")
     of_uniform = isinstance(method, str) and method == "auto"
-    batches = core.stream(size, method, seed, runner, steps=steps)
+    batches = stream(core, size, method, seed, runner, steps=steps)
     mean = _mean_of(statistic, batches, confidence, bounds, of_uniform)
     if not of_uniform or (second := second_opinion(core.samplers, size, runner)) is None:
         return mean
     name, fewer = second
     steps = steps if name == "chain" else None
-    batches = core.stream(fewer, name, seed.child(2**32), runner, steps=steps)
+    batches = stream(core, fewer, name, seed.child(2**32), runner, steps=steps)
     other = _mean_of(statistic, batches, confidence, bounds, of_uniform)
     limits = np.minimum(mean.low, other.low), np.maximum(mean.high, other.high)
     low, high = (x if np.ndim(x) else float(x) for x in limits)

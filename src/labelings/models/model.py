@@ -23,6 +23,7 @@ from labelings.exact.conversion import rational_matrix
 from labelings.files.atomic import PathLike
 from labelings.intervals import between
 from labelings.models.core import Core
+from labelings.models.drawing import sample
 from labelings.models.draws import Draws, Origin
 from labelings.models.fits import Fit, Realization, Target
 from labelings.models.given import GivenCore
@@ -79,7 +80,7 @@ class Model(Generic[D, R, F]):
         """
         runner, distinct = Runner(workers, executor, progress), true_or_false("distinct", distinct)
         seed = Seed.of(rng)
-        draws = self._core.sample(size, method, seed, runner, distinct=distinct, steps=steps)
+        draws = sample(self._core, size, method, seed, runner, distinct=distinct, steps=steps)
         return cast(D, draws)
 
     def expect(

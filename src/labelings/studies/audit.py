@@ -13,6 +13,7 @@ from labelings.bool_tables import binary_matrix, row_keys
 from labelings.checks import amount, one_of, proportion, shown
 from labelings.errors import InputError, TooLarge
 from labelings.models.core import Core
+from labelings.models.drawing import forecast, sample
 from labelings.models.draws import Draws
 from labelings.models.model import core_of
 from labelings.models.neuron.gates import labels_of_gates
@@ -148,8 +149,8 @@ def audit(
             runner.limited_to(limit),
         )
         try:
-            if limit == math.inf or core.sampler(method, size, runner).work(size, runner) <= limit:
-                return core.sample(size, method, own_seed, limited)
+            if limit == math.inf or forecast(core, size, method, runner) <= limit:
+                return sample(core, size, method, own_seed, limited)
             skipped[name] = "too slow here. Name it in methods (--method) to try it."
         except TooLarge as refusal:
             skipped[name] = str(refusal)

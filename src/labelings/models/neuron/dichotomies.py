@@ -11,6 +11,7 @@ from labelings.arrangement.feasibility import Feasibility, can_give
 from labelings.checks import amount, proportion, true_or_false
 from labelings.intervals import built_from, chance, exactly, product, under_uniform
 from labelings.models.chambers import ChamberCore
+from labelings.models.drawing import stream
 from labelings.models.inputs import numbered_groups
 from labelings.parallel import Runner, Seed, seeded_chunks
 from labelings.results import Interval
@@ -51,7 +52,7 @@ def separable_share(
     factors = [counted, exactly(Fraction(1, tests.dichotomies))]
     if balanced:
         hits = 0
-        for draws in core.stream(size, "auto", seed.child(1), runner):
+        for draws in stream(core, size, "auto", seed.child(1), runner):
             hits += _balanced(draws.packed, core.n)
         factors.append(under_uniform(chance(hits, size, level), draws.guarantee, (0, 1)))
     return _share(*factors)
