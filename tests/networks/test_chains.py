@@ -13,7 +13,7 @@ from labelings.compiled.bitsets import from_words, to_words
 from labelings.models.model import core_of
 from labelings.networks.costs import Costs, rows_to_mend
 from labelings.networks.samplers.chain import DescriptionChain, chain_for
-from labelings.networks.slice_chain.chain import SliceChain, Walk, sweep_work
+from labelings.networks.slice_chain.chain import SliceChain, Sweeper, sweep_work
 from labelings.parallel import Runner, Seed
 from labelings.sampling.ensemble import Ensemble
 from labelings.sampling.known import Known
@@ -33,7 +33,7 @@ def labels_by(chain, network, size, steps):
 
 def draws_by_slices(network, size, steps=3):
     chain, rng = SliceChain.of(core_of(network).shape), np.random.default_rng(0)
-    state = Walk(chain.shape, rng).state
+    state = Sweeper(chain.shape, rng).state
     return core_of(network).draws_of(chain.run(state, size, steps, rng)[1])
 
 
@@ -123,13 +123,13 @@ def test_sweeps_keep_the_stated_law(hidden):
         sizes = (state.sets >= 0).sum(), np.log(sums @ sums), np.log(second @ second)
         return slow_flaws(shape, state), max(wrong - 1, 0), *sizes
 
-    prior = np.array([figures(Walk(shape, rng).state) for _ in range(800)])
+    prior = np.array([figures(Sweeper(shape, rng).state) for _ in range(800)])
     weights = np.exp(-prior[:, :2] @ [beta, gamma])
     weights /= weights.sum()
-    walk, visited = Walk(shape, rng), []
+    sweeper, visited = Sweeper(shape, rng), []
     for _ in range(800):
-        counts = walk.sweep(np.tile([beta, gamma], (8, 1)), costs)
-        visited.append(figures(walk.state))
+        counts = sweeper.sweep(np.tile([beta, gamma], (8, 1)), costs)
+        visited.append(figures(sweeper.state))
         assert tuple(counts[-1]) == visited[-1][:2]
     mean = weights @ prior
     error = np.sqrt(weights**2 @ (prior - mean) ** 2 + np.var(visited, axis=0) / len(visited))

@@ -14,7 +14,7 @@ from labelings.networks.samplers.fitted import CoinFits
 from labelings.networks.slice_chain import annealing
 from labelings.networks.slice_chain import chain as slice_chain
 from labelings.networks.slice_chain.annealing import annealed_bounds, log_lower_limit, log_weight
-from labelings.networks.slice_chain.chain import SliceChain, Walk
+from labelings.networks.slice_chain.chain import SliceChain, Sweeper
 from labelings.parallel import Runner, Seed
 from labelings.sampling.known import Known
 
@@ -101,13 +101,13 @@ def test_a_wide_network_gets_a_lower_limit_above_the_proved_one(hidden):
 def test_an_estimate_plans_on_the_work_that_it_is_given(monkeypatch):
     core, spent = core_of(lb.Network(curve(90, 1), [6])), []
 
-    def counted(walk, *arguments):
-        before, result = walk.callback.work, leg(walk, *arguments)
-        spent.append(walk.callback.work - before)
+    def counted(sweeper, *arguments):
+        before, result = sweeper.callback.work, leg(sweeper, *arguments)
+        spent.append(sweeper.callback.work - before)
         return result
 
-    leg = annealing._leg
-    monkeypatch.setattr(annealing, "_leg", counted)
+    leg = annealing._anneal
+    monkeypatch.setattr(annealing, "_anneal", counted)
     assert core.estimate(0.01, 0.95, Seed(0), Runner(1).limited_to(0.2)).kind == "statistical"
     assert 0.1 < sum(spent) < 0.4
     assert core.estimate(0.01, 0.95, Seed(0), Runner(1).limited_to(1e-4)).kind == "certified"
@@ -116,7 +116,7 @@ def test_an_estimate_plans_on_the_work_that_it_is_given(monkeypatch):
 def test_a_run_with_no_exact_start_counts_for_nothing(monkeypatch):
     monkeypatch.setattr(slice_chain, "_PROPOSING_WORK", 0)
     core = core_of(lb.Network(curve(40, 1), [6]))
-    assert not Walk(core.shape, np.random.default_rng(0)).is_from_prior
+    assert not Sweeper(core.shape, np.random.default_rng(0)).is_from_prior
     found = annealed_bounds(core.shape, core.count_bounds(), 0.9, 0.95, Seed(0), Runner(1))
     assert found.low == core.count_bounds().low
 

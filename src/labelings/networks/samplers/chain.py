@@ -1,8 +1,8 @@
-"""Markov chains, for where independent proposals are too seldom pinned.
+"""Markov chains, for where too few independent proposals are irredundant.
 
-The limit of the chain on descriptions gives a labeling a chance in proportion to its pinned ones. A
-search on a budget then passes over most of those that are not least. That chain needs a list of the
-tails, so wider and deeper networks have that of `slice_chain`.
+The limit of the chain on descriptions gives a labeling a chance in proportion to its irredundant
+ones. A search on a budget then passes over most of those that are not least. That chain needs a
+list of the tails, so wider and deeper networks have that of `slice_chain`.
 """
 
 import math
@@ -39,13 +39,13 @@ _START_TRIES = 200
 
 
 def inverse_temperature(shape: Shape) -> float:
-    """The chain's β. With more members, each must be less apt to come loose."""
+    """The chain's β. With more members, each must be less apt to be redundant."""
     return max(3.0, 1 + math.log(shape.widths[0] * (shape.geometry.rank - 1)))
 
 
 @dataclass(frozen=True, eq=False)
 class DescriptionChain:
-    """The `MarkovChain`. One of its steps is a visit, and its state is one description.
+    """A `MarkovChain` on descriptions. A step is a *visit*: a sweep that ends with no penalty.
 
     Attributes:
         budget: For the search on each draw, or 0 for none.
@@ -78,9 +78,8 @@ class DescriptionChain:
         if self.search_work == math.inf:
             return self
         allowed = max(_SEARCH_WORK / max(size, 1), _LEAST_BUDGET)
-        return replace(
-            self, budget=SEARCH_BUDGET if self.search_work <= allowed else allowed * self.kept_rate
-        )
+        budget = SEARCH_BUDGET if self.search_work <= allowed else allowed * self.kept_rate
+        return replace(self, budget=budget)
 
     def work_for(self, size: int) -> Work:
         searching = min(self.search_work, self.for_draws(size).budget / self.kept_rate)
@@ -90,12 +89,12 @@ class DescriptionChain:
 
     @property
     def promise(self) -> Guarantee:
-        search = "and a search on a budget then" if self.budget else "with no search that"
+        search = "and a search on a budget corrects" if self.budget else "with no search to correct"
         return Guarantee(
             kind="approximate",
             method="chain",
-            statement=f"The draws come from a Markov chain on networks, {search} passes "
-            "over all but one network for each labeling",
+            statement=f"The draws come from a Markov chain, {search} for the labelings that it "
+            "can meet in more than one way",
             log10_growth_bound=self.shape.log10_growth_bound,
         )
 
@@ -166,11 +165,8 @@ def _piloted(chain: DescriptionChain) -> DescriptionChain | None:
     )
     if (visits := len(found.tables)) < _FEWEST_VISITS:
         return None
-    chain, workspace, verdicts = (
-        replace(chain, visit_work=workspace.work / visits),
-        Workspace(chain.shape, rng),
-        [],
-    )
+    chain = replace(chain, visit_work=workspace.work / visits)
+    workspace, verdicts = Workspace(chain.shape, rng), []
     for i in rng.permutation(visits):
         if workspace.work < _PILOT_WORK:
             verdicts.append(workspace.seek_lesser(found.take([i]), SEARCH_BUDGET)[0])

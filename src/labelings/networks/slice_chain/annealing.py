@@ -31,7 +31,13 @@ import numpy as np
 from labelings.compiled.bitsets import from_words
 from labelings.networks.costs import Costs
 from labelings.networks.shape import Shape
-from labelings.networks.slice_chain.chain import SliceChain, Walk, cooling, final_beta, sweep_work
+from labelings.networks.slice_chain.chain import (
+    SliceChain,
+    Sweeper,
+    cooling,
+    final_beta,
+    sweep_work,
+)
 from labelings.parallel import Runner, Seed
 from labelings.results import Bounds, Interval
 from labelings.sampling.counts import exp_as_fraction
@@ -42,7 +48,7 @@ _FEWEST_RUNS, _MOST_RUNS = 2, 8
 _FEWEST_SWEEPS, _LONG_RUN = 40, 4000  # Runs are made longer before they are made more.
 _SWEEPS_PER_BIT = 8  # in a run, for each bit of the upper bound, and over `rtol`
 _DEARER = 1.5  # a sweep with every row known, over one with none
-_OUTER_SHARE = 0.08  # of the sweeps, for the first leg and for the last
+_OUTER_SHARE = 0.08  # of the sweeps, for the first of the three parts and for the last
 
 
 def estimating_work(runner: Runner) -> Work:
@@ -102,21 +108,23 @@ def _run(chain: SliceChain, task: tuple[int, Seed]) -> list[float]:
 
 def log_weight(chain: SliceChain, sweeps: int, rng: np.random.Generator) -> float:
     """ln Z of one run. To give up on a run, with Z = 0, only lowers the mean."""
-    if not (walk := Walk(chain.shape, rng)).is_from_prior:
+    if not (sweeper := Sweeper(chain.shape, rng)).is_from_prior:
         return -math.inf
     beta, outer = final_beta(chain.shape), math.ceil(_OUTER_SHARE * sweeps)
     rising = np.vstack([[0, 0], cooling(outer, beta, beta + 5)])
-    first, rows_to_mend = _leg(walk, rising, chain.costs)
+    first, rows_to_mend = _anneal(sweeper, rising, chain.costs)
     if rows_to_mend:
         return -math.inf
-    reached = Costs.of_signed(2 * from_words(walk.room.outputs, chain.shape.geometry.n) - 1, 0)
+    reached = Costs.of_signed(
+        2 * from_words(sweeper.scratch.outputs, chain.shape.geometry.n) - 1, 0
+    )
     gammas = -2 * np.log(np.linspace(0.02, 1, sweeps - 2 * outer))
-    second, _ = _leg(walk, np.column_stack([np.full(len(gammas), beta), gammas]), reached)
-    third, _ = _leg(walk, rising[::-1] * [1, 0], chain.costs)
+    second, _ = _anneal(sweeper, np.column_stack([np.full(len(gammas), beta), gammas]), reached)
+    third, _ = _anneal(sweeper, rising[::-1] * [1, 0], chain.costs)
     return first + second + third
 
 
-def _leg(walk: Walk, stages: np.ndarray, costs: Costs) -> tuple[float, int]:
+def _anneal(sweeper: Sweeper, stages: np.ndarray, costs: Costs) -> tuple[float, int]:
     """The log of the factors from each (β, γ) to the next, and the rows to mend at the end."""
-    counts = walk.sweep(stages[1:], costs)
+    counts = sweeper.sweep(stages[1:], costs)
     return -float((np.diff(stages, axis=0) * counts[:-1]).sum()), int(counts[-1, 1])

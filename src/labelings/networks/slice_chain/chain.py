@@ -22,7 +22,7 @@ from labelings.networks.shape import Shape
 from labelings.networks.slice_chain.later_layers import QUANTUM, later_layers
 from labelings.networks.slice_chain.moves import (
     CORNERS,
-    Room,
+    Scratch,
     Slicer,
     State,
     keep_independent,
@@ -55,8 +55,8 @@ def cooling(sweeps: int, beta: float, gamma: float) -> np.ndarray:
     return np.outer((np.arange(1, sweeps + 1) / sweeps) ** 2, [beta, gamma])
 
 
-class Walk:
-    """One thread's chain, from a copy of a state or from a draw of the prior.
+class Sweeper:
+    """Runs sweeps in one thread, from a copy of a state or from a draw of the prior.
 
     Attributes:
         is_from_prior: False if sets that have a corner were too rare, so that some start empty.
@@ -69,8 +69,8 @@ class Walk:
         self.later, self.random = later_layers(shape, self.state.weights), random_state(rng)
         checks = shape.widths[0] * (geometry.n + geometry.rank)
         rows = np.zeros((5, words_for(geometry.n)), np.uint64)
-        self.room = Room(
-            **dict(zip(Room._fields, rows, strict=False)),
+        self.scratch = Scratch(
+            **dict(zip(Scratch._fields, rows, strict=False)),
             kept=np.full(geometry.rank, -1, np.int32),
             points=np.zeros(2 * (geometry.n + geometry.rank), np.int64),
             checks=np.zeros((checks, 3), np.int64),
@@ -84,7 +84,7 @@ class Walk:
         """The flaws and the rows to mend, at first and after each sweep that was finished."""
         widths, counts = self.shape.widths, np.zeros((len(schedule) + 1, 2), np.int64)
         turns = max(widths[0] // (2 * sum(widths[1:])), 1)
-        parts = self.corners, self.later, self.state, costs, self.room, self.random
+        parts = self.corners, self.later, self.state, costs, self.scratch, self.random
         slicer = Slicer(*parts, _pass_operations(self.shape), turns)
         with self.callback.answering():
             return counts[: 1 + sweep(slicer, schedule, visits, operations_in(work), counts)]
@@ -138,13 +138,13 @@ def sweep_work(shape: Shape) -> Work:
         n, rank, width, work = shape.geometry.n, shape.geometry.rank, shape.widths[0], math.inf
         passes = width * (n + 2 * rank * (width + 4 * sum(shape.widths[1:])))
         if (passes * _pass_operations(shape) + width * rank**4 / 4) * OPERATION < PILOT:
-            walk, free = Walk(shape, np.random.default_rng(0)), Costs.of(shape.geometry)
-            schedule, before, sweeps = np.array([[final_beta(shape), 0]]), walk.callback.work, 0
-            while sweeps < _PILOT_SWEEPS and walk.callback.work - before < PILOT / 8:
-                if len(walk.sweep(schedule, free, work=PILOT)) == 1:
+            sweeper, free = Sweeper(shape, np.random.default_rng(0)), Costs.of(shape.geometry)
+            schedule, before, sweeps = np.array([[final_beta(shape), 0]]), sweeper.callback.work, 0
+            while sweeps < _PILOT_SWEEPS and sweeper.callback.work - before < PILOT / 8:
+                if len(sweeper.sweep(schedule, free, work=PILOT)) == 1:
                     break
                 sweeps += 1
-                work = (walk.callback.work - before) / sweeps
+                work = (sweeper.callback.work - before) / sweeps
         shape.memo["sweep work"] = work
     return shape.memo["sweep work"]
 
@@ -210,15 +210,18 @@ class SliceChain:
         least = max(3.0, math.log(len(self.costs.rows)))
         sweeps = min(sweeps, math.ceil(left / 2 / work))
         while sweeps * work < left:
-            walk = Walk(self.shape, rng)
-            walk.sweep(cooling(sweeps, beta, least), self.costs, work=left)
+            sweeper = Sweeper(self.shape, rng)
+            sweeper.sweep(cooling(sweeps, beta, least), self.costs, work=left)
             for gamma in (least + rise for rise in range(6)):
-                schedule, spent = np.tile([beta, gamma], (1 + sweeps // 6, 1)), walk.callback.work
-                visits = walk.sweep(schedule, self.costs, work=left - spent)[1:, 1] == 0
-                step_work = (walk.callback.work - spent) / max(int(visits.sum()), 1)
-                if visits.sum() > _USUAL_VISITS * len(schedule) and self._visit(walk, gamma, 1):
-                    return _Pilot(sweeps, gamma, step_work, walk.state)
-            left, sweeps = left - walk.callback.work, 2 * sweeps
+                schedule, spent = (
+                    np.tile([beta, gamma], (1 + sweeps // 6, 1)),
+                    sweeper.callback.work,
+                )
+                visits = sweeper.sweep(schedule, self.costs, work=left - spent)[1:, 1] == 0
+                step_work = (sweeper.callback.work - spent) / max(int(visits.sum()), 1)
+                if visits.sum() > _USUAL_VISITS * len(schedule) and self._visit(sweeper, gamma, 1):
+                    return _Pilot(sweeps, gamma, step_work, sweeper.state)
+            left, sweeps = left - sweeper.callback.work, 2 * sweeps
         return _Pilot(0, least, math.inf)
 
     def signs(self, packed: np.ndarray) -> np.ndarray:
@@ -235,29 +238,29 @@ class SliceChain:
                 "The chain found no labeling that agrees with the known labels. Use method 'auto'."
             )
         for _ in range(_START_TRIES):
-            walk = Walk(self.shape, rng)
-            walk.sweep(cooling(sweeps, final_beta(self.shape), gamma), self.costs)
-            if self._visit(walk, gamma, 1):
-                return walk.state
+            sweeper = Sweeper(self.shape, rng)
+            sweeper.sweep(cooling(sweeps, final_beta(self.shape), gamma), self.costs)
+            if self._visit(sweeper, gamma, 1):
+                return sweeper.state
         assert admitted is not None
         return admitted
 
     def run(
         self, state: State, draws: int, steps: int, rng: np.random.Generator
     ) -> tuple[State, NetworkBatch]:
-        walk, states = Walk(self.shape, rng, state), []
+        sweeper, states = Sweeper(self.shape, rng, state), []
         for _ in range(draws):
-            if self._visit(walk, self.pilot.gamma, steps):
-                state = copied(walk.state)
+            if self._visit(sweeper, self.pilot.gamma, steps):
+                state = copied(sweeper.state)
             else:  # a repeated draw shows in the diagnostics
-                walk = Walk(self.shape, rng, state)
+                sweeper = Sweeper(self.shape, rng, state)
             states.append(state)
         return state, self._batch(State(*map(np.stack, zip(*states, strict=True))), rng)
 
-    def _visit(self, walk: Walk, gamma: float, visits: int) -> bool:
+    def _visit(self, sweeper: Sweeper, gamma: float, visits: int) -> bool:
         schedule = np.tile([final_beta(self.shape), gamma], (_PATIENCE, 1))
         while visits:
-            found = np.count_nonzero(walk.sweep(schedule, self.costs, visits=visits)[1:, 1] == 0)
+            found = np.count_nonzero(sweeper.sweep(schedule, self.costs, visits=visits)[1:, 1] == 0)
             if not found:
                 return False
             visits -= int(found)

@@ -75,8 +75,8 @@ class State(NamedTuple):
     weights: np.ndarray
 
 
-class Room(NamedTuple):
-    """Scratch arrays. The first five are sets of rows."""
+class Scratch(NamedTuple):
+    """The first five are sets of rows."""
 
     outputs: np.ndarray  # the network's labels
     decisive: np.ndarray  # where the moving neuron decides them
@@ -91,11 +91,13 @@ class Room(NamedTuple):
 
 
 class Slicer(NamedTuple):
+    """All that a sweep works on."""
+
     corners: Corners
     later: LaterLayers
     state: State
     costs: Costs
-    room: Room
+    scratch: Scratch
     random: np.ndarray
     pass_operations: int  # for `output_at`
     turns: int  # of each later neuron in a sweep
@@ -130,9 +132,9 @@ def sweep(
         _copy_inputs(slicer, j)
     while True:
         for row in range(slicer.later.rows):
-            set_bit(slicer.room.outputs, row, _output(slicer, row, NO_NEURON))
+            set_bit(slicer.scratch.outputs, row, _output(slicer, row, NO_NEURON))
         counts[done, 0] = _flaws(slicer, _list_checks(slicer, NO_NEURON), math.inf)
-        counts[done, 1] = rows_to_mend(slicer.costs, slicer.room.outputs)
+        counts[done, 1] = rows_to_mend(slicer.costs, slicer.scratch.outputs)
         visits -= done > 0 and counts[done, 1] == 0
         if done == len(schedule) or visits == 0:
             return done
@@ -162,7 +164,7 @@ def _output(slicer: Slicer, row: int, flipped: int) -> bool:
 @not_inlined
 def _list_checks(slicer: Slicer, skipped: int) -> int:
     """List the members and the unsure rows of all neurons but one. Return their number."""
-    state, checks, count = slicer.state, slicer.room.checks, 0
+    state, checks, count = slicer.state, slicer.scratch.checks, 0
     for j in range(len(state.sets)):
         for place in range(0 if j == skipped else state.sets.shape[1]):
             count = _add_check(checks, count, j, state.sets[j, place], True)
@@ -186,7 +188,7 @@ def _add_check(checks: np.ndarray, count: int, neuron: int, row: int, must_decid
 @not_inlined
 def _flaws(slicer: Slicer, checks: int, ceiling: float) -> int:
     """Counting stops past the ceiling."""
-    flaws, listed = 0, slicer.room.checks
+    flaws, listed = 0, slicer.scratch.checks
     for k in range(checks):
         neuron, row = listed[k, _NEURON], listed[k, _ROW]
         decides = _output(slicer, row, neuron) != _output(slicer, row, NO_NEURON)
@@ -215,49 +217,49 @@ def _copy_inputs(slicer: Slicer, j: int) -> None:
 @not_inlined
 def _price_rows(slicer: Slicer, j: int) -> int:
     """Fill `decisive` and `prices`, and return how many of those there are."""
-    room, inputs, priced = slicer.room, slicer.later.inputs, 0
+    scratch, inputs, priced = slicer.scratch, slicer.later.inputs, 0
     for row in range(slicer.later.rows):
-        set_bit(room.decisive, row, _output(slicer, row, j) ^ bit_of(room.outputs, row))
+        set_bit(scratch.decisive, row, _output(slicer, row, j) ^ bit_of(scratch.outputs, row))
     for k in range(_list_checks(slicer, j)):
         if must_stop(slicer.corners):
             break
-        neuron, row = room.checks[k, _NEURON], room.checks[k, _ROW]
-        decides = _output(slicer, row, neuron) ^ bit_of(room.outputs, row)
+        neuron, row = scratch.checks[k, _NEURON], scratch.checks[k, _ROW]
+        decides = _output(slicer, row, neuron) ^ bit_of(scratch.outputs, row)
         inputs[row, j] = -inputs[row, j]
-        other_output = bit_of(room.outputs, row) ^ bit_of(room.decisive, row)
+        other_output = bit_of(scratch.outputs, row) ^ bit_of(scratch.decisive, row)
         would_decide = _output(slicer, row, neuron) ^ other_output
         inputs[row, j] = -inputs[row, j]
         if decides != would_decide:
-            rise = 1 if decides == room.checks[k, _MUST_DECIDE] else -1
-            room.prices[priced, 0] = row
-            room.prices[priced, 1] = rise if inputs[row, j] < 0.0 else -rise
+            rise = 1 if decides == scratch.checks[k, _MUST_DECIDE] else -1
+            scratch.prices[priced, 0] = row
+            scratch.prices[priced, 1] = rise if inputs[row, j] < 0.0 else -rise
             priced += 1
     return priced
 
 
 @inlined_before_typing
 def _move_set(slicer: Slicer, j: int, priced: int, beta: float, gamma: float) -> None:
-    corners, state, room, random = slicer.corners, slicer.state, slicer.room, slicer.random
+    corners, state, scratch, random = slicer.corners, slicer.state, slicer.scratch, slicer.random
     leaving, places = _empty_a_place(slicer, j)
     side = (1 - bit_of(state.labels[j], 0)) << _SIDE_BIT  # a corner gives row 0 the label 1
     present, count = _point_of(slicer, leaving) | side, _list_points(slicer, leaving, places, beta)
     # Two levels, so that the prior, which costs more, is seldom computed.
-    for w in range(len(room.offered)):
-        room.offered[w] = state.labels[j, w]
-        room.offered_unsure[w] = state.unsure[j, w]
+    for w in range(len(scratch.offered)):
+        scratch.offered[w] = state.labels[j, w]
+        scratch.offered_unsure[w] = state.unsure[j, w]
     ceiling = _offer_energy(slicer, j, priced, beta, gamma) + _slack(slicer)
     floor = _offer_prior(slicer, j) - _slack(slicer)
     ahead = behind = 0  # the ends of the arc, as distances onward from the present point
-    point = room.points[random_below(random, count)]
+    point = scratch.points[random_below(random, count)]
     while point != present:
         if (
             _label_offer(slicer, point)
             and _offer_energy(slicer, j, priced, beta, gamma) <= ceiling
             and _offer_prior(slicer, j) >= floor
         ):
-            _adopt_offer(corners, state, j, room.offered)
-            for w in range(len(room.outputs)):
-                room.outputs[w] = room.offered_outputs[w]
+            _adopt_offer(corners, state, j, scratch.offered)
+            for w in range(len(scratch.outputs)):
+                scratch.outputs[w] = scratch.offered_outputs[w]
             return
         distance = (point - present) & _CIRCLE
         if ahead == 0:
@@ -267,8 +269,8 @@ def _move_set(slicer: Slicer, j: int, priced: int, beta: float, gamma: float) ->
         else:
             behind = distance
         spend(corners, count)
-        count = _keep_arc(room.points, count, present, ahead, behind)
-        point = room.points[random_below(random, count)]
+        count = _keep_arc(scratch.points, count, present, ahead, behind)
+        point = scratch.points[random_below(random, count)]
 
 
 @inlined_before_typing
@@ -277,7 +279,7 @@ def _empty_a_place(slicer: Slicer, j: int) -> tuple[Any, int]:
 
     The corner is built afresh, so that not even its rounding errors depend on which row left.
     """
-    members, kept, size = slicer.state.sets[j], slicer.room.kept, 0
+    members, kept, size = slicer.state.sets[j], slicer.scratch.kept, 0
     place = random_below(slicer.random, len(members) - 1)
     for k in range(len(members) - 1):
         kept[k] = members[k + (k >= place)]
@@ -290,15 +292,15 @@ def _empty_a_place(slicer: Slicer, j: int) -> tuple[Any, int]:
 @not_inlined
 def _list_points(slicer: Slicer, leaving: int, places: int, beta: float) -> int:
     """A row that would be a flaw is listed with the chance exp(−β), in place of that weight."""
-    room, rows, chance, count = slicer.room, slicer.later.rows, math.exp(-beta), 0
+    scratch, rows, chance, count = slicer.scratch, slicer.later.rows, math.exp(-beta), 0
     for e in range(1, rows + places):
-        is_sound = e >= rows or bit_of(room.decisive, e) == 1
-        room.points[count] = e
+        is_sound = e >= rows or bit_of(scratch.decisive, e) == 1
+        scratch.points[count] = e
         count += is_sound | (e == leaving) | (random_unit(slicer.random) < chance)
     for k in range(count):
-        room.points[k] = _point_of(slicer, room.points[k])
-        room.points[count + k] = room.points[k] | 1 << _SIDE_BIT
-    spend(slicer.corners, 3 * rows + count * (8 + len(room.kept) // 4))
+        scratch.points[k] = _point_of(slicer, scratch.points[k])
+        scratch.points[count + k] = scratch.points[k] | 1 << _SIDE_BIT
+    spend(slicer.corners, 3 * rows + count * (8 + len(scratch.kept) // 4))
     return 2 * count
 
 
@@ -327,39 +329,39 @@ def _keep_arc(points: np.ndarray, count: int, present: int, ahead: int, behind: 
 @inlined_before_typing
 def _label_offer(slicer: Slicer, point: int) -> bool:
     """Fill `offered` and `offered_unsure`. False if the point's row depends on the kept ones."""
-    corners, room, e = slicer.corners, slicer.room, point & (1 << _ROW_BITS) - 1
+    corners, scratch, e = slicer.corners, slicer.scratch, point & (1 << _ROW_BITS) - 1
     copy_corner(corners, _EMPTIED, _OFFER)
     if e < slicer.later.rows and not add_member(corners, _OFFER, e):
         return False
     orient(corners, _OFFER)
     label_rows(corners, _OFFER)
-    for w in range(len(room.offered)):
+    for w in range(len(scratch.offered)):
         negated = corners.everything[w] if point >> _SIDE_BIT else uint64(0)
-        room.offered[w] = corners.signs[_OFFER, PLUS, w] ^ negated
-        room.offered_unsure[w] = corners.signs[_OFFER, SURE, w] ^ corners.everything[w]
-    spend(corners, 220 + 2 * len(room.kept) ** 2)
+        scratch.offered[w] = corners.signs[_OFFER, PLUS, w] ^ negated
+        scratch.offered_unsure[w] = corners.signs[_OFFER, SURE, w] ^ corners.everything[w]
+    spend(corners, 220 + 2 * len(scratch.kept) ** 2)
     return True
 
 
 @not_inlined
 def _offer_energy(slicer: Slicer, j: int, priced: int, beta: float, gamma: float) -> float:
     """Up to a constant, and without the neuron's own members. It fills `offered_outputs`."""
-    room = slicer.room
+    scratch = slicer.scratch
     flaws: Any = 0
     for k in range(priced):
-        flaws += room.prices[k, 1] * bit_of(room.offered, room.prices[k, 0])
-    for w in range(len(room.offered)):
-        flaws += np.int64(bit_count(room.offered_unsure[w] & room.decisive[w]))
-        changed = (room.offered[w] ^ slicer.state.labels[j, w]) & room.decisive[w]
-        room.offered_outputs[w] = room.outputs[w] ^ changed
+        flaws += scratch.prices[k, 1] * bit_of(scratch.offered, scratch.prices[k, 0])
+    for w in range(len(scratch.offered)):
+        flaws += np.int64(bit_count(scratch.offered_unsure[w] & scratch.decisive[w]))
+        changed = (scratch.offered[w] ^ slicer.state.labels[j, w]) & scratch.decisive[w]
+        scratch.offered_outputs[w] = scratch.outputs[w] ^ changed
     spend(slicer.corners, 2 * (priced + len(slicer.costs.cheap_costs)))
-    return beta * flaws + gamma * rows_to_mend(slicer.costs, room.offered_outputs)
+    return beta * flaws + gamma * rows_to_mend(slicer.costs, scratch.offered_outputs)
 
 
 @inlined
 def _offer_prior(slicer: Slicer, j: int) -> float:
     spend(slicer.corners, _prior_operations(slicer))
-    return log_prior(slicer.later, slicer.state.labels, j, slicer.room.offered)
+    return log_prior(slicer.later, slicer.state.labels, j, slicer.scratch.offered)
 
 
 @inlined
@@ -389,7 +391,7 @@ def _move_later_weights(slicer: Slicer, beta: float, gamma: float) -> None:
     for layer in range(1, len(later.starts) - 1):
         for neuron in range(later.starts[layer], later.starts[layer + 1]):
             for _ in range(slicer.turns):
-                draw_from_prior(later, layer, slicer.random, slicer.room.ellipse[1])
+                draw_from_prior(later, layer, slicer.random, slicer.scratch.ellipse[1])
                 energy = _move_on_ellipse(slicer, neuron, checks, beta, gamma, energy)
 
 
@@ -397,7 +399,11 @@ def _move_later_weights(slicer: Slicer, beta: float, gamma: float) -> None:
 def _move_on_ellipse(
     slicer: Slicer, neuron: int, checks: int, beta: float, gamma: float, energy: float
 ) -> float:
-    weights, ellipse, ceiling = slicer.later.weights, slicer.room.ellipse, energy + _slack(slicer)
+    weights, ellipse, ceiling = (
+        slicer.later.weights,
+        slicer.scratch.ellipse,
+        energy + _slack(slicer),
+    )
     for a in range(weights.shape[1]):
         ellipse[0, a] = weights[neuron, a]
     angle = ahead = 2.0 * math.pi * random_unit(slicer.random)
@@ -416,7 +422,7 @@ def _move_on_ellipse(
 @not_inlined
 def _energy(slicer: Slicer, checks: int, beta: float, gamma: float, ceiling: float) -> float:
     """Or infinity, once it is sure to be past the ceiling."""
-    costs, outputs, most = slicer.costs, slicer.room.offered_outputs, ceiling / beta + 1e-6
+    costs, outputs, most = slicer.costs, slicer.scratch.offered_outputs, ceiling / beta + 1e-6
     flaws = _flaws(slicer, checks, most)
     if flaws > most:
         return math.inf
