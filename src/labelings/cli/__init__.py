@@ -16,6 +16,7 @@ import typer
 import labelings
 from labelings.cli.audit import audit
 from labelings.cli.capacity import capacity
+from labelings.cli.compile import compile_all
 from labelings.cli.count import count
 from labelings.cli.experiments import conductance, corruption, memory
 from labelings.cli.fit import fit, separation
@@ -42,6 +43,7 @@ app.command()(separation)
 app.command()(capacity)
 app.command(cls=WithMethods)(audit)
 app.command()(report)
+app.command("compile")(compile_all)
 experiment = typer.Typer(
     help="Run an experiment after Wu and Santhanam, or Moshkovitz and Tishby.", no_args_is_help=True
 )

@@ -31,7 +31,7 @@ Plot = Annotated[
     Path | None, Option(metavar="FILE", help="Draw the answer in a .png, .pdf or .svg file.")
 ]
 
-_COMPILING = "Compiling for this machine; later runs skip this. `labelings compile` does it all."
+_COMPILING = "Compiling for this machine; later runs skip this. See also: labelings compile."
 
 
 def verb(command: Callable[..., None]) -> Callable[..., None]:
