@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sysconfig
+import tempfile
 import venv
 from pathlib import Path
 
@@ -113,5 +114,22 @@ def test_a_damaged_cache_is_replaced(folder, suffix):
     path.write_bytes(path.read_bytes()[:40])
     assert kernel(doubled)(2) == 4
     again = kernel(doubled)
+    assert again(3) == 6
+    assert again.stats.cache_hits
+
+
+@pytest.mark.parametrize("has_own_folder", [True, False])
+def test_a_cache_serves_a_user_who_cannot_write_to_it(folder, monkeypatch, has_own_folder):
+    kernel(doubled)(1)
+    temporary_file = tempfile.TemporaryFile
+
+    def refusing(dir):  # how Numba tests a folder; the superuser would pass any mode
+        if not has_own_folder or Path(dir).is_relative_to(folder):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return temporary_file(dir=dir)
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", refusing)
+    again = kernel(doubled)
+    assert not Path(again.stats.cache_path).is_relative_to(folder)
     assert again(3) == 6
     assert again.stats.cache_hits

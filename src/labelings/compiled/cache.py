@@ -12,14 +12,43 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba import config
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
 
 _PACKAGE = Path(__file__).parent.parent
 _IMPORT = re.compile(rb"^ *from labelings([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_InNamedFolder, _BesideSource = CompileResultCacheImpl._locator_classes[:2]
+
+
+class _EvenIfReadOnly(_BesideSource):  # type: ignore[misc, valid-type]
+    def ensure_cache_path(self) -> None:
+        pass
+
+
+class _AlwaysPlaced(CompileResultCacheImpl):
+    """With no folder to write to, Numba would not read a cache either."""
+
+    _locator_classes = (*CompileResultCacheImpl._locator_classes, _EvenIfReadOnly)
+
+
+class _Files(IndexDataCacheFile):
+    """Those in one folder. What it lacks may be in the folder that was Numba's first choice.
+
+    The two differ for a user who cannot write there, as in an image that another user built.
+    """
+
+    def __init__(self, folder: str, first_choice: str, name: str, stamp: str) -> None:
+        super().__init__(folder, name, stamp)
+        self.shared = IndexDataCacheFile(first_choice, name, stamp)
+
+    def load(self, key: Any) -> Any:
+        return super().load(key) or self.shared.load(key)
 
 
 class StampedCache(FunctionCache):
     """The stamp is in each file's name, so no write that fails midway can revive old code."""
+
+    _impl_class = _AlwaysPlaced
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
@@ -27,7 +56,9 @@ class StampedCache(FunctionCache):
         self.stamp = stamp_of(Path(function.__code__.co_filename))
         self.kernel_name = self._impl.filename_base.rpartition("-")[0]
         name = f"{self._impl.filename_base}.{self.stamp}"
-        self._cache_file = IndexDataCacheFile(self.cache_path, name, self.stamp)
+        locator = _InNamedFolder if config.CACHE_DIR else _BesideSource
+        first_choice = locator(function, function.__code__.co_filename).get_cache_path()
+        self._cache_file = _Files(self.cache_path, first_choice, name, self.stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):  # A damaged file costs only the time to compile again.
