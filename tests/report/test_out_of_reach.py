@@ -62,6 +62,12 @@ def test_a_page_is_written_without_part_of_a_fit(lost, found):
     assert len(facts_of(partial)["fits"]) == 1
 
 
+def test_uniform_draws_measure_the_model_even_with_no_count(found):
+    uncounted = replace(found, mixing=replace(found.mixing, n_hypotheses=None))
+    assert uncounted.mixing_title == "Mixing complexity"
+    assert replace(uncounted, draws=found.gaussian).mixing_title.endswith("of the draws")
+
+
 def test_random_weights_keep_their_colours_without_uniform_draws(found, monkeypatch):
     colours = []
 

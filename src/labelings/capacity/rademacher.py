@@ -17,7 +17,7 @@ from labelings.intervals import exactly, rounded_up
 from labelings.models.core import Core, Target
 from labelings.models.model import core_of
 from labelings.parallel import Rng, Runner, Seed
-from labelings.results import Interval
+from labelings.results import Interval, plural
 from labelings.work import Work
 
 _MOST_EXACT = 22
@@ -88,7 +88,7 @@ def _from_random_signs(
     massart = min(rounded_up(math.sqrt(2 * math.log(most) / n)), 1.0)
     radius = rounded_up(radius) + 2.0**-51  # for the rounding of the means and of the limits
     low, high = np.clip([value - radius, at_best + radius], 0, massart).tolist()
-    note = f"From {fitted:,} sets of random labels."
+    note = f"From {plural(fitted, 'set')} of random labels."
     if unproved:
         note += f" For {unproved:,} the best fit is not proved, so the value may be too low."
     return Interval(

@@ -13,7 +13,13 @@ from labelings.errors import InputError, PrecisionError, import_extra
 from labelings.models.fits import Fit
 from labelings.models.layers import readable_layers
 from labelings.plots.axes import axes_or_new, legend_below
-from labelings.plots.plane import frame_around, rounded_layers, unit_pieces
+from labelings.plots.plane import (
+    frame_around,
+    in_unit_square,
+    output_of,
+    rounded_layers,
+    unit_pieces,
+)
 from labelings.plots.text import LITERAL, printable, span
 from labelings.results import show_number
 
@@ -165,15 +171,12 @@ def _sums(points: np.ndarray, layers: list[Any]) -> tuple[np.ndarray, float]:
 
 def _plane(ax: Any, points: np.ndarray, layers: list[Any], rows: _Rows) -> None:
     corner, size = frame_around(points)
-    (weights, bias), *later = layers
-    layers = [(weights * size[:, None], bias + corner @ weights), *later]
+    layers = in_unit_square(layers, corner, size)
     grid = (np.indices((_PIXELS, _PIXELS)).T + 0.5) / _PIXELS  # [up, across, coordinate]
-    for weights, bias in layers:
-        grid = grid @ weights + bias >= 0
     (left, bottom), (right, top) = corner, corner + size
     grounds = import_extra("matplotlib.colors", "plots").to_rgba_array(_GROUNDS)
     frame = {"extent": (left, right, bottom, top), "origin": "lower", "aspect": "auto"}
-    ax.imshow(grounds[grid[..., 0].astype(int)], **frame)
+    ax.imshow(grounds[output_of(layers, grid).astype(int)], **frame)
     for piece in corner + size * unit_pieces(layers):
         ax.plot(*piece.T, color=_INK, linewidth=1)
     _scatter(ax, points, rows)

@@ -14,6 +14,8 @@ from labelings.plots.axes import axes_or_new, groups_of
 from labelings.plots.draws import check_draws
 from labelings.plots.text import LITERAL, is_random_weights, law_name, printable
 
+Layers = list[tuple[np.ndarray, np.ndarray]]  # the weights and biases of each
+
 _MOST_DRAWS = 500
 _MOST_VECTOR_POINTS = 1000
 _STEP_ASIDE = 1e-7  # of the frame's size
@@ -85,14 +87,17 @@ def boundary_pieces(draws: Any) -> list[np.ndarray]:
     data = core_behind(draws).points
     assert data is not None
     corner, size = frame_around(data.floats)
-    pieces = []
-    for (weights, bias), *later in _float_layers(draws):
-        in_unit_square = (weights * size[:, None], bias + corner @ weights)
-        pieces.append(corner + size * unit_pieces([in_unit_square, *later]))
-    return pieces
+    in_frame = (in_unit_square(layers, corner, size) for layers in _float_layers(draws))
+    return [corner + size * unit_pieces(layers) for layers in in_frame]
 
 
-def _float_layers(draws: Any) -> list[list[tuple[np.ndarray, np.ndarray]]]:
+def in_unit_square(layers: Layers, corner: np.ndarray, size: np.ndarray) -> Layers:
+    """The same network, in coordinates that make a frame the unit square."""
+    (weights, bias), *later = layers
+    return [(weights * size[:, None], bias + corner @ weights), *later]
+
+
+def _float_layers(draws: Any) -> list[Layers]:
     """Each draw's layers. Rounded fractions may mislabel a point, but by far less than a pixel."""
     try:
         return [layers_of(draws, i, exact=False) for i in range(len(draws))]
@@ -100,9 +105,7 @@ def _float_layers(draws: Any) -> list[list[tuple[np.ndarray, np.ndarray]]]:
         return [rounded_layers(layers_of(draws, i, exact=True)) for i in range(len(draws))]
 
 
-def rounded_layers(
-    exact: list[tuple[np.ndarray, np.ndarray]],
-) -> list[tuple[np.ndarray, np.ndarray]]:
+def rounded_layers(exact: Layers) -> Layers:
     layers = []
     for weights, bias in exact:
         stacked = np.vstack([weights, bias])
@@ -112,7 +115,7 @@ def rounded_layers(
     return layers
 
 
-def unit_pieces(layers: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+def unit_pieces(layers: Layers) -> np.ndarray:
     """The boundary within the unit square.
 
     It lies on the first layer's lines. Each is cut where it meets another or the square's sides,
@@ -133,16 +136,16 @@ def unit_pieces(layers: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         stops = np.unique(-(all_normals @ foot + all_offsets)[meets] / slopes[meets])
         ends = foot + stops[:, None] * along
         middles, aside = (ends[1:] + ends[:-1]) / 2, _STEP_ASIDE * normal
-        changes = _output(layers, middles + aside) != _output(layers, middles - aside)
+        changes = output_of(layers, middles + aside) != output_of(layers, middles - aside)
         inside = ((middles > 0) & (middles < 1)).all(axis=1)
         kept.append(np.stack([ends[:-1], ends[1:]], axis=1)[changes & inside])
     return np.concatenate(kept)
 
 
-def _output(layers: list[tuple[np.ndarray, np.ndarray]], values: np.ndarray) -> np.ndarray:
+def output_of(layers: Layers, values: np.ndarray) -> np.ndarray:
     for weights, bias in layers:
         values = values @ weights + bias >= 0
-    return values[:, 0]
+    return values[..., 0]
 
 
 def _scatter(ax: Any, points: np.ndarray, group: np.ndarray, names: list[Any]) -> None:

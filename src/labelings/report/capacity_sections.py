@@ -91,8 +91,8 @@ def growth_section(report: Contents) -> Html:
         "the labelings that k rows have, which doubles with each row."
     )
     meaning = (
-        "While the two curves run together, the model can fit any labels at all, so a good fit "
-        "proves nothing. Once the blue curve falls far behind, a good fit is unlikely to be luck."
+        "While the two curves run together, the model can fit any labels on those rows, so a good "
+        "fit proves nothing. Once the blue one falls far behind, a good fit is unlikely to be luck."
     )
     numbers = details("The numbers", table(["Rows, k", "Labelings"], rows))
     words = tag("div", tag("p", reading), tag("p", meaning), numbers)

@@ -112,5 +112,7 @@ class Contents:
     @property
     def mixing_title(self) -> str:
         """Draws that may not be uniform measure their own distribution, and not the model."""
-        of_draws = isinstance(self.mixing, MixingComplexity) and self.mixing.n_hypotheses is None
-        return "Mixing complexity of the draws" if of_draws else "Mixing complexity"
+        is_uniform = isinstance(self.draws, Draws) and self.draws.guarantee.kind == "exact"
+        if is_uniform or isinstance(self.mixing, OutOfReach) or self.mixing.n_hypotheses:
+            return "Mixing complexity"
+        return "Mixing complexity of the draws"

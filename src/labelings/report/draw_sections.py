@@ -47,7 +47,7 @@ def draws_section(report: Contents) -> Html:
             "Gaussian weights are another way to draw, and the usual way to start training: pick "
             "each weight at random from a bell curve, and see which labeling results. Standardised "
             "means that each feature is first shifted and scaled, to a mean of 0 and a standard "
-            "deviation of 1."
+            "deviation of 1. Otherwise the weights act on the features as they stand."
         )
     reading = (
         "In a grid, each line across is one draw, and each narrow column is one row of the data. "

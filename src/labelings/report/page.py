@@ -26,7 +26,8 @@ _SECTIONS = (
 )
 _NEURON = (
     "A neuron is a linear classifier. It multiplies each feature of a row by a weight and adds up "
-    "the results. It gives the row the label 1 if that sum reaches a threshold, and 0 if not."
+    "the results. It gives the row the label 1 if that sum reaches a threshold, and 0 if not. "
+    "With a bias, that threshold can be any number; without one, it is 0."
 )
 _NETWORK = (
     "A network is made of neurons in layers. Each neuron multiplies its inputs by weights, and "
