@@ -12,6 +12,7 @@ import numpy as np
 from labelings.bool_tables import binary_matrix, row_keys
 from labelings.checks import amount, one_of, proportion, shown
 from labelings.errors import InputError, TooLarge
+from labelings.intervals import exactly
 from labelings.models.core import Core
 from labelings.models.drawing import forecast, sample
 from labelings.models.draws import Draws
@@ -161,6 +162,7 @@ def audit(
             count = core.count_or_estimate(0.05, 0.95, seed.child(0), runner.limited_to(_FOR_EXACT))
         except TooLarge as refusal:
             count, skipped["the count"] = core.count_bounds(), str(refusal)
+        count = exactly(count.value) if count.kind == "exact" else count  # it needs no bounds
         size = size or (_usual_size(count, core.n) if own is None else len(own))
         reference, sizes = None, [size, size if own is None else len(own)]
         if count.kind != "exact" or count.value > min(sizes):
