@@ -13,7 +13,8 @@ import slow
 from numba import njit
 
 import labelings as lb
-from labelings.arrangement.decode import fine_signs, rays
+from labelings.arrangement import big_integers
+from labelings.arrangement.decode import rays
 from labelings.arrangement.geometry import Geometry
 from labelings.exact import rings, signs, tableau
 from labelings.exact.conditioning import Conditioning
@@ -153,7 +154,7 @@ def test_refined_signs_are_those_of_the_exact_coefficients(filtered):
         exact = geometry.matrix.fractions(geometry.source)[:, geometry.kept_columns]
         coefficients = exact @ inverse(exact[geometry.greedy_basis])
         rows, slots = np.nonzero(coefficients)
-        found = fine_signs.signs_by_refining(geometry, geometry.greedy_basis, rows, slots)
+        found = big_integers.signs_by_refining(geometry, geometry.greedy_basis, rows, slots)
         true = coefficients[rows, slots][found != 0]
         assert np.array_equal(found[found != 0], np.sign(true))
         proved, too_small_for_floats = (
@@ -168,8 +169,10 @@ def test_a_near_tie_at_high_rank_is_settled_without_solving(monkeypatch):
     X = np.random.default_rng(0).integers(-99, 99, (103, 101)).astype(object) * 10**30
     X[101], X[102] = X[0] + X[1] + X[2] // 10**30, X[0] + X[1] - X[2] // 10**30
     geometry = Geometry(rational_matrix(X), reorder=False)
-    monkeypatch.delattr(fine_signs, "signs_by_solving")
-    found = fine_signs.coefficient_signs(geometry, np.arange(101), *np.array([[101, 102], [2, 2]]))
+    monkeypatch.delattr(big_integers, "signs_by_solving")
+    found = big_integers.coefficient_signs(
+        geometry, np.arange(101), *np.array([[101, 102], [2, 2]])
+    )
     assert found.tolist() == [1, -1]
 
 

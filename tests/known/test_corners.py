@@ -9,9 +9,14 @@ import slow
 from hypothesis import assume, given, settings
 
 import labelings as lb
+from labelings.arrangement import corners
+from labelings.arrangement.big_integers import ExactCallback
 from labelings.arrangement.geometry import Geometry
+from labelings.compiled import kernel
+from labelings.compiled.bitsets import from_words
+from labelings.compiled.references import by_reference
 from labelings.exact.conversion import rational_matrix
-from labelings.known.corners import corner_at, corner_of, empty_reader
+from labelings.known.chain import corner_of
 from labelings.models.given import GivenCore
 from labelings.models.model import core_of
 from labelings.sampling.known import Known
@@ -31,13 +36,33 @@ def slow_corner(rows, greedy_basis, members):
 
     def value_at(slot, b):
         if b not in members:
-            return big**b
+            return -(big**b) if b else 1
         return big**-b * (
-            -1 if next(table[e][slot] for e in greedy_basis if table[e][slot]) > 0 else 1
+            1 if next(table[e][slot] for e in greedy_basis if table[e][slot]) > 0 else -1
         )
 
     values = [slow.dot(row, [value_at(*place) for place in enumerate(basis)]) for row in table]
     return [(value >= big**-e) - (value <= -(big**-e)) for e, value in enumerate(values)]
+
+
+@kernel
+def _build_and_label(space, members):
+    space = by_reference(space)
+    if not corners.build(space, np.int64(1), members):
+        return False
+    corners.label_rows(space, np.int64(1))
+    return True
+
+
+def signs_at(geometry, members):
+    """0 for an unsure row. None if the set has no corner."""
+    callback = ExactCallback(geometry)
+    space = corners.empty_corners(geometry, 2, callback)
+    with callback.answering():
+        if not _build_and_label(space, np.array([*members, -1], np.int32)):
+            return None
+    plus, sure = from_words(space.signs[1, [corners.PLUS, corners.SURE]], geometry.n)
+    return np.where(plus, 1, -1).astype(np.int8) * sure
 
 
 @settings(max_examples=40)
@@ -50,18 +75,18 @@ def test_the_sure_corners_are_the_chambers_once_each(rows, kind):
         wider = [[row[k] for k in (*columns, j)] for row in slow.exact(rows)]
         columns += [j] * (slow.rank(wider) > len(columns))
     distinct = [[Fraction(rows[e][j]) for j in columns] for e in geometry.source]
-    reader, found = empty_reader(geometry.rows), []
+    found = []
     for members in slow.subsets(range(1, geometry.n)):
         if len(members) >= geometry.rank:
             continue
-        corner = corner_at(geometry, reader, list(members), 1)
-        assert (corner is None) == (slow.rank([distinct[e] for e in (0, *members)]) <= len(members))
-        if corner is not None:
-            signs = np.sign(corner.signs)
+        signs = signs_at(geometry, members)
+        assert (signs is None) == (slow.rank([distinct[e] for e in (0, *members)]) <= len(members))
+        if signs is not None:
             assert signs.tolist() == slow_corner(distinct, geometry.greedy_basis.tolist(), members)
             if signs.all():
                 found.append(tuple((signs > 0).tolist()))
-                assert np.array_equal(corner_of(geometry, -signs).members, corner.members)
+                back, side = corner_of(geometry, -signs)
+                assert (back[back >= 0].tolist(), side) == (sorted(members), -1)
     assert sorted(found) == sorted(labels for labels in slow.chambers(distinct) if labels[0])
 
 

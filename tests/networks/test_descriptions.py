@@ -57,8 +57,8 @@ def test_each_labeling_is_accepted_from_exactly_one_proposal(rows, hidden, kind)
     network, workspace = workspace_for(slow.disguised(rows, kind), hidden)
     if workspace:
         proposed = every_proposal(workspace)
-        pinned = proposed.take(workspace.irredundant(proposed))
-        least = pinned.take(workspace.seek_lesser(pinned, np.inf) == NONE)
+        passed = proposed.take(workspace.irredundant(proposed))
+        least = passed.take(workspace.seek_lesser(passed, np.inf) == NONE)
         expected = slow.listed(lb.Network(rows, hidden))
         assert Counter(labelings_of(network, workspace, least)) == Counter(expected)
 
@@ -77,9 +77,9 @@ def test_each_labeling_is_accepted_from_exactly_one_proposal(rows, hidden, kind)
 def test_the_least_descriptions_number_the_known_counts(X, hidden, count):
     network, workspace = workspace_for(X, hidden)
     proposed = every_proposal(workspace)
-    pinned = proposed.take(workspace.irredundant(proposed))
+    passed = proposed.take(workspace.irredundant(proposed))
     found = labelings_of(
-        network, workspace, pinned.take(workspace.seek_lesser(pinned, np.inf) == NONE)
+        network, workspace, passed.take(workspace.seek_lesser(passed, np.inf) == NONE)
     )
     assert len(found) == len(set(found)) == count
 
@@ -119,8 +119,8 @@ def test_proposals_are_uniform_multisets():
 
 
 @kernel
-def _exchange(room, e, slot):
-    bases.exchange(room, 0, e, slot)
+def _exchange(space, e, slot):
+    bases.exchange(space, space.floats, 0, e, slot)
 
 
 @pytest.mark.parametrize("spread", [0, 4, 9])
@@ -129,17 +129,18 @@ def test_a_coefficient_is_within_its_tolerance_after_any_exchanges(spread):
     X = rng.standard_normal((12, 4)) * 10.0 ** rng.integers(-spread, spread + 1, (12, 1))
     X[5] = X[4] + 10.0**-spread * rng.standard_normal(4)
     geometry = core_of(lb.Neuron(X)).geometry
-    room = bases.empty_bases(geometry.rows, 1, ExactCallback(geometry))
+    callback = ExactCallback(geometry)
+    space = bases.empty_bases(geometry.rows, 1, callback.shared_state, callback.question)
     exact = flint.fmpq_mat(geometry.integer_rows(np.arange(12)))
     # Each float row stands for a positive multiple of its exact row. Ratios do not depend on which.
     for _ in range(40):
-        e = rng.choice(np.setdiff1d(np.arange(12), room.holder[0]))
-        _exchange(room, e, rng.integers(5))
-        basis = flint.fmpq_mat(geometry.integer_rows(room.holder[0]))
+        e = rng.choice(np.setdiff1d(np.arange(12), space.holder[0]))
+        _exchange(space, e, rng.integers(5))
+        basis = flint.fmpq_mat(geometry.integer_rows(space.holder[0]))
         true = np.array(
             [[Fraction(int(x.p), int(x.q)) for x in row] for row in (exact * basis.inv()).tolist()]
         )
-        values, tolerance = room.entries @ room.duals[0, :5].T, room.bounds[0, bases.TOLERANCE]
+        values, tolerance = space.entries @ space.duals[0, :5].T, space.floats.tolerances[0]
         sure = np.abs(values) > tolerance
         assert np.array_equal(np.sign(values[sure]), np.sign(true[sure]).astype(float))
-        assert not (np.abs(values[room.holder[0]] - np.eye(5)) > tolerance).any()
+        assert not (np.abs(values[space.holder[0]] - np.eye(5)) > tolerance).any()

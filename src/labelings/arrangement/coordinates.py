@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from labelings.arrangement.big_integers import coefficient_signs
 from labelings.arrangement.decode.decoder import general_work
-from labelings.arrangement.decode.fine_signs import coefficient_signs
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import kernel
 from labelings.exact.tableau import UNKNOWN, Rows, Tableau, empty_tableau, hold, product, sign

@@ -1,4 +1,4 @@
-"""Corners: one canonical weight vector for each set of demands on a first-layer neuron.
+"""Corners: one canonical weight vector for each set of demands on a neuron.
 
 Scale a neuron `u` so that row 0 has the value 1. Its coordinates `u_1 … u_{r−1}` are its values on
 the *axes*, the other rows that raise the rank. A *demand* gives a row `e` a sign, with the margin
@@ -14,6 +14,9 @@ that raise the rank, they are a basis, and `u` has one term for each slot:
 Numbering these terms −i, 0 and e sorts them from greatest to least. A row takes its sign from the
 first term in which it has a coefficient. That sign is *sure* unless the term is below the row's own
 margin, for then the row meets a demand for neither sign.
+
+The sets whose signs are all sure are the NBC sets, and each is the corner of its own chamber.
+Unlike the active bijection, this map changes little when one member does, as chains need.
 """
 
 from typing import Any, NamedTuple
@@ -23,47 +26,53 @@ from numba import uint64
 
 from labelings.arrangement.big_integers import ExactCallback
 from labelings.arrangement.geometry import Geometry
-from labelings.compiled import inlined, inlined_before_typing, not_inlined
+from labelings.compiled import inlined, not_inlined
 from labelings.compiled.bitsets import WORD, bit_of, lowest_bit, set_bit, to_words, words_for
 from labelings.compiled.callbacks import OPERATIONS, is_stopped
 from labelings.compiled.lanes import above, aligned_zeros, filler, fma, loader, padded
+from labelings.compiled.random import random_below
 from labelings.exact.bases import (
-    TOLERANCE,
     Bases,
+    Dual,
     coefficient_sign,
     copy_basis,
     cross_sign,
     empty_bases,
     exchange,
-    settle_sign,
+    small_sign,
+    tolerance,
 )
 
 EMPTY = 0  # the corner of no demands
 TERM, SIGN, ORDER, _AXIS_SLOT = range(4)
-PLUS, SURE = range(2)
+PLUS, SURE, BY_FIRST_TERM = range(3)
+NO_ROW = 0  # as a member; row 0 is never one
 _NO_SLOT: Any = np.int64(-1)
 _HALF_WORD = WORD // 2
 _load_half, _fill_half = loader(_HALF_WORD), filler(np.float64, _HALF_WORD)
 
 
 class Corners(NamedTuple):
-    """Room for many corners. `slots[c, ORDER]` lists the slots of corner `c` by their terms."""
+    """Space for many corners, each known by its number `c`.
+
+    `slots[c, TERM]` and `slots[c, SIGN]` give each slot's term. `slots[c, ORDER]` lists the slots
+    from the greatest term to the least, and `slots[c, _AXIS_SLOT]` says which holds each axis.
+    """
 
     bases: Bases
-    slots: (
-        np.ndarray
-    )  # [corner, TERM and so on, slot]; `_AXIS_SLOT` says which slot holds each axis
-    signs: np.ndarray  # [corner, PLUS or SURE, word], as `label_rows` leaves them
+    slots: np.ndarray
+    signs: np.ndarray  # [corner, PLUS and so on, word]: sets of rows, as `label_rows` leaves them
     axes: np.ndarray  # row 0, then the axes
     axis_of: np.ndarray  # each row's place among those, or -1
     columns: np.ndarray  # the rows transposed, so that lanes run across them
     everything: np.ndarray  # the set of all rows
-    unsigned: np.ndarray  # room for a set of rows
+    unsigned: np.ndarray  # the rows that `label_rows` has yet to sign
 
 
 def empty_corners(geometry: Geometry, count: int, callback: ExactCallback) -> Corners:
     """`EMPTY` still needs `label_rows`."""
-    n, rank, bases = geometry.n, geometry.rank, empty_bases(geometry.rows, count, callback)
+    n, rank = geometry.n, geometry.rank
+    bases = empty_bases(geometry.rows, count, callback.shared_state, callback.question)
     if "corner columns" not in geometry.memo:
         columns = aligned_zeros((rank, padded(n, WORD)))
         columns[:, :n] = bases.entries[:n, :rank].T
@@ -72,7 +81,7 @@ def empty_corners(geometry: Geometry, count: int, callback: ExactCallback) -> Co
     axis_of[geometry.greedy_basis] = places
     slots = np.zeros((count, 4, rank), np.int64)
     slots[EMPTY] = -places, np.where(places, -1, 1), places[::-1], places
-    signs, everything = np.zeros((count, 2, words_for(n)), np.uint64), to_words(np.ones(n, bool))
+    signs, everything = np.zeros((count, 3, words_for(n)), np.uint64), to_words(np.ones(n, bool))
     shared = geometry.greedy_basis, axis_of, geometry.memo["corner columns"]
     return Corners(bases, slots, signs, *shared, everything, everything.copy())
 
@@ -97,7 +106,7 @@ def must_stop(corners: Corners) -> bool:
 @not_inlined
 def copy_corner(corners: Corners, source: int, target: int) -> None:
     """All but the `signs`."""
-    copy_basis(corners.bases, source, target)
+    copy_basis(corners.bases, corners.bases.floats, source, target)
     for field in range(4):
         for slot in range(len(corners.axes)):
             corners.slots[target, field, slot] = corners.slots[source, field, slot]
@@ -118,25 +127,40 @@ def build(corners: Corners, c: int, members: np.ndarray) -> bool:
 
 @not_inlined
 def add_member(corners: Corners, c: int, e: int) -> bool:
-    """Row `e` replaces the last axis that it can. The corner then needs `orient`."""
-    slot, place = _NO_SLOT, 0
-    while slot < 0 and corners.slots[c, TERM, corners.slots[c, ORDER, place]] < 0:
-        if _row_sign(corners, c, e, corners.slots[c, ORDER, place]) != 0:
-            slot = corners.slots[c, ORDER, place]
-        place += 1
-    if slot >= 0:
-        _enter(corners, c, e, slot, e, np.int64(1))
-    return slot >= 0
+    """Row `e` replaces the last axis that it can, if any. The corner then needs `orient`."""
+    for slot in corners.slots[c, ORDER]:
+        if corners.slots[c, TERM, slot] >= 0:
+            break
+        if _row_sign(corners, c, e, slot) != 0:
+            _enter(corners, c, e, slot, e, np.int64(1))
+            return True
+    return False
 
 
-@inlined_before_typing
-def drop_member(corners: Corners, c: int, slot: int) -> None:
-    """The earliest axis that can replaces a member. The corner then needs `orient`."""
-    i, _ = _first_entry(corners, c, slot)
-    _enter(corners, c, corners.axes[i], slot, -i, np.int64(-1))
+@inlined
+def vacate_a_place(corners: Corners, c: int, random: np.ndarray) -> int:
+    """See the set as `r − 1` places, some vacant, and vacate a uniform one.
+
+    Return the row that leaves, or `NO_ROW`. The corner then needs `orient`.
+    """
+    last = len(corners.axes) - 1
+    slot = corners.slots[c, ORDER, last - random_below(random, last)]
+    leaving = max(corners.slots[c, TERM, slot], NO_ROW)
+    if leaving != NO_ROW:
+        i, _ = _first_entry(corners, c, slot)
+        _enter(corners, c, corners.axes[i], slot, -i, np.int64(-1))
+    return leaving
 
 
-@inlined_before_typing
+@inlined
+def vacant_places(corners: Corners, c: int) -> int:
+    count = 0
+    while _term_at(corners, c, count) < 0:
+        count += 1
+    return count
+
+
+@inlined
 def orient(corners: Corners, c: int) -> None:
     """Give each member the sign whose margin raises the key."""
     for slot in range(len(corners.axes)):
@@ -164,9 +188,9 @@ def _entry_sign(corners: Corners, c: int, i: int, slot: int) -> int:
 @inlined
 def _row_sign(corners: Corners, c: int, e: int, slot: int) -> int:
     """The sign of row `e`'s coefficient in a slot."""
-    return (
-        0 if e < _first_involved(corners, c, slot) else coefficient_sign(corners.bases, c, e, slot)
-    )
+    if e < _first_involved(corners, c, slot):
+        return 0
+    return coefficient_sign(corners.bases, c, e, slot)
 
 
 @inlined
@@ -182,7 +206,7 @@ def _enter(corners: Corners, c: int, e: int, slot: int, term: int, sign: int) ->
         slots[c, _AXIS_SLOT, leaving] = -1
     if corners.axis_of[e] >= 0:
         slots[c, _AXIS_SLOT, corners.axis_of[e]] = slot
-    exchange(corners.bases, c, e, slot)
+    exchange(corners.bases, corners.bases.floats, c, e, slot)
     slots[c, TERM, slot], slots[c, SIGN, slot] = term, sign
     place, last = 0, len(corners.axes) - 1
     while slots[c, ORDER, place] != slot:
@@ -196,7 +220,7 @@ def _enter(corners: Corners, c: int, e: int, slot: int, term: int, sign: int) ->
     slots[c, ORDER, place] = slot
 
 
-@inlined_before_typing
+@inlined
 def demand(corners: Corners, c: int, e: int, sign: int) -> bool:
     """One step of the dual simplex method, toward a demand that is not met. False if none can.
 
@@ -204,8 +228,8 @@ def demand(corners: Corners, c: int, e: int, sign: int) -> bool:
     """
     best = _NO_SLOT
     for slot in range(len(corners.axes)):
-        pull = sign * _facing(corners, c, slot) * _row_sign(corners, c, e, slot)
-        if pull > 0 and (best < 0 or _rises_less(corners, c, slot, best, e, sign)):
+        helps = sign * _facing(corners, c, slot) * _row_sign(corners, c, e, slot) > 0
+        if helps and (best < 0 or _rises_less(corners, c, slot, best, e, sign)):
             best = slot
     spend(corners, 8 * len(corners.axes))
     if best >= 0:
@@ -220,15 +244,17 @@ def _facing(corners: Corners, c: int, slot: int) -> int:
     return corners.slots[c, SIGN, slot] if term > 0 else 1 if term < 0 else 0
 
 
-@inlined_before_typing
+@inlined
 def _rises_less(corners: Corners, c: int, slot: int, other: int, e: int, sign: int) -> bool:
-    """Compare two duals lexicographically, each over its pull on row `e`."""
+    """Compare two duals lexicographically, each divided by row `e`'s coefficient in it."""
     facing, other_facing = _facing(corners, c, slot), _facing(corners, c, other)
     for i in range(1, len(corners.axes)):
         own = facing * _entry_sign(corners, c, i, slot)
         gap = own - other_facing * _entry_sign(corners, c, i, other)
         if gap == 0 and own != 0 and corners.axes[i] != e:
-            gap = cross_sign(corners.bases, c, slot, c, other, corners.axes[i], e, np.int64(1))
+            gap = cross_sign(
+                corners.bases, (c, slot), (c, other), (corners.axes[i], e), np.int64(1)
+            )
             gap *= sign * facing * other_facing
         if gap != 0:
             return gap < 0
@@ -255,23 +281,26 @@ def _term_at(corners: Corners, c: int, place: int) -> int:
 def compare_keys(corners: Corners, c: int, other: int) -> int:
     """-1, 0 or 1, by the first coordinate that differs and within it by the greatest term."""
     spend(corners, 25)
+    if same_set(corners, c, other):
+        return 0
     rank = len(corners.axes)
-    for i in range(1, 0 if same_set(corners, c, other) else rank):
+    for i in range(1, rank):
         place = other_place = 0
         while place < rank or other_place < rank:
             term, other_term = _term_at(corners, c, place), _term_at(corners, other, other_place)
             slot = corners.slots[c, ORDER, place] if term <= other_term else -1
             other_slot = corners.slots[other, ORDER, other_place] if other_term <= term else -1
-            gap = _compare_terms(corners, c, slot, other, other_slot, i)
+            gap = _compare_terms(corners, (c, slot), (other, other_slot), i)
             if gap != 0:
                 return 1 if gap > 0 else -1
             place, other_place = place + (slot >= 0), other_place + (other_slot >= 0)
     return 0
 
 
-@inlined_before_typing
-def _compare_terms(corners: Corners, c: int, slot: int, other: int, other_slot: int, i: int) -> int:
+@inlined
+def _compare_terms(corners: Corners, dual: Dual, other_dual: Dual, i: int) -> int:
     """One term of coordinate `i` in two corners. A slot of -1 says that a corner lacks the term."""
+    (c, slot), (other, other_slot) = dual, other_dual
     own = others = 0
     if slot >= 0:
         own = corners.slots[c, SIGN, slot] * _entry_sign(corners, c, i, slot)
@@ -281,7 +310,7 @@ def _compare_terms(corners: Corners, c: int, slot: int, other: int, other_slot: 
         return own - others
     sign, row = corners.slots[c, SIGN, slot], corners.bases.holder[c, slot]
     flip = sign * corners.slots[other, SIGN, other_slot]
-    return sign * cross_sign(corners.bases, c, slot, other, other_slot, corners.axes[i], row, flip)
+    return sign * cross_sign(corners.bases, dual, other_dual, (corners.axes[i], row), flip)
 
 
 @not_inlined
@@ -307,46 +336,50 @@ def labelled_sign(corners: Corners, c: int, e: int) -> int:
 @not_inlined
 def label_rows(corners: Corners, c: int) -> None:
     """Fill `signs`. An unsure row gets the sign that it has, so `PLUS` is a neuron's labeling."""
-    signs, unsigned = corners.signs[c], corners.unsigned
+    signs, unsigned, holder = corners.signs[c], corners.unsigned, corners.bases.holder[c]
     for w in range(len(unsigned)):
-        signs[PLUS, w] = uint64(0)
+        signs[PLUS, w] = signs[BY_FIRST_TERM, w] = uint64(0)
         signs[SURE, w] = unsigned[w] = corners.everything[w]
-    for slot in range(len(corners.axes)):
-        set_bit(unsigned, corners.bases.holder[c, slot], False)
-        set_bit(signs[PLUS], corners.bases.holder[c, slot], corners.slots[c, SIGN, slot] > 0)
-    for place in range(len(corners.axes)):
+    for slot in range(len(holder)):
+        set_bit(unsigned, holder[slot], False)
+        set_bit(signs[PLUS], holder[slot], corners.slots[c, SIGN, slot] > 0)
+    set_bit(signs[BY_FIRST_TERM], holder[corners.slots[c, ORDER, 0]], True)
+    for place in range(len(holder)):
         slot, left = corners.slots[c, ORDER, place], uint64(0)
         for w in range(len(unsigned)):
             if unsigned[w]:
                 positive, negative = _signs_in_word(corners, c, slot, w)
-                signs[PLUS, w] |= positive if corners.slots[c, SIGN, slot] > 0 else negative
+                signed = positive | negative
                 earlier = _rows_below(corners.slots[c, TERM, slot] - w * WORD)
-                signs[SURE, w] &= ~((positive | negative) & earlier)
-                unsigned[w] &= ~(positive | negative)
+                signs[PLUS, w] |= positive if corners.slots[c, SIGN, slot] > 0 else negative
+                signs[SURE, w] &= ~(signed & earlier)
+                if place == 0:
+                    signs[BY_FIRST_TERM, w] |= signed
+                unsigned[w] &= ~signed
                 left |= unsigned[w]
         if not left:
             break
 
 
-@inlined_before_typing
+@inlined
 def _signs_in_word(corners: Corners, c: int, slot: int, w: int) -> tuple[Any, Any]:
     """The unsigned rows of one word whose coefficient in `slot` is positive, and negative."""
     bases = corners.bases
     rows = corners.unsigned[w] & ~_rows_below(_first_involved(corners, c, slot) - w * WORD)
-    tolerance, positive, negative = bases.bounds[c, TOLERANCE, slot], uint64(0), uint64(0)
+    error, positive, negative = tolerance(bases.floats, c, slot), uint64(0), uint64(0)
     for start in range(0, WORD, _HALF_WORD):
         if rows >> uint64(start):
             values = _fill_half(0.0)
             for j in range(len(corners.axes)):
                 entries = _load_half(corners.columns, (j, w * WORD + start))
                 values = fma(entries, bases.duals[c, slot, j], values)
-            positive |= uint64(above(values, tolerance)) << uint64(start)
-            negative |= uint64(above(-tolerance, values)) << uint64(start)
-    bases.shared_state[OPERATIONS] += 8 + 2 * len(corners.axes)
-    doubts = uint64(0) if bases.error == 0.0 else rows & ~(positive | negative)
+            positive |= uint64(above(values, error)) << uint64(start)
+            negative |= uint64(above(-error, values)) << uint64(start)
+    spend(corners, 8 + 2 * len(corners.axes))
+    doubts = uint64(0) if bases.floats is None else rows & ~(positive | negative)
     while doubts:
         bit = uint64(1) << uint64(lowest_bit(doubts))
-        sign = settle_sign(bases, c, w * WORD + lowest_bit(doubts), slot)
+        sign = small_sign(bases, bases.floats, w * WORD + lowest_bit(doubts), (c, slot))
         positive |= bit if sign > 0 else uint64(0)
         negative |= bit if sign < 0 else uint64(0)
         doubts ^= bit

@@ -63,7 +63,8 @@ def not_inlined(function: Callable[..., Any]) -> Any:
 
     It is compiled again for each constant that is passed to it, so pass those as `np.int64`.
     """
-    return njit(no_cpython_wrapper=True, **_CALLEE_OPTIONS)(function)
+    # Unless it is set, `forceinline` is inherited from whichever caller is compiled first.
+    return njit(no_cpython_wrapper=True, forceinline=False, **_CALLEE_OPTIONS)(function)
 
 
 def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -5,7 +5,8 @@ and the choice of a method rest on that count, so they never depend on the clock
 """
 
 import ctypes
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,7 +21,7 @@ from labelings.work import OPERATION, Work
 OPERATIONS, _NEXT_CHECK, _IS_STOPPED, _ADDRESS, _QUESTION, _ANSWER = range(6)
 MAY_I_GO_ON = np.int64(0)  # the question that every callback gets; its answer is not read
 _UNANSWERED = 2
-_BETWEEN_CHECKS, _PER_ANSWER = 20_000_000, 200_000  # operations
+_BETWEEN_CHECKS, _PER_ANSWER = 20_000_000, 40_000  # operations
 _CFunction = ctypes.CFUNCTYPE(None)
 
 
@@ -28,12 +29,16 @@ def operations_in(work: Work) -> int:
     return round(min(work / OPERATION, 2**60))
 
 
-class Callback:
-    """For one thread. `answer` takes a question's number and gives a sign, or raises to stop."""
+class Callback(ABC):
+    """The Python side, for one thread."""
 
-    def __init__(self, answer: Callable[[int], int]) -> None:
-        self._answer, self.shared_state = answer, np.zeros(_ANSWER + 1, np.int64)
+    def __init__(self) -> None:
+        self.shared_state = np.zeros(_ANSWER + 1, np.int64)
         self.shared_state[_NEXT_CHECK] = _BETWEEN_CHECKS
+
+    @abstractmethod
+    def answer(self, question: int) -> int:
+        """-1, 0 or 1. An exception stops the kernel."""
 
     @property
     def work(self) -> Work:
@@ -51,7 +56,7 @@ class Callback:
             while True:
                 try:
                     yield
-                    shared_state[_ANSWER] = self._answer(int(shared_state[_QUESTION]))
+                    shared_state[_ANSWER] = self.answer(int(shared_state[_QUESTION]))
                 except GeneratorExit:
                     return
                 except BaseException as error:

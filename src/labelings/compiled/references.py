@@ -3,6 +3,7 @@
 By value, each array is some ten arguments of every call, which makes a deep kernel slow to compile.
 """
 
+import hashlib
 from typing import Any
 
 from numba import config, types
@@ -18,7 +19,8 @@ class _Reference(types.Type):
 
     @property
     def mangling_args(self) -> Any:
-        return "Reference", (self.target.instance_class.__name__,)
+        """Short, yet different for tuples of one class whose fields differ in type."""
+        return "Reference", (hashlib.sha256(self.target.name.encode()).hexdigest()[:16],)
 
     def field(self, name: str) -> Any:
         own = self.target[self.target.fields.index(name)]

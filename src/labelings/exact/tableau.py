@@ -19,17 +19,18 @@ from labelings.compiled import inlined, inlined_by_type, kernel
 from labelings.compiled.lanes import WIDTH, aligned_zeros, fill, fma, load, store, total
 from labelings.compiled.vectors import add_multiple, clear, dot, set_multiple
 from labelings.exact.conditioning import ROUNDING
-from labelings.exact.residues import cross, reciprocal_for, reduced, times
+from labelings.exact.residues import cross, reduced, times
 from labelings.exact.rings import FloatRows, derive_row
 
 FREE = -1
 UNKNOWN = 2
+LENGTH, RESIDUAL = range(2)
 
 
 class Rows(NamedTuple):
     """Pairwise non-parallel rows that span their space.
 
-    With `floats`, `exact` is room for one row, derived when it is needed. Each thread then needs
+    With `floats`, `exact` is space for one row, derived when it is needed. Each thread then needs
     its own. Numba compiles this variant apart, so the usual one pays nothing for it.
     """
 
@@ -47,6 +48,7 @@ class Tableau(NamedTuple):
     determinant: np.ndarray  # of one entry
     products: np.ndarray  # [ring, slot], for the row that is entering
     inverse: np.ndarray  # the duals in floats
+    norms: np.ndarray  # [LENGTH or RESIDUAL, slot]: see `measure_residuals`
     tolerance: np.ndarray  # for each slot, the error of a product with its float dual
 
 
@@ -58,6 +60,7 @@ def empty_tableau(rows: Rows) -> Tableau:
         np.ones(1),
         np.zeros((rings, rank)),
         aligned_zeros((rank + 1, width)),
+        np.zeros((2, rank)),
         np.zeros(rank),
     )
 
@@ -123,30 +126,52 @@ def free_slot_for(rows: Rows, tableau: Tableau, e: int) -> int:
 
 @inlined
 def enter(rows: Rows, tableau: Tableau, e: int, slot: int) -> None:
-    """Put row `e` in a slot that it involves, and make it vanish on the other duals.
+    """Put row `e` in a slot that it involves, and make it vanish on the other duals."""
+    for ring in range(len(rows.moduli)):
+        for other in range(len(tableau.holder)):
+            tableau.products[ring, other] = product(rows, tableau, ring, e, other)
+    if rows.moduli[0] == 0.0:
+        duals, products, before = tableau.duals[0], tableau.products[0], tableau.determinant[0]
+        tableau.determinant[0] = eliminate_integers(duals, products, slot, before)
+    else:
+        _eliminate_residues(tableau.duals, tableau.products, slot, rows.moduli)
+    tableau.holder[slot] = e
 
-    Integer duals stay the cofactors of the basis, signed so that its determinant is positive.
+
+@inlined
+def eliminate_integers(
+    duals: np.ndarray, products: np.ndarray, slot: int, determinant: float
+) -> float:
+    """One step of Bareiss's elimination, for a row with these products. Return the determinant.
+
+    The duals stay the cofactors of the basis, signed so that its determinant is positive.
     """
-    duals, products, rings = tableau.duals, tableau.products, len(rows.moduli)
-    for ring in range(rings):
-        for other in range(len(tableau.holder)):
-            products[ring, other] = product(rows, tableau, ring, e, other)
-    before = tableau.determinant[0]
-    for ring in range(rings):
-        modulus, pivot = rows.moduli[ring], products[ring, slot]
-        if modulus == 0.0 and pivot < 0.0:
-            pivot = -pivot
-            set_multiple(duals[0], slot, -1.0, duals[0], slot)
-        reciprocal = reciprocal_for(modulus, before)
-        for other in range(len(tableau.holder)):
-            if other == slot or ((modulus != 0.0 or pivot == before) and _zero(products, other)):
+    pivot, side, reciprocal = abs(products[slot]), np.sign(products[slot]), 1.0 / determinant
+    for k in range(0, duals.shape[1], WIDTH):
+        entering = load(duals, (slot, k)) * side
+        for other in range(len(products)):
+            if products[other] != 0.0 or pivot != determinant:
+                own = load(duals, (other, k))
+                own = cross(pivot, own, products[other], entering, 0.0, reciprocal)
+                store(duals, (other, k), own)
+        store(duals, (slot, k), entering)
+    return pivot
+
+
+@inlined
+def _eliminate_residues(
+    duals: np.ndarray, products: np.ndarray, slot: int, moduli: np.ndarray
+) -> None:
+    """The same with no division. Each dual stays the image of one integer vector in all rings."""
+    for ring in range(len(moduli)):
+        modulus, pivot, reciprocal = moduli[ring], products[ring, slot], 1.0 / moduli[ring]
+        for other in range(duals.shape[1]):
+            if other == slot or _zero(products, other):
                 continue
             for k in range(0, duals.shape[2], WIDTH):
                 own, entering = load(duals, (ring, other, k)), load(duals, (ring, slot, k))
                 own = cross(pivot, own, products[ring, other], entering, modulus, reciprocal)
                 store(duals, (ring, other, k), own)
-        tableau.determinant[0] = pivot
-    tableau.holder[slot] = e
 
 
 @inlined
@@ -236,25 +261,45 @@ def product_error(rows: Rows) -> float:
 
 @inlined
 def bound_errors(rows: Rows, tableau: Tableau) -> None:
-    """Set `tolerance` from the residual of the float inverse.
+    """Set `tolerance`, for the present float inverse."""
+    error = product_error(rows)
+    measure_residuals(rows.unit, tableau.holder, tableau.inverse, error, tableau.norms)
+    set_tolerances(tableau.norms, error, tableau.tolerance)
 
-    Let B be the exact basis, W the float inverse and E = BW − I. Each entry of column E_s is within
-    ε‖W_s‖ of the computed one, where ε is `product_error`. If ‖E‖ ≤ 1/4 then ‖B⁻¹‖ ≤ 4/3 ‖W‖, and
-    as W − B⁻¹ = B⁻¹E, column s of W is off by at most 4/3 ‖W‖ ‖E_s‖. An exact row is at most 1 + ε
-    long, and ε ≤ ‖E‖, so a product is off by at most 5/3 ‖W‖ ‖E_s‖ + ε‖W_s‖. Writing 2 for 5/3
-    covers the rounding of the bound itself. Matrix norms are Frobenius norms.
+
+@kernel
+def measure_residuals(
+    unit: np.ndarray, basis: np.ndarray, inverse: np.ndarray, error: float, norms: np.ndarray
+) -> None:
+    """For each slot s, find the length ‖W_s‖ of its float dual, and a bound on its residual ‖E_s‖.
+
+    Here B is the exact basis, W the float inverse and E = BW − I. Each entry of column E_s is
+    within ε‖W_s‖ of the computed one, where ε is the `error` from `product_error`.
     """
-    rank, inverse, error = len(tableau.holder), tableau.inverse, product_error(rows)
-    inverse_squares, residual_squares = 0.0, 0.0
+    rank = len(basis)
     for s in range(rank):
         squares = 0.0
         for t in range(rank):
-            squares += (dot(rows.unit, tableau.holder[t], inverse, s) - (s == t)) ** 2
-        length = np.sqrt(dot(inverse, s, inverse, s))
-        tableau.tolerance[s] = np.sqrt(squares) + np.sqrt(rank) * error * length
-        inverse_squares += length**2
-        residual_squares += tableau.tolerance[s] ** 2
-    growth = 2.0 * np.sqrt(inverse_squares) if residual_squares <= 1 / 16 else np.inf
-    for s in range(rank):
-        length = np.sqrt(dot(inverse, s, inverse, s))
-        tableau.tolerance[s] = growth * tableau.tolerance[s] + error * length
+            squares += (dot(unit, basis[t], inverse, s) - (s == t)) ** 2
+        norms[LENGTH, s] = np.sqrt(dot(inverse, s, inverse, s))
+        norms[RESIDUAL, s] = np.sqrt(squares) + np.sqrt(rank) * error * norms[LENGTH, s]
+
+
+@kernel
+def set_tolerances(norms: np.ndarray, error: float, tolerance: np.ndarray) -> float:
+    """Bound the error of a product with each dual. Return the greatest, over its dual's length.
+
+    If ‖E‖ ≤ 1/4 then ‖B⁻¹‖ ≤ 4/3 ‖W‖, and as W − B⁻¹ = B⁻¹E, column s of W is off by at most
+    4/3 ‖W‖ ‖E_s‖. An exact row is at most 1 + ε long, and ε ≤ ‖E‖, so a product is off by at most
+    5/3 ‖W‖ ‖E_s‖ + ε‖W_s‖. Writing 2 for 5/3 covers the rounding of the bound itself. Matrix norms
+    are Frobenius norms.
+    """
+    lengths = residuals = greatest = 0.0
+    for s in range(len(tolerance)):
+        lengths += norms[LENGTH, s] ** 2
+        residuals += norms[RESIDUAL, s] ** 2
+    growth = 2.0 * np.sqrt(lengths) if residuals <= 1 / 16 else np.inf
+    for s in range(len(tolerance)):
+        tolerance[s] = growth * norms[RESIDUAL, s] + error * norms[LENGTH, s]
+        greatest = max(greatest, tolerance[s] / norms[LENGTH, s])
+    return greatest if growth < np.inf else np.inf

@@ -1,8 +1,8 @@
 """A Markov chain on the chambers within a budget, exact on tied data.
 
-It runs on all corners, each of weight exp(-energy). A set has rank - 1 places, some vacant. A move
-vacates a uniform place and refills it, with a row or with nothing, and on either side of row 0.
-Floats propose the choice, and Hastings's rule corrects them with the exact weights.
+It runs on the corners of all chambers, each of weight exp(-energy). A set has rank - 1 places, some
+vacant. A move vacates a uniform place and refills it, with a row or with nothing, and on either
+side of row 0. Floats propose the choice, and Hastings's rule corrects them with the exact weights.
 
 One *step* is an excursion from an admitted corner until the next. Admitted corners all weigh 1, so
 each path between two of them is as likely as its reverse, and the limit is uniform. That stays so
@@ -13,56 +13,68 @@ are joined through the empty set by fewer than 2 · rank moves, so every admitte
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import uint64
 
+from labelings.arrangement.big_integers import ExactCallback
+from labelings.arrangement.corners import (
+    BY_FIRST_TERM,
+    EMPTY,
+    NO_ROW,
+    PLUS,
+    SURE,
+    Corners,
+    add_member,
+    build,
+    copy_corner,
+    demand,
+    empty_corners,
+    label_rows,
+    must_stop,
+    orient,
+    spend,
+    sure_sign,
+    vacant_places,
+    vacate_a_place,
+    write_set,
+)
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import inlined, kernel
+from labelings.compiled.bitsets import WORD, bit_of, from_words, lowest_bit, to_words
 from labelings.compiled.random import random_below, random_state, random_unit
-from labelings.compiled.vectors import dot
+from labelings.compiled.references import by_reference
 from labelings.errors import TooLarge
-from labelings.exact.tableau import Rows
 from labelings.fitting.budgets import ErrorBudget
 from labelings.known.chambers.search import cheap_chamber
-from labelings.known.circle import (
-    NO_ROW,
-    Circle,
-    empty_circle,
-    enter_in_floats,
-    guess_weights,
-)
+from labelings.known.circle import Circle, empty_circle, guess_weights
 from labelings.known.conditions import SEARCH_WORK
-from labelings.known.corners import (
-    IN_DOUBT,
-    NBC,
-    ON_RAY,
-    Corner,
-    Reader,
-    corner_at,
-    corner_of,
-    empty_reader,
-    read_corner,
-    read_untied_corner,
-    settle,
-)
 from labelings.known.penalty import Weighting, draw_unit, energy_of
-from labelings.parallel import Runner, stop_if_asked
+from labelings.parallel import Runner
 from labelings.results import Guarantee
 from labelings.sampling.sampler import Batch
-from labelings.work import OPERATION, SLICE, Work
+from labelings.work import OPERATION, Work
 
 _SOFTNESS = 1.6
 _PATIENCE = 40  # rounds of a descent in which the cost does not fall
-_NOW, _TRIAL, _ANCHOR, _KEPT = range(4)
-_STEPS, _AWAY, _IS_PENDING = range(3)
+_LONGEST_EXCURSION = 8  # in moves for each dimension
+_NOW, _TRIAL, _LAST_ADMITTED = np.arange(1, 4)  # corners
+_STAY = 0  # in place of a trial's side
+
+
+class Corner(NamedTuple):
+    """A chamber, as its corner's set and the sign that it gives row 0."""
+
+    members: np.ndarray  # rising, then -1s
+    side: int
 
 
 class _Walker(NamedTuple):
-    members: np.ndarray  # [_NOW, _TRIAL, _ANCHOR or _KEPT]; the anchor is the last admitted corner
-    signs: np.ndarray  # [_NOW, _TRIAL or _ANCHOR]
-    energies: np.ndarray  # that of _NOW, and the most at which the _TRIAL is accepted
-    tally: np.ndarray  # the steps, the moves of this excursion, and the side of a trial in doubt
+    corners: Corners
+    circle: Circle
+    weighting: Weighting
+    wanted: np.ndarray  # [sign > 0, word]: the sets of rows for which the other sign has a cost
     random: np.ndarray
     blind_share: float  # of the proposals, which ignore the guesses
 
@@ -100,46 +112,37 @@ class CornerChain:
         return self.geometry.unpack(packed)
 
     def start(self, rng: np.random.Generator) -> Corner:
-        """Wander among all chambers, then let the budget follow the cost down.
+        """Move among all chambers, then let the budget follow the cost down.
 
         Chains so end in different places, which their diagnostics need. One that stalls starts
         from the chamber that a best fit finds.
         """
         geometry, budget = self.geometry, self.budget
         side = 1 if geometry.affine else int(rng.choice([-1, 1]))
-        corner = corner_at(geometry, empty_reader(geometry.rows), [], side)
-        assert corner is not None
+        corner = Corner(np.full(geometry.rank, -1, np.int32), side)
         level, stalled, steps = int(np.abs(budget.signed_costs).sum()), 0, 8 * self.fewest_steps
         while budget.most < level and stalled < _PATIENCE:
             looser = replace(self, budget=replace(budget, most=level))
-            corner = looser.run(corner, 1, steps, rng)[0]
-            cost, steps = budget.cost_of(corner.signs), self.fewest_steps
+            corner, batch = looser.run(corner, 1, steps, rng)
+            cost, steps = budget.cost_of(self.signs(batch.packed[0])), self.fewest_steps
             level, stalled = cost, (stalled + 1) * (cost == level)
         return corner if level <= budget.most else self._fitted_corner
 
     def run(
         self, corner: Corner, draws: int, steps: int, rng: np.random.Generator
     ) -> tuple[Corner, Batch]:
-        geometry, rows = self.geometry, self.geometry.rows
-        walker = _Walker(
-            np.tile(corner.members, (4, 1)),
-            np.tile(corner.signs, (3, 1)),
-            np.zeros(2),
-            np.zeros(3, np.int64),
-            random_state(rng),
-            0.02 if self._floats_serve else 0.9,
-        )
-        reader, drawn = empty_reader(rows), np.empty((draws, geometry.n), np.int8)
-        weighting = self._weighting
+        geometry, weighting, random = self.geometry, self._weighting, random_state(rng)
         weighting.units[0] = rng.choice(weighting.units[1:])
-        arrays = rows, weighting, reader, empty_circle(rows), walker
-        while walker.tally[_STEPS] < draws * steps:
-            stop_if_asked()
-            _advance(*arrays, math.ceil(SLICE / self.step_work), steps, drawn)
-            if walker.tally[_IS_PENDING]:
-                settle(geometry, reader)
-        corner = Corner(walker.members[_NOW], walker.signs[_NOW])
-        return corner, Batch(geometry.pack(np.sign(drawn)), self.promise)
+        callback = ExactCallback(geometry)
+        corners, circle = empty_corners(geometry, 4, callback), empty_circle(geometry.rows)
+        wanted = to_words(np.outer([-1, 1], weighting.signed_costs) > 0)
+        blind_share = 0.02 if self._floats_serve else 0.9
+        walker = _Walker(corners, circle, weighting, wanted, random, blind_share)
+        members, drawn = corner.members.copy(), np.empty((draws, wanted.shape[1]), np.uint64)
+        with callback.answering():
+            side = _run_chain(walker, members, corner.side, steps, drawn)
+        signs = 2 * from_words(drawn, geometry.n).view(np.int8) - 1
+        return Corner(members, side), Batch(geometry.pack(signs), self.promise)
 
     @property
     def _floats_serve(self) -> bool:
@@ -161,102 +164,99 @@ class CornerChain:
         return corner_of(self.geometry, signs)
 
 
+def corner_of(geometry: Geometry, signs: np.ndarray) -> Corner:
+    """The corner of the chamber with these signs on the distinct rows."""
+    callback, members = ExactCallback(geometry), np.empty(geometry.rank, np.int32)
+    with callback.answering():
+        _meet_all(empty_corners(geometry, 2, callback), np.int64(signs[0]) * signs, members)
+    return Corner(members, int(signs[0]))
+
+
 @kernel
-def _advance(
-    rows: Rows,
-    weighting: Weighting,
-    reader: Reader,
-    circle: Circle,
-    walker: _Walker,
-    moves: int,
-    steps: int,
-    drawn: np.ndarray,
-) -> None:
-    """Make so many moves, unless the draws are complete first or a trial needs big integers."""
-    tally, trial = walker.tally, walker.signs[_TRIAL]
-    for _ in range(moves):
-        side, is_read = tally[_IS_PENDING], False
-        if not side:
-            side, is_read = _propose(rows, weighting, reader, circle, walker)
-        if side and not is_read:
-            status = read_corner(rows, reader, walker.members[_TRIAL], side, side != 0, trial)
-            tally[_IS_PENDING] = side * (status == IN_DOUBT)
-            if status == IN_DOUBT:
-                return
-            is_read = status == NBC
-        if is_read:
-            energy = _energy(weighting, trial)
-            if energy <= walker.energies[_TRIAL]:
-                _move_to_trial(walker, energy)
-        if _ends_excursion(walker):
-            draw_unit(weighting, walker.random)
-            tally[_STEPS] += 1
-            if tally[_STEPS] % steps == 0:
-                _copy(walker.signs[_NOW], drawn[tally[_STEPS] // steps - 1])
-                if tally[_STEPS] == len(drawn) * steps:
-                    return
+def _meet_all(corners: Corners, signs: np.ndarray, members: np.ndarray) -> None:
+    """The dual simplex method: go round the rows, and demand each sign that is not yet met."""
+    corners, e, met = by_reference(corners), np.int64(0), 0
+    copy_corner(corners, np.int64(EMPTY), _NOW)
+    while met < len(signs) and not must_stop(corners):
+        if sure_sign(corners, _NOW, e) != signs[e]:
+            demand(corners, _NOW, e, signs[e])
+            met = 0
+        e, met = (e + 1) % len(signs), met + 1
+    write_set(corners, _NOW, members)
+
+
+@kernel
+def _run_chain(
+    walker: _Walker, members: np.ndarray, side: int, steps: int, drawn: np.ndarray
+) -> int:
+    """Fill `drawn` with sets of positive rows. Update the members, and return the last side."""
+    walker = by_reference(walker)
+    corners = walker.corners
+    build(corners, _NOW, members)
+    for i in range(len(drawn)):
+        for _ in range(steps):
+            side = _excursion(walker, side)
+            if must_stop(corners):
+                return side
+            draw_unit(walker.weighting, walker.random)
+        label_rows(corners, _NOW)
+        for w in range(drawn.shape[1]):
+            drawn[i, w] = _positive_rows(corners, _NOW, side, w)
+    write_set(corners, _NOW, members)
+    return side
 
 
 @inlined
-def _propose(
-    rows: Rows, weighting: Weighting, reader: Reader, circle: Circle, walker: _Walker
-) -> tuple[int, bool]:
-    """Set up the trial. Return its side, or 0 to stay put, and whether its signs are known."""
-    tableau, kept = reader.tableau, walker.members[_KEPT]
-    rank = len(kept)
-    leaving, size = _vacate(walker.members[_NOW], random_below(walker.random, rank - 1), kept)
-    guess_weights(rows, weighting, tableau, circle, kept, size)
-    present = 2 * leaving + (walker.signs[_NOW, 0] < 0)
-    choice, odds = _choose(weighting, circle, walker, present)
-    if choice == present:
-        return 0, False
-    e, side, vacancies = choice >> 1, 1 - 2 * (choice & 1), rank - 1 - size
+def _excursion(walker: _Walker, admitted_side: int) -> int:
+    """Move until the corner is admitted again, or else go back. Return its side."""
+    corners, side, energy = walker.corners, admitted_side, 0.0
+    for _ in range(_LONGEST_EXCURSION * len(corners.axes)):
+        trial_side, odds = _propose(walker, side)
+        if trial_side != _STAY:
+            trial_energy = _energy(walker, trial_side)
+            if trial_energy <= energy + np.log(odds / random_unit(walker.random)):
+                if energy == 0.0 and trial_energy > 0.0:
+                    copy_corner(corners, _NOW, _LAST_ADMITTED)
+                copy_corner(corners, _TRIAL, _NOW)
+                side, energy = trial_side, trial_energy
+        if energy == 0.0 or must_stop(corners):
+            return side
+    copy_corner(corners, _LAST_ADMITTED, _NOW)
+    return admitted_side
+
+
+@inlined
+def _propose(walker: _Walker, side: int) -> tuple[int, float]:
+    """Make and label the trial. Return its side, and the odds of the reverse move against this."""
+    corners = walker.corners
+    copy_corner(corners, _NOW, _TRIAL)
+    leaving = vacate_a_place(corners, _TRIAL, walker.random)
+    guess_weights(walker.circle, walker.weighting, corners, _TRIAL)
+    spend(corners, 10 * len(corners.axis_of) + len(corners.axes) ** 3 // 4)
+    present = 2 * leaving + (side < 0)
+    choice, odds = _choose(walker, present)
+    entering, vacancies = choice >> 1, vacant_places(corners, _TRIAL)
+    if choice == present or (entering != NO_ROW and not add_member(corners, _TRIAL, entering)):
+        return _STAY, 0.0
+    orient(corners, _TRIAL)
+    label_rows(corners, _TRIAL)
+    for w in range(len(corners.everything)):
+        if corners.signs[_TRIAL, SURE, w] != corners.everything[w]:  # The set is not NBC.
+            return _STAY, 0.0
     # The kept rows alone are reached from each of their vacant places.
-    odds *= (vacancies if e == NO_ROW else 1) / (vacancies if leaving == NO_ROW else 1)
-    walker.energies[_TRIAL] = walker.energies[_NOW] + np.log(odds / random_unit(walker.random))
-    _fill(kept, size, e, walker.members[_TRIAL])
-    if rows.moduli[0] == 0.0:  # exact arithmetic is as quick as floats
-        return side, False
-    if e != NO_ROW:
-        for slot in range(rank):
-            circle.products[slot] = dot(rows.unit, e, tableau.inverse, slot)
-        enter_in_floats(tableau.inverse, circle.products, rank - 1)
-        tableau.holder[rank - 1] = e
-    last = rank - 1 - (e != NO_ROW)
-    return side, read_untied_corner(rows, tableau, size, last, side, walker.signs[_TRIAL])
+    odds *= (vacancies if entering == NO_ROW else 1) / (vacancies if leaving == NO_ROW else 1)
+    return 1 - 2 * (choice & 1), odds
 
 
 @inlined
-def _vacate(members: np.ndarray, place: int, kept: np.ndarray) -> tuple[int, int]:
-    """Return the row that leaves, and the number kept."""
-    size = 0
-    for k in range(len(members)):
-        kept[size] = members[k]
-        size += members[k] >= 0 and k != place
-    return max(int(members[place]), NO_ROW), size
-
-
-@inlined
-def _fill(kept: np.ndarray, size: int, e: int, members: np.ndarray) -> None:
-    for k in range(len(members)):
-        members[k] = kept[k] if k < size else -1
-    if e != NO_ROW:
-        while size > 0 and members[size - 1] > e:
-            members[size] = members[size - 1]
-            size -= 1
-        members[size] = e
-
-
-@inlined
-def _choose(
-    weighting: Weighting, circle: Circle, walker: _Walker, present: int
-) -> tuple[int, float]:
+def _choose(walker: _Walker, present: int) -> tuple[int, float]:
     """A choice, and the chance of proposing the present one over that of proposing it."""
-    count, options, total = circle.listed[0], weighting.sides * len(circle.places), 0.0
+    circle, sides = walker.circle, walker.weighting.sides
+    count, options, total = circle.listed[0], sides * len(circle.places), 0.0
     for k in range(count):
         total += circle.weights[k]
     if count == 0 or random_unit(walker.random) < walker.blind_share:
-        choice = random_below(walker.random, options) * (3 - weighting.sides)
+        choice = random_below(walker.random, options) * (1 if sides == 2 else 2)
     else:
         k, left = 0, total * random_unit(walker.random)
         while k < count - 1 and left >= circle.weights[k]:
@@ -271,40 +271,22 @@ def _choose(
 
 
 @inlined
-def _energy(weighting: Weighting, signs: np.ndarray) -> float:
-    on_ray = whole = 0
-    for e in range(len(signs)):
-        cost = max(-weighting.signed_costs[e] if signs[e] > 0 else weighting.signed_costs[e], 0)
-        on_ray, whole = on_ray + cost * (abs(signs[e]) == ON_RAY), whole + cost
-    return energy_of(weighting, on_ray, whole)
+def _energy(walker: _Walker, side: int) -> float:
+    """The trial's."""
+    corners, on_ray, whole = walker.corners, 0, 0
+    for w in range(len(corners.everything)):
+        positive = _positive_rows(corners, _TRIAL, side, w)
+        wrong = walker.wanted[0, w] & positive | walker.wanted[1, w] & ~positive
+        while wrong:
+            e = w * WORD + lowest_bit(wrong)
+            cost = abs(walker.weighting.signed_costs[e])
+            on_ray += cost * bit_of(corners.signs[_TRIAL, BY_FIRST_TERM], e)
+            whole += cost
+            wrong &= wrong - uint64(1)
+    return energy_of(walker.weighting, on_ray, whole)
 
 
 @inlined
-def _move_to_trial(walker: _Walker, energy: float) -> None:
-    if energy > 0.0 and walker.energies[_NOW] == 0.0:
-        _copy_corner(walker, _NOW, _ANCHOR)
-    _copy_corner(walker, _TRIAL, _NOW)
-    walker.energies[_NOW] = energy
-
-
-@inlined
-def _ends_excursion(walker: _Walker) -> bool:
-    walker.tally[_AWAY] += 1
-    if walker.energies[_NOW] > 0.0:
-        if walker.tally[_AWAY] < 8 * walker.members.shape[1]:
-            return False
-        _copy_corner(walker, _ANCHOR, _NOW)
-    walker.energies[_NOW], walker.tally[_AWAY] = 0.0, 0
-    return True
-
-
-@inlined
-def _copy_corner(walker: _Walker, source: int, target: int) -> None:
-    _copy(walker.members[source], walker.members[target])
-    _copy(walker.signs[source], walker.signs[target])
-
-
-@inlined
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for k in range(len(source)):
-        target[k] = source[k]
+def _positive_rows(corners: Corners, c: int, side: int, w: int) -> Any:
+    plus = corners.signs[c, PLUS, w]
+    return plus if side > 0 else plus ^ corners.everything[w]

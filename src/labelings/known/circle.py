@@ -1,42 +1,44 @@
 """The chain's proposals: floats guess the weight of every corner on one circle.
 
-Complete some kept rows to a basis from the greedy basis. The duals of the last two fillers
-span a circle, which holds the ray of each corner that one more row makes: where that row crosses
-it. The kept rows' own corner is at the last dual. Both sides of row 0 share the crossings.
+Take the corner of some kept rows. The duals of its two greatest terms span a circle. One more row
+makes a corner whose *ray*, its greatest term, is where that row crosses the circle. The kept rows'
+own ray is at the end of the half that is swept. Both sides of row 0 share the crossings.
 
 Nothing here is proved, or needs to be. The chain is exact because the guesses are a function of
-the kept rows alone, which is why each circle is computed afresh, from those rows in rising order.
+the kept rows alone, which is why each circle is computed afresh, from their basis in its order.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from labelings.compiled import inlined, kernel
+from labelings.arrangement.corners import NO_ROW, ORDER, Corners, vacant_places
+from labelings.compiled import inlined
 from labelings.compiled.lanes import aligned_zeros
-from labelings.compiled.vectors import add_multiple, clear, dot, set_multiple
-from labelings.exact.tableau import Rows, Tableau
+from labelings.compiled.vectors import add_multiple, dot, set_multiple
+from labelings.exact.tableau import Rows, invert
 from labelings.known.penalty import Weighting, energy_of, rows_over
 
-NO_ROW = 0  # as an entering row; row 0 itself never enters
 _NOISE = 1e-9
 _OFF_CENTRE = 0.37  # keeps the buckets' edges away from the round places where rows tie
-_CROWDED = 48
+_CROWDED = 48  # rows in a bucket, past which their order within it is ignored
 _NEGLIGIBLE_ENERGY = 9.0
 _RISING, _FALLING = 0, 1
-_CHART, _ALONG = 0, 1
+_MIDDLE, _END = 0, 1  # of the half circle
 
 
 class Circle(NamedTuple):
-    axes: np.ndarray  # orthonormal: [_CHART or _ALONG]
-    products: np.ndarray  # of one row with each dual
+    unit: np.ndarray  # the rows, of length 1
+    basis: np.ndarray  # from the greatest term to the least, and so with the kept rows last
+    inverse: np.ndarray  # its duals
+    axes: np.ndarray  # orthonormal: [_MIDDLE or _END]
     places: np.ndarray  # of each row's crossing, from -1 to 1
-    slopes: np.ndarray  # each row's product with `axes[_ALONG]`
+    slopes: np.ndarray  # each row's product with `axes[_END]`
     heads: np.ndarray  # each bucket's first row, or -1; a last bucket holds the parallel rows
     following: np.ndarray  # the next row in the same bucket
     sizes: np.ndarray
     costs: np.ndarray  # [_RISING or _FALLING, bucket]: the costs that are met after, or before
-    costly: np.ndarray  # the slots of the kept rows that have a cost, then -1
+    costly: np.ndarray  # the places in `basis` of the kept rows that have a cost, then -1
     choices: np.ndarray  # twice the entering row, plus 1 for the negative side
     weights: np.ndarray
     listed: np.ndarray  # of one entry: the number of choices
@@ -46,8 +48,10 @@ def empty_circle(rows: Rows) -> Circle:
     (n, width), rank = rows.unit.shape, len(rows.greedy_basis)
     buckets = n // 2 + 3
     return Circle(
+        rows.unit,
+        np.zeros(rank, np.int64),
+        aligned_zeros((rank + 1, width)),
         aligned_zeros((2, width)),
-        np.zeros(rank),
         np.zeros(n),
         np.zeros(n),
         np.zeros(buckets, np.int64),
@@ -61,75 +65,47 @@ def empty_circle(rows: Rows) -> Circle:
     )
 
 
-@kernel
-def guess_weights(
-    rows: Rows, weighting: Weighting, tableau: Tableau, circle: Circle, kept: np.ndarray, size: int
-) -> None:
-    """List the choices that seem to have weight. The tableau gets the basis and its inverse."""
-    _complete_basis(rows, tableau, circle.products, kept, size)
-    _set_axes(tableau, circle.axes)
-    for_positive, for_negative = _fill_buckets(rows, weighting, circle)
-    costly, at_stake = 0, 0
-    for slot in range(size):
-        circle.costly[costly] = slot
-        costly += weighting.signed_costs[kept[slot]] != 0
-        at_stake += abs(weighting.signed_costs[kept[slot]])
-    circle.costly[costly], circle.listed[0] = -1, 0
+@inlined
+def guess_weights(circle: Circle, weighting: Weighting, corners: Corners, c: int) -> None:
+    """List the choices that seem to have weight, for a set that has a vacant place."""
+    for place in range(len(circle.basis)):
+        circle.basis[place] = corners.bases.holder[c, corners.slots[c, ORDER, place]]
+    invert(circle.unit, circle.basis, circle.inverse)
+    vacancies = vacant_places(corners, c)
+    _set_axes(circle, vacancies)
+    at_stake = _list_costly_members(circle, weighting, vacancies + 1)
+    costs_at_start = _fill_buckets(circle, weighting)
+    circle.listed[0] = 0
     for negative in range(weighting.sides):
-        cost = for_negative if negative else for_positive
-        cost = _sweep(rows, weighting, tableau, circle, negative, cost, at_stake)
-        _weigh_the_end(weighting, circle, negative, cost, len(kept) - 1 - size)
+        cost = _sweep(circle, weighting, negative, costs_at_start[negative], at_stake)
+        _weigh_the_end(circle, weighting, negative, cost, vacancies)
 
 
 @inlined
-def enter_in_floats(inverse: np.ndarray, products: np.ndarray, slot: int) -> None:
-    """Update a float inverse for a row that has these products with its duals."""
-    set_multiple(inverse, slot, 1.0 / products[slot], inverse, slot)
-    for other in range(len(products)):
-        if other != slot:
-            add_multiple(inverse, other, -products[other], inverse, slot)
+def _set_axes(circle: Circle, vacancies: int) -> None:
+    """The terms of the vacant places are negative. The next, that of row 0, is positive."""
+    axes, inverse, end, middle = circle.axes, circle.inverse, 0, 1
+    set_multiple(axes, _END, -1.0 / np.sqrt(dot(inverse, end, inverse, end)), inverse, end)
+    set_multiple(axes, _MIDDLE, 1.0 if vacancies == 1 else -1.0, inverse, middle)
+    add_multiple(axes, _MIDDLE, -dot(axes, _MIDDLE, axes, _END), axes, _END)
+    set_multiple(axes, _MIDDLE, 1.0 / np.sqrt(dot(axes, _MIDDLE, axes, _MIDDLE)), axes, _MIDDLE)
 
 
 @inlined
-def _complete_basis(
-    rows: Rows, tableau: Tableau, products: np.ndarray, kept: np.ndarray, size: int
-) -> None:
-    inverse, rank, filled = tableau.inverse, len(kept), 0
-    for slot in range(rank):
-        clear(inverse, slot)
-        inverse[slot, slot] = 1.0
-    for turn in range(size + rank):
-        e = kept[turn] if turn < size else rows.greedy_basis[turn - size]
-        for slot in range(rank):
-            products[slot] = dot(rows.unit, e, inverse, slot)
-        best = filled
-        for slot in range(filled + 1, rank):
-            best = slot if abs(products[slot]) > abs(products[best]) else best
-        can_be_spared = size <= turn < size + filled
-        if can_be_spared and abs(products[best]) < _NOISE:
-            continue
-        set_multiple(inverse, rank, 1.0, inverse, best)
-        set_multiple(inverse, best, 1.0, inverse, filled)
-        set_multiple(inverse, filled, 1.0, inverse, rank)
-        products[best], products[filled] = products[filled], products[best]
-        enter_in_floats(inverse, products, filled)
-        tableau.holder[filled] = e
-        filled += 1
-        if filled == rank:
-            return
+def _list_costly_members(circle: Circle, weighting: Weighting, first_member: int) -> int:
+    """Return the sum of their costs."""
+    count = total = 0
+    for place in range(first_member, len(circle.basis)):
+        cost = abs(weighting.signed_costs[circle.basis[place]])
+        if cost:
+            circle.costly[count] = place
+            count, total = count + 1, total + cost
+    circle.costly[count] = -1
+    return total
 
 
 @inlined
-def _set_axes(tableau: Tableau, axes: np.ndarray) -> None:
-    inverse, last = tableau.inverse, len(tableau.holder) - 1
-    set_multiple(axes, _ALONG, 1.0 / np.sqrt(dot(inverse, last, inverse, last)), inverse, last)
-    set_multiple(axes, _CHART, 1.0, inverse, last - 1)
-    add_multiple(axes, _CHART, -dot(axes, _CHART, axes, _ALONG), axes, _ALONG)
-    set_multiple(axes, _CHART, 1.0 / np.sqrt(dot(axes, _CHART, axes, _CHART)), axes, _CHART)
-
-
-@inlined
-def _fill_buckets(rows: Rows, weighting: Weighting, circle: Circle) -> tuple[int, int]:
+def _fill_buckets(circle: Circle, weighting: Weighting) -> tuple[int, int]:
     """Sort the rows by crossing, roughly. Return each side's cost before the first crossing."""
     parallel = len(circle.heads) - 1
     for bucket in range(parallel + 1):
@@ -137,7 +113,7 @@ def _fill_buckets(rows: Rows, weighting: Weighting, circle: Circle) -> tuple[int
         circle.sizes[bucket] = circle.costs[_RISING, bucket] = circle.costs[_FALLING, bucket] = 0
     positive = negative = 0
     for e in range(len(circle.places)):
-        x, y = dot(rows.unit, e, circle.axes, _CHART), dot(rows.unit, e, circle.axes, _ALONG)
+        x, y = dot(circle.unit, e, circle.axes, _MIDDLE), dot(circle.unit, e, circle.axes, _END)
         if not _NOISE < abs(x) + abs(y) < 2.0:  # the row holds the circle, or floats have failed
             continue
         bucket, at_start = parallel, x
@@ -155,26 +131,18 @@ def _fill_buckets(rows: Rows, weighting: Weighting, circle: Circle) -> tuple[int
 
 
 @inlined
-def _sweep(
-    rows: Rows,
-    weighting: Weighting,
-    tableau: Tableau,
-    circle: Circle,
-    negative: int,
-    cost: int,
-    at_stake: int,
-) -> int:
+def _sweep(circle: Circle, weighting: Weighting, negative: int, cost: int, at_stake: int) -> int:
     """Weigh the crossings in each bucket that may be cheap. Return the cost after the last."""
     side, farthest = 1 - 2 * negative, _NEGLIGIBLE_ENERGY / weighting.stiffness
     for bucket in range(len(circle.heads) - 1):
         cost -= circle.costs[negative, bucket]
         e = circle.heads[bucket] if rows_over(weighting, cost) < farthest else -1
         while e >= 0:
-            more, share = _within_bucket(weighting, circle, bucket, e, side)
+            more, share = _within_bucket(circle, weighting, bucket, e, side)
             whole = on_ray = cost + more
             may_be_over = on_ray + at_stake + abs(weighting.signed_costs[e]) > weighting.most
             if may_be_over and rows_over(weighting, on_ray) < farthest:
-                whole += _through_corner(rows, weighting, tableau, circle, e, side)
+                whole += _through_corner(circle, weighting, e, side)
             _offer(circle, 2 * e + negative, share, energy_of(weighting, on_ray, whole))
             e = circle.following[e]
         cost += circle.costs[1 - negative, bucket]
@@ -183,7 +151,7 @@ def _sweep(
 
 @inlined
 def _within_bucket(
-    weighting: Weighting, circle: Circle, bucket: int, e: int, side: int
+    circle: Circle, weighting: Weighting, bucket: int, e: int, side: int
 ) -> tuple[int, float]:
     """The cost of the bucket's other rows where `e` crosses, and a guess that `e` keeps it NBC.
 
@@ -202,24 +170,22 @@ def _within_bucket(
 
 
 @inlined
-def _through_corner(
-    rows: Rows, weighting: Weighting, tableau: Tableau, circle: Circle, e: int, side: int
-) -> int:
-    """The cost of the members themselves, once `e` has taken the last filler's slot."""
+def _through_corner(circle: Circle, weighting: Weighting, e: int, side: int) -> int:
+    """The cost of the members themselves, once `e` has joined them."""
     slope = side * circle.slopes[e]
     cost, k = abs(weighting.signed_costs[e]) * (weighting.signed_costs[e] * slope > 0.0), 0
     while circle.costly[k] >= 0:
-        slot, k = circle.costly[k], k + 1
-        own = weighting.signed_costs[tableau.holder[slot]]
-        cost += abs(own) * (own * slope * dot(rows.unit, e, tableau.inverse, slot) < -_NOISE)
+        place, k = circle.costly[k], k + 1
+        own = weighting.signed_costs[circle.basis[place]]
+        cost += abs(own) * (own * slope * dot(circle.unit, e, circle.inverse, place) < -_NOISE)
     return cost
 
 
 @inlined
 def _weigh_the_end(
-    weighting: Weighting, circle: Circle, negative: int, cost: int, vacancies: int
+    circle: Circle, weighting: Weighting, negative: int, cost: int, vacancies: int
 ) -> None:
-    """The kept rows alone, and with a parallel row if there is room for more than one."""
+    """The kept rows alone, and with a parallel row if more than one place is vacant."""
     energy = energy_of(weighting, cost, cost)
     _offer(circle, 2 * NO_ROW + negative, float(vacancies), energy)
     e = circle.heads[-1] if vacancies > 1 else -1

@@ -9,17 +9,21 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numba import uint64
 
 from labelings.arrangement.count.whitney import count_chambers
+from labelings.arrangement.geometry import Geometry
+from labelings.arrangement.listing import list_chambers
+from labelings.arrangement.proposals import Proposals
 from labelings.checks import MAX_RESULT_BYTES
 from labelings.compiled import inlined, kernel
-from labelings.compiled.bitsets import from_words, to_words, words_for
+from labelings.compiled.bitsets import WORD, from_words, to_words, words_for
 from labelings.errors import TooLarge
-from labelings.networks.bitsets import fill_cells, half_of_the_chambers
+from labelings.exact.tableau import product_error
 from labelings.networks.shape import Shape
 from labelings.networks.weights import binary_geometry, codes_of
 from labelings.parallel import Runner
@@ -31,6 +35,7 @@ LISTING_WORK: Work = MAX_WORK * STEP
 WIDEST = 5
 _LISTING_COST = 50  # of a first-layer labeling, over that of counting it
 _TASK_WORDS = 2**19
+_MOST_MET = 2**15  # labelings that are worth seeking by random weights
 _DEEPEST = 300  # each layer takes frames of Python's stack
 
 
@@ -84,11 +89,26 @@ class Tail:
 
 @cache
 def tail_of(inputs: int, widths: tuple[int, ...], limit: Work) -> Tail:
-    corners = (np.arange(2**inputs)[:, None] >> np.arange(inputs)[::-1]) & 1
-    shape = Shape(binary_geometry(corners), widths)
+    shape = Shape(binary_geometry(_cube(inputs)), widths)
     catalogue = build_catalogue(shape, limit, Runner(1, progress=False))
-    labels = from_words(catalogue.words, 2**inputs)
-    return Tail(catalogue, labels @ (1 << np.arange(2**inputs)))
+    return Tail(catalogue, from_words(catalogue.words, 2**inputs) @ (1 << np.arange(2**inputs)))
+
+
+def threshold_tail(inputs: int) -> Tail:
+    """The tail that is one neuron with a few inputs, without waiting for any kernel to compile.
+
+    By Muroga, Toda and Takasu (1961), a threshold function of k bits has whole weights no larger
+    than (k + 1)^((k + 1) / 2) / 2^k. This tries them all, with every threshold.
+    """
+    largest = math.isqrt((inputs + 1) ** (inputs + 1)) >> inputs
+    sums = np.array(list(product(range(-largest, largest + 1), repeat=inputs))) @ _cube(inputs).T
+    labels = sums[:, None, :] >= sums[:, :, None]
+    words = np.unique(to_words(labels == labels[:, :, :1]))
+    return Tail(_OneNeuron(words[:, None], 2**inputs), words.astype(np.int64))
+
+
+def _cube(inputs: int) -> np.ndarray:
+    return (np.arange(2**inputs)[:, None] >> np.arange(inputs)[::-1]) & 1
 
 
 def catalogue_of(shape: Shape, limit: Work, runner: Runner) -> Catalogue:
@@ -118,6 +138,8 @@ def build_catalogue(shape: Shape, limit: Work, runner: Runner) -> Catalogue:
     words = words_for(geometry.n)
     if len(shape.widths) > _DEEPEST:
         raise _refusal(f"It has more than {_DEEPEST} layers")
+    if geometry.rank <= WORD and _has_too_many_pairs(shape, limit):
+        raise _refusal(f"That takes more than {show_number(in_steps(limit), digits=6)} steps")
     try:
         walk = min(limit / _LISTING_COST, QUICK)
         if geometry.rank > 64:  # It has 2^rank labelings or more, which spares the set-up.
@@ -126,10 +148,10 @@ def build_catalogue(shape: Shape, limit: Work, runner: Runner) -> Catalogue:
     except TooLarge:
         raise _refusal("One of its first-layer neurons alone has too many labelings") from None
     if len(shape.widths) == 1:
-        return _OneNeuron(half_of_the_chambers(geometry, 2 * half, runner), geometry.n)
-    # A narrower network that gives every labeling settles the matter, at far less cost.
+        return _OneNeuron(_half_of_the_chambers(geometry, 2 * half, runner), geometry.n)
     widest, everything, first = min(shape.widths[0], half), 2 ** (geometry.n - 1), None
-    for width in range(1 if everything <= in_steps(QUICK) else widest, widest + 1):
+    narrowest = widest if _may_need_every_neuron(geometry) else 1
+    for width in range(narrowest, widest + 1):
         if width > WIDEST:
             raise _refusal(f"Its first layer has more than {WIDEST} neurons")
         tail = tail_of(width, shape.widths[1:], limit)
@@ -139,11 +161,47 @@ def build_catalogue(shape: Shape, limit: Work, runner: Runner) -> Catalogue:
         if min(candidates, everything) * (16 * words + 8 * width + 24) > MAX_RESULT_BYTES:
             raise _refusal(f"There may be {show_number(2 * min(candidates, everything), digits=6)}")
         if first is None:
-            first = half_of_the_chambers(geometry, 2 * half, runner)
+            first = _half_of_the_chambers(geometry, 2 * half, runner)
         found = _combine(first, width, tail.tables, geometry.n, runner)
         if len(found[0]) == everything:
             break
     return _Layered(*found, first, tail, shape)  # type: ignore[arg-type]
+
+
+def _has_too_many_pairs(shape: Shape, limit: Work) -> bool:
+    """Whether random weights meet so many labelings that trying their pairs would pass the limit.
+
+    That refuses most data at once, with no count of a neuron's labelings and no kernel for one.
+    """
+    geometry = shape.geometry
+    if shape.widths[0] == 1 or not _may_need_every_neuron(geometry):
+        return False
+    each = words_for(geometry.n) * len(threshold_tail(2).tables)
+    most = WIDEST + math.sqrt(2 * in_steps(limit) / each)
+    if most > min(_MOST_MET, Proposals.of(geometry).total):
+        return False
+    rows, rng = geometry.lazy_rows(), np.random.default_rng(0)
+    some = rows.unit[rng.permutation(geometry.n)[:WORD], : geometry.rank]
+    weights = rng.uniform(-1, 1, (4 * int(most), geometry.rank)) / math.sqrt(geometry.rank)
+    values = weights @ some.T
+    labels = values[np.abs(values).min(axis=1) > product_error(rows)] > 0
+    return len(np.unique(to_words(labels == labels[:, :1]))) > most
+
+
+def _may_need_every_neuron(geometry: Geometry) -> bool:
+    """If not, a narrower network may give every labeling, which settles the matter at less cost."""
+    return geometry.n > math.log2(in_steps(QUICK)) + 1
+
+
+def _half_of_the_chambers(geometry: Geometry, count: int, runner: Runner) -> np.ndarray:
+    """Of a neuron's `count` labelings of its distinct rows, those that give row 0 the label 1."""
+    distinct = Geometry(geometry.matrix.take(geometry.source), reorder=False)
+    words, filled = np.zeros((count // 2, words_for(geometry.n)), np.uint64), 0
+    for chambers in list_chambers(distinct, runner, negatives=False):
+        stop = filled + len(chambers)
+        words[filled:stop] = to_words(np.unpackbits(chambers.packed, axis=1, count=geometry.n))
+        filled = stop
+    return words
 
 
 def _refusal(cause: str) -> TooLarge:
@@ -161,11 +219,11 @@ class _Set(NamedTuple):
     slots: np.ndarray
 
     @classmethod
-    def with_room(cls, room: int, words: int, width: int) -> "_Set":
+    def empty(cls, size: int, words: int, width: int) -> "_Set":
         # One spare row holds the labeling that is being looked up.
-        slots = np.zeros(1 << (2 * room).bit_length(), np.int32)
+        slots = np.zeros(1 << (2 * size).bit_length(), np.int32)
         return cls(
-            np.empty((room + 1, words), np.uint64), np.empty((room + 1, width + 1), np.int32), slots
+            np.empty((size + 1, words), np.uint64), np.empty((size + 1, width + 1), np.int32), slots
         )
 
 
@@ -174,7 +232,7 @@ def _combine(
 ) -> tuple[np.ndarray, np.ndarray]:
     choices, everything = math.comb(len(first), width), 2 ** (n - 1)
     step = max(_TASK_WORDS // len(tables) // first.shape[1], 1)
-    whole = _Set.with_room(min(choices * len(tables), everything), first.shape[1], width)
+    whole = _Set.empty(min(choices * len(tables), everything), first.shape[1], width)
     tasks = (range(start, min(start + step, choices)) for start in range(0, choices, step))
     count = 0
     with runner.track("Listing the network", math.ceil(choices / step)) as advance:
@@ -189,10 +247,10 @@ def _combine(
 def _combine_some(shared: Any, ranks: range) -> tuple[np.ndarray, np.ndarray]:
     first, width, tables, n = shared
     words = first.shape[1]
-    found = _Set.with_room(min(len(ranks) * len(tables), 2 ** (n - 1)), words, width)
-    room = np.empty((width, words), np.uint64), np.empty((2**width, words), np.uint64)
+    found = _Set.empty(min(len(ranks) * len(tables), 2 ** (n - 1)), words, width)
+    cells = np.empty((2**width, words), np.uint64)
     chosen = np.array(list(_combination(ranks.start, width)))
-    count = _try_all(first, chosen, len(ranks), tables, to_words(np.ones(n, bool)), *room, found)
+    count = _try_all(first, chosen, len(ranks), tables, to_words(np.ones(n, bool)), cells, found)
     return found.words[:count], found.origins[:count]
 
 
@@ -213,16 +271,13 @@ def _try_all(
     combinations: int,
     tables: np.ndarray,
     everything: np.ndarray,
-    neurons: np.ndarray,
     cells: np.ndarray,
     found: _Set,
 ) -> int:
+    """Try every tail on so many combinations, from `chosen` on. Return how many were found."""
     width, count = len(chosen), 0
     for _ in range(combinations):
-        for j in range(width):
-            for w in range(len(everything)):
-                neurons[j, w] = first[chosen[j], w]
-        fill_cells(neurons, everything, cells)
+        _fill_cells(first, chosen, everything, cells)
         for t in range(len(tables)):
             # Row 0 is on the last corner, since every first-layer neuron gives it 1.
             table = tables[t] if tables[t] >> (len(cells) - 1) else ~tables[t]
@@ -238,6 +293,20 @@ def _try_all(
                 count += 1
         _next_combination(chosen)
     return count
+
+
+@inlined
+def _fill_cells(
+    first: np.ndarray, chosen: np.ndarray, everything: np.ndarray, cells: np.ndarray
+) -> None:
+    """`cells[code]` becomes the rows on which the chosen neurons' outputs spell `code`."""
+    for w in range(len(everything)):
+        cells[0, w] = everything[w]
+        for j in range(len(chosen)):
+            ones = first[chosen[j], w]
+            for code in range((1 << j) - 1, -1, -1):
+                cells[2 * code + 1, w] = cells[code, w] & ones
+                cells[2 * code, w] = cells[code, w] & ~ones
 
 
 @inlined

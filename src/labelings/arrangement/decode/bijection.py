@@ -27,6 +27,16 @@ from labelings.exact.tableau import Rows, Tableau, hold, sign
 PENDING, ACCEPTED, REJECTED = 0, 1, 2
 
 
+class Job(NamedTuple):
+    """Subsets to decode, and their results. Each route settles some that are `PENDING`."""
+
+    subsets: np.ndarray
+    sides: np.ndarray
+    status: np.ndarray
+    packed: np.ndarray  # the labels, in whole words, for a multiple of 4 subsets
+    flags: np.ndarray
+
+
 class Parts(NamedTuple):
     of_row: np.ndarray  # the part of each row outside the basis; n for a basis row
     of_slot: np.ndarray
@@ -42,65 +52,51 @@ def empty_parts(n: int, rank: int, pattern: Pattern | None = None) -> Parts:
 
 @kernel
 def decode_pending(
-    rows: Rows,
-    tableau: Tableau,
-    parts: Parts,
-    links: Links,
-    subsets: np.ndarray,
-    sides: np.ndarray,
-    start: int,
-    status: np.ndarray,
-    packed: np.ndarray,
-    flags: np.ndarray,
+    rows: Rows, tableau: Tableau, parts: Parts, links: Links, job: Job, start: int
 ) -> int:
     """Settle each pending subset from `start` on. Stop at one with an unknown link, or give -1."""
     n, rank = len(links.anchor), len(rows.greedy_basis)
-    for i in range(start, len(subsets)):
-        if status[i] != PENDING:
+    for i in range(start, len(job.subsets)):
+        if job.status[i] != PENDING:
             continue
-        subset = subsets[i]
+        subset = job.subsets[i]
         if n == rank:
-            _link_independent_rows(subset, links, flags[i])
+            _link_independent_rows(subset, links, job.flags[i])
         elif hold(rows, tableau, subset, True) and _link(rows, tableau, parts, subset, links):
-            for k in range(rank):
-                flags[i, k] = tableau.holder[parts.by_priority[k]]
+            _write_flag(tableau.holder, parts.by_priority, job.flags[i])
         else:
-            status[i] = REJECTED
+            job.status[i] = REJECTED
             continue
-        status[i] = ACCEPTED
-        if not write_labels(links, np.int64(sides[i]), packed[i]):
+        job.status[i] = ACCEPTED
+        if not write_labels(links, np.int64(job.sides[i]), job.packed[i]):
             return i
     return -1
 
 
 @kernel
 def decode_sparse(
-    rows: Rows,
-    tableau: Tableau,
-    pattern: Pattern,
-    parts: Parts,
-    links: Links,
-    subsets: np.ndarray,
-    sides: np.ndarray,
-    status: np.ndarray,
-    packed: np.ndarray,
-    flags: np.ndarray,
+    rows: Rows, tableau: Tableau, pattern: Pattern, parts: Parts, links: Links, job: Job
 ) -> None:
     """Settle the pending subsets for which `pattern`, which `parts` holds too, proves each zero."""
-    for i in range(len(subsets)):
-        if status[i] != PENDING:
+    for i in range(len(job.subsets)):
+        if job.status[i] != PENDING:
             continue
-        if not match(rows, tableau, pattern, subsets[i]):
-            status[i] = REJECTED
+        if not match(rows, tableau, pattern, job.subsets[i]):
+            job.status[i] = REJECTED
         elif prove(rows, tableau, pattern):
             # A rejection rests on zeros alone, and each of those is proved.
-            if not _link(rows, tableau, parts, subsets[i], links):
-                status[i] = REJECTED
+            if not _link(rows, tableau, parts, job.subsets[i], links):
+                job.status[i] = REJECTED
             elif not pattern.doubted[0]:
-                status[i] = ACCEPTED
-                write_labels(links, np.int64(sides[i]), packed[i])
-                for k in range(flags.shape[1]):
-                    flags[i, k] = tableau.holder[parts.by_priority[k]]
+                job.status[i] = ACCEPTED
+                write_labels(links, np.int64(job.sides[i]), job.packed[i])
+                _write_flag(tableau.holder, parts.by_priority, job.flags[i])
+
+
+@inlined
+def _write_flag(holder: np.ndarray, by_priority: np.ndarray, flag: np.ndarray) -> None:
+    for k in range(len(flag)):
+        flag[k] = holder[by_priority[k]]
 
 
 @inlined_by_type

@@ -10,6 +10,7 @@ from labelings.arrangement.decode import general_position
 from labelings.arrangement.decode.bijection import (
     ACCEPTED,
     PENDING,
+    Job,
     decode_pending,
     decode_sparse,
     empty_parts,
@@ -101,14 +102,13 @@ class Decoder:
     def decode(self, subsets: np.ndarray, sides: np.ndarray) -> tuple[Chambers, np.ndarray]:
         """The chambers of the subsets that are NBC, each times its side, and which those are."""
         stop_if_asked()
-        status, words, flags = self._outputs(len(subsets))
+        job = self._job(subsets, sides)
         if self.tries_generic:
-            self._decode_generic(subsets, sides, status, words, flags)
-        packed = words.view(np.uint8)
+            self._decode_generic(job)
         if self.tries_sparse:
-            self._decode_sparse(subsets, sides, status, packed, flags)
-        near_ties = 0 if status.all() else self._decode_any(subsets, sides, status, packed, flags)
-        accepted = np.flatnonzero(status == ACCEPTED)
+            self._decode_sparse(job)
+        near_ties = self._decode_any(job) if (job.status == PENDING).any() else 0
+        accepted, packed, flags = np.flatnonzero(job.status == ACCEPTED), job.packed, job.flags
         if len(accepted) < len(subsets):
             packed, flags = np.take(packed, accepted, axis=0), np.take(flags, accepted, axis=0)
         packed = packed[: len(accepted), : (self.geometry.n_given + 7) // 8]
@@ -119,24 +119,18 @@ class Decoder:
         geometry = self.geometry
         trials = int(np.clip(2 * SLICE / _generic_work(geometry), 3, _TRIAL_DRAWS))
         subsets = Proposals.of(geometry).draw(trials, np.random.default_rng(0))
-        (status, words, flags), sides = self._outputs(trials), np.ones(trials, np.int8)
-        self._decode_generic(subsets, sides, status, words, flags)
-        tied = float(np.mean(status == PENDING))
+        job = self._job(subsets, np.ones(trials, np.int8))
+        self._decode_generic(job)
+        tied = float(np.mean(job.status == PENDING))
         if tied > 1 / 4 and geometry.rank in _SPARSE_RANKS and self._is_sparse():
             sparse = _sparse_work(geometry)
-            subsets = subsets[status == PENDING][: 2 + int(_SPARSE_TRIAL / sparse)]
-            status = np.full(len(subsets), PENDING, np.int8)
-            self._decode_sparse(subsets, sides, status, words.view(np.uint8), flags)
-            mixed = sparse + self.work * np.mean(status == PENDING)
-            self.work, self.tries_sparse = (
-                min(mixed, self.work),
-                mixed < self.work,
-            )
-        mixed = _generic_work(geometry) + self.work * tied
-        self.work, self.tries_generic = (
-            min(mixed, self.work),
-            mixed < self.work,
-        )
+            subsets = subsets[job.status == PENDING][: 2 + int(_SPARSE_TRIAL / sparse)]
+            job = self._job(subsets, np.ones(len(subsets), np.int8))
+            self._decode_sparse(job)
+            if (mixed := sparse + self.work * np.mean(job.status == PENDING)) < self.work:
+                self.work, self.tries_sparse = mixed, True
+        if (mixed := _generic_work(geometry) + self.work * tied) < self.work:
+            self.work, self.tries_generic = mixed, True
 
     def _is_sparse(self) -> bool:
         """Whether zero tests are dear, and a sample of the rows is mostly zero in some column."""
@@ -151,79 +145,55 @@ class Decoder:
         signs = (geometry.matrix.signs(geometry.source[block]) for block in blocks)
         return np.concatenate([to_words(part[:, geometry.kept_columns] != 0) for part in signs])
 
-    def _decode_sparse(
-        self,
-        subsets: np.ndarray,
-        sides: np.ndarray,
-        status: np.ndarray,
-        packed: np.ndarray,
-        flags: np.ndarray,
-    ) -> None:
+    def _decode_sparse(self, job: Job) -> None:
         geometry, rows = self.geometry, self.geometry.lazy_rows()
         pattern = empty_pattern(self._nonzero_columns, geometry.rank)
         parts = empty_parts(geometry.n, geometry.rank, pattern)
         arrays = rows, empty_tableau(rows), pattern, parts, empty_links(geometry)
-        work = np.count_nonzero(status == PENDING) * _sparse_work(geometry)
-        interruptibly(work, decode_sparse, *arrays, subsets, sides, status, packed, flags)
+        work = np.count_nonzero(job.status == PENDING) * _sparse_work(geometry)
+        interruptibly(work, decode_sparse, *arrays, job)
 
-    def _decode_any(
-        self,
-        subsets: np.ndarray,
-        sides: np.ndarray,
-        status: np.ndarray,
-        packed: np.ndarray,
-        flags: np.ndarray,
-    ) -> int:
+    def _decode_any(self, job: Job) -> int:
         """Settle the pending subsets, and return how many needed big integers."""
         geometry, links = self.geometry, empty_links(self.geometry)
         # Where ties are rare, so is the need for a row's residues.
         rows = geometry.lazy_rows() if self.tries_generic else geometry.rows
         arrays = rows, empty_tableau(rows), empty_parts(geometry.n, geometry.rank), links
-        work = np.count_nonzero(status == PENDING) * general_work(geometry)
+        work = np.count_nonzero(job.status == PENDING) * general_work(geometry)
         i, near_ties = -1, 0
-        while True:
-            task = subsets, sides, i + 1, status, packed, flags
-            if (i := interruptibly(work, decode_pending, *arrays, *task)) < 0:
-                return near_ties
+        while (i := interruptibly(work, decode_pending, *arrays, job, i + 1)) >= 0:
             stop_if_asked()
-            settle_unknown(geometry, links, flags[i])
-            write_labels(links, int(sides[i]), packed[i])
+            settle_unknown(geometry, links, job.flags[i])
+            write_labels(links, int(job.sides[i]), job.packed[i])
             near_ties += 1
+        return near_ties
 
     @cached_property
     def _panels(self) -> general_position.Panels:
         return general_position.panels_of(self.geometry, self.geometry.lazy_rows())
 
-    def _decode_generic(
-        self,
-        subsets: np.ndarray,
-        sides: np.ndarray,
-        status: np.ndarray,
-        words: np.ndarray,
-        flags: np.ndarray,
-    ) -> None:
+    def _decode_generic(self, job: Job) -> None:
         geometry, work = self.geometry, _generic_work(self.geometry)
         batch = general_position.empty_batch(geometry)
         if geometry.rank <= _HIGHEST_RANK_IN_LANES:
-            arrays = self._panels, empty_systems(geometry.rank), batch, subsets, sides
-            outputs = status, words, words.view(np.uint32), flags
-            interruptibly(len(subsets) * work, general_position.decode_generic, *arrays, *outputs)
+            views = job.packed.view(np.uint64), job.packed.view(np.uint32)
+            arrays = self._panels, empty_systems(geometry.rank), batch, job, *views
+            interruptibly(len(job.subsets) * work, general_position.decode_generic, *arrays)
             return
-        for i, (subset, side) in enumerate(zip(subsets, sides, strict=True)):
+        for i, (subset, side) in enumerate(zip(job.subsets, job.sides, strict=True)):
             stop_if_asked()
             signs = interruptibly(
-                work, general_position.generic_signs, geometry, subset, side, batch, flags[i]
+                work, general_position.generic_signs, geometry, subset, side, batch, job.flags[i]
             )
             if signs is not None:
                 packed = geometry.pack(signs[None])[0]
-                status[i], words.view(np.uint8)[i, : len(packed)] = ACCEPTED, packed
+                job.status[i], job.packed[i, : len(packed)] = ACCEPTED, packed
 
-    def _outputs(self, amount: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return (
-            np.full(amount, PENDING, np.int8),
-            np.empty((padded(amount, 4), words_for(self.geometry.n_given)), np.uint64),
-            np.empty((amount, self.geometry.rank), np.int32),
-        )
+    def _job(self, subsets: np.ndarray, sides: np.ndarray) -> Job:
+        geometry, status = self.geometry, np.full(len(subsets), PENDING, np.int8)
+        words = np.empty((padded(len(subsets), 4), words_for(geometry.n_given)), np.uint64)
+        flags = np.empty((len(subsets), geometry.rank), np.int32)
+        return Job(subsets, sides, status, words.view(np.uint8), flags)
 
 
 def _generic_work(geometry: Geometry) -> Work:

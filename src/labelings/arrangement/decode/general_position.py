@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.arrangement.decode.bijection import ACCEPTED, PENDING
+from labelings.arrangement.decode.bijection import ACCEPTED, PENDING, Job
 from labelings.arrangement.decode.rays import (
     COEFFICIENT_ERROR,
     COEFFICIENTS,
@@ -107,21 +107,10 @@ def _fill_panels(
 
 @kernel
 def decode_generic(
-    panels: Panels,
-    systems: Systems,
-    batch: Batch,
-    subsets: np.ndarray,
-    sides: np.ndarray,
-    status: np.ndarray,
-    words: np.ndarray,
-    halves: np.ndarray,
-    flags: np.ndarray,
+    panels: Panels, systems: Systems, batch: Batch, job: Job, words: np.ndarray, halves: np.ndarray
 ) -> None:
-    """Accept the subsets that are generic.
-
-    `words` gets the labels, and needs its rows padded to a multiple of 4. `halves` is the same
-    memory, by panels.
-    """
+    """Accept the subsets that are generic. `words` and `halves` are views of `job.packed`."""
+    subsets, sides, status, _, flags = job
     for start in range(0, len(subsets), BATCH):
         size = min(BATCH, len(subsets) - start)
         for first in range(0, size, DRAWS):
@@ -247,7 +236,9 @@ def _settle(panels: Panels, batch: Batch, k: int, flag: np.ndarray, words: np.nd
     any_doubt = np.uint64(0)
     for word in range(len(doubts)):
         any_doubt |= doubts[word]
-    for word in range(len(doubts) if any_doubt else 0):
+    if not any_doubt:
+        return True
+    for word in range(len(doubts)):
         while doubts[word]:
             place = word * WORD + lowest_bit(doubts[word])
             i = packed_place(place)

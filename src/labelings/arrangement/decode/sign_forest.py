@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelings.arrangement.decode.fine_signs import coefficient_signs
+from labelings.arrangement.big_integers import coefficient_signs
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import inlined, kernel
 from labelings.exact.tableau import UNKNOWN

@@ -5,8 +5,8 @@ whose output is not forced, and the known rows that must be put right (see `cost
 `exp(−β · penalty)`, times `m!` for each set that occurs `m` times. So the states of penalty 0 are
 uniform among the irredundant descriptions, and the others keep the chain connected.
 
-- To move a neuron, see its set as `r − 1` places, some empty, and empty a uniform one. Each of a
-  few Metropolis steps then offers a uniform row for it, or with one chance for each empty place
+- To move a neuron, see its set as `r − 1` places, some vacant, and vacate a uniform one. Each of a
+  few Metropolis steps then offers a uniform row for it, or with one chance for each vacant place
   none. Some offers also negate the neuron's input to the tail.
 - To move the tail, offer one that differs at one code, its negative, or a uniform one.
 
@@ -20,13 +20,11 @@ from typing import NamedTuple
 import numpy as np
 
 from labelings.arrangement.corners import (
-    ORDER,
     TERM,
     Corners,
     add_member,
     build,
     copy_corner,
-    drop_member,
     label_rows,
     labelled_sign,
     must_stop,
@@ -35,9 +33,11 @@ from labelings.arrangement.corners import (
     spend,
     spent,
     sure_sign,
+    vacant_places,
+    vacate_a_place,
     write_set,
 )
-from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
+from labelings.compiled import inlined, kernel, not_inlined
 from labelings.compiled.random import random_below, random_unit
 from labelings.compiled.references import by_reference
 from labelings.networks.costs import Costs, rows_to_mend
@@ -51,7 +51,7 @@ from labelings.networks.descriptions.irredundant import (
 )
 from labelings.networks.descriptions.tails import Tables, is_tail, with_input_negated
 
-DEPENDENT = -1  # the penalty of a state that is none
+DEPENDENT = -1  # in place of a penalty, if some set has no corner
 SPARE_CORNERS = 2
 _OFFERS = 8
 _NO_CORNER = np.int64(-1)
@@ -63,8 +63,8 @@ class Walker(NamedTuple):
     outputs: Outputs
     costs: Costs
     spare: np.ndarray  # the corners of an emptied set and of an offer
-    state: np.ndarray  # of the random numbers
-    beta: float
+    random: np.ndarray
+    inverse_temperature: float  # β
 
 
 @kernel
@@ -102,7 +102,7 @@ def run_chain(
     return penalty, recorded
 
 
-@inlined_before_typing
+@inlined
 def _load(walker: Walker, table: int, sets: np.ndarray) -> int:
     corners, at = walker.corners, walker.outputs.at
     for j in range(len(at)):
@@ -110,38 +110,32 @@ def _load(walker: Walker, table: int, sets: np.ndarray) -> int:
             return DEPENDENT
         label_rows(corners, at[j])
     fill_cells(corners, walker.outputs)
-    return _loose_members(walker, table, _NO_CORNER, math.inf) + _row_penalty(walker, table)
+    return _redundant_members(walker, table, _NO_CORNER, math.inf) + _row_penalty(walker, table)
 
 
-@inlined_before_typing
+@inlined
 def _move_neuron(walker: Walker, j: int, table: int, penalty: int) -> tuple[int, int]:
-    corners, at, state = walker.corners, walker.outputs.at, walker.state
-    rank, rows, emptied = len(corners.axes), len(corners.axis_of) - 1, walker.spare[0]
+    corners, at, random = walker.corners, walker.outputs.at, walker.random
+    rows, emptied, beta = len(corners.axis_of) - 1, walker.spare[0], walker.inverse_temperature
     copy_corner(corners, at[j], emptied)
-    slot = corners.slots[emptied, ORDER, rank - 1 - random_below(state, rank - 1)]
-    if corners.slots[emptied, TERM, slot] > 0:
-        drop_member(corners, emptied, slot)
-    empty_places = 0
-    while corners.slots[emptied, TERM, corners.slots[emptied, ORDER, empty_places]] < 0:
-        empty_places += 1
+    vacate_a_place(corners, emptied, random)
+    vacancies = vacant_places(corners, emptied)
     for _ in range(_OFFERS):
-        e, offer, present = 1 + random_below(state, rows + empty_places), walker.spare[1], at[j]
-        offered = table if random_below(state, 4) else with_input_negated(walker.tables, table, j)
+        e, offer, present = 1 + random_below(random, rows + vacancies), walker.spare[1], at[j]
+        offered = table if random_below(random, 4) else with_input_negated(walker.tables, table, j)
         ceiling = _ceiling(walker, penalty)
         # Most offers fail on the new member alone, whatever copies of the set may add.
-        hopeless = ceiling + math.log(len(at)) / walker.beta < 1
-        if e <= rows and hopeless and _is_loose(walker, offered, j, e, _NO_CORNER):
+        hopeless = ceiling + math.log(len(at)) / beta < 1
+        if e <= rows and hopeless and _is_redundant(walker, offered, j, e, _NO_CORNER):
             continue
         copy_corner(corners, emptied, offer)
         if e <= rows and not add_member(corners, offer, e):
             continue
-        ceiling += (
-            math.log(_copies(corners, at, j, offer) / _copies(corners, at, j, present))
-            / walker.beta
-        )
+        odds = _copies(corners, at, j, offer) / _copies(corners, at, j, present)
+        ceiling += math.log(odds) / beta
         orient(corners, offer)
         at[j] = offer
-        new = _loose_members(walker, offered, offer, ceiling)
+        new = _redundant_members(walker, offered, offer, ceiling)
         if new <= ceiling:
             label_rows(corners, offer)
             fill_cells(corners, walker.outputs)
@@ -153,16 +147,16 @@ def _move_neuron(walker: Walker, j: int, table: int, penalty: int) -> tuple[int,
     return table, penalty
 
 
-@inlined_before_typing
+@inlined
 def _move_tail(walker: Walker, table: int, penalty: int) -> tuple[int, int]:
     """The cells must be those of the present corners."""
-    tables, state, kind = walker.tables, walker.state, random_below(walker.state, 8)
-    offered = table ^ 1 << random_below(state, len(walker.outputs.cells))
+    tables, random, kind = walker.tables, walker.random, random_below(walker.random, 8)
+    offered = table ^ 1 << random_below(random, len(walker.outputs.cells))
     if kind < 2:
-        offered = tables.tables[random_below(state, len(tables.tables))] if kind else table
-        offered ^= tables.halves[0, 1] * random_below(state, 2)
+        offered = tables.tables[random_below(random, len(tables.tables))] if kind else table
+        offered ^= tables.halves[0, 1] * random_below(random, 2)
     ceiling = _ceiling(walker, penalty)
-    new = _loose_members(walker, offered, _NO_CORNER, ceiling)
+    new = _redundant_members(walker, offered, _NO_CORNER, ceiling)
     if new > ceiling or not is_tail(tables, offered):
         return table, penalty
     new += _row_penalty(walker, offered)
@@ -173,7 +167,7 @@ def _move_tail(walker: Walker, table: int, penalty: int) -> tuple[int, int]:
 def _ceiling(walker: Walker, penalty: int) -> float:
     """Metropolis's rule, as the greatest penalty that the next offer may have."""
     spend(walker.corners, 30)
-    return penalty - math.log(1.0 - random_unit(walker.state)) / walker.beta
+    return penalty - math.log(1.0 - random_unit(walker.random)) / walker.inverse_temperature
 
 
 @not_inlined
@@ -186,21 +180,21 @@ def _copies(corners: Corners, at: np.ndarray, j: int, c: int) -> int:
 
 
 @not_inlined
-def _loose_members(walker: Walker, table: int, unlabelled: int, ceiling: float) -> int:
+def _redundant_members(walker: Walker, table: int, unlabelled: int, ceiling: float) -> int:
     """The members at which their neuron does not decide. Counting stops past `ceiling`."""
-    corners, at, loose = walker.corners, walker.outputs.at, 0
+    corners, at, count = walker.corners, walker.outputs.at, 0
     for j in range(len(at)):
         for slot in range(len(corners.axes)):
             e = corners.slots[at[j], TERM, slot]
-            if e > 0 and _is_loose(walker, table, j, e, unlabelled):
-                loose += 1
-                if loose > ceiling:
-                    return loose
-    return loose
+            if e > 0 and _is_redundant(walker, table, j, e, unlabelled):
+                count += 1
+                if count > ceiling:
+                    return count
+    return count
 
 
 @not_inlined
-def _is_loose(walker: Walker, table: int, j: int, e: int, unlabelled: int) -> bool:
+def _is_redundant(walker: Walker, table: int, j: int, e: int, unlabelled: int) -> bool:
     corners, at, codes = walker.corners, walker.outputs.at, decisive_codes(walker.tables, table, j)
     for other in range(len(at)):
         if other != j:

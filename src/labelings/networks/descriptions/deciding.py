@@ -40,12 +40,8 @@ class Decider:
     def __init__(
         self, shape: Shape, searched: Shape, rng: np.random.Generator, runner: Runner
     ) -> None:
-        self.shape, self.is_whole, self.workspace = (
-            shape,
-            searched is shape,
-            Workspace(searched, rng),
-        )
-        self.runner = runner
+        self.shape, self.is_whole = shape, searched is shape
+        self.workspace, self.runner = Workspace(searched, rng), runner
 
     @classmethod
     def of(cls, shape: Shape, rng: np.random.Generator, runner: Runner) -> "Decider | None":
@@ -67,10 +63,8 @@ class Decider:
             if verdict == FOUND:
                 found.tables[:] ^= workspace.tails.everything * negated
                 return Decision(draw=self._widened(workspace.batch(found, LISTED)))
-            branched, is_open = (
-                branched | from_words(workspace.path.branched, workspace.n),
-                is_open or verdict == OPEN,
-            )
+            branched |= from_words(workspace.search.branched, workspace.n)
+            is_open |= verdict == OPEN
         branched[0] = cared[0]
         return Decision(conflict=None if is_open or not self.is_whole else np.flatnonzero(branched))
 
@@ -104,10 +98,8 @@ class Decider:
                 yield 0, decision.draw
                 return
             work = self.workspace.work - before
-            *_, conflict = (
-                decision.conflict,
-                *self.smaller_conflicts(labels, decision.conflict, work),
-            )
+            smaller = self.smaller_conflicts(labels, decision.conflict, work)
+            *_, conflict = decision.conflict, *smaller
             charge = unspent[conflict].min()
             unspent[conflict] -= charge
             yield int(charge), None

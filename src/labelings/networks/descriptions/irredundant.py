@@ -22,7 +22,7 @@ from labelings.arrangement.corners import (
     sure_sign,
     write_set,
 )
-from labelings.compiled import inlined, inlined_before_typing, kernel, not_inlined
+from labelings.compiled import inlined, kernel, not_inlined
 from labelings.compiled.lanes import bit_count
 from labelings.compiled.references import by_reference
 from labelings.networks.descriptions import Descriptions
@@ -35,12 +35,13 @@ from labelings.networks.descriptions.tails import (
 
 
 class Outputs(NamedTuple):
-    """What some labelled corners allow, and room to sort them."""
+    """What some labelled corners allow."""
 
     at: np.ndarray  # each neuron's corner
     cells: np.ndarray  # [code, word]: the rows where the sure signs allow that code
     possible: np.ndarray  # [output, word]: the rows where the tail may then give that output
-    order: np.ndarray
+    order: np.ndarray  # the neurons, by falling key
+    codes: np.ndarray  # [neuron, member]: see `_build_if_irredundant`
 
 
 @not_inlined
@@ -49,10 +50,8 @@ def fill_cells(corners: Corners, outputs: Outputs) -> None:
     for w in range(cells.shape[1]):
         cells[0, w] = corners.everything[w]
         for j in range(len(outputs.at)):
-            plus, unsure = (
-                corners.signs[outputs.at[j], PLUS, w],
-                ~corners.signs[outputs.at[j], SURE, w],
-            )
+            c = outputs.at[j]
+            plus, unsure = corners.signs[c, PLUS, w], ~corners.signs[c, SURE, w]
             for code in range((1 << j) - 1, -1, -1):
                 cells[2 * code + 1, w] = cells[code, w] & (plus | unsure)
                 cells[2 * code, w] = cells[code, w] & (~plus | unsure)
@@ -77,7 +76,7 @@ def decisive_codes(tables: Tables, table: int, j: int) -> int:
     return table ^ with_input_negated(tables, table, j)
 
 
-@inlined_before_typing
+@inlined
 def record_if_least_table(
     corners: Corners, tables: Tables, outputs: Outputs, table: int, out: Descriptions, place: int
 ) -> bool:
@@ -86,13 +85,8 @@ def record_if_least_table(
     `possible` must be that of `table`. The written table keeps its sign.
     """
     at, order, kept = outputs.at, outputs.order, as_kept(tables, table)
-    for j in range(len(at)):
-        i = j
-        while i > 0 and compare_keys(corners, at[order[i - 1]], at[j]) < 0:
-            order[i] = order[i - 1]
-            i -= 1
-        order[i] = j
-    used = 0
+    _sort_by_falling_key(corners, at, order)
+    used = 0  # the codes that some row may have; a table is free on the others
     for code in range(len(outputs.cells)):
         for w in range(outputs.cells.shape[1]):
             used |= (1 if outputs.cells[code, w] else 0) << code
@@ -109,14 +103,19 @@ def record_if_least_table(
     return tables.tables[least] == own
 
 
+@inlined
+def _sort_by_falling_key(corners: Corners, at: np.ndarray, order: np.ndarray) -> None:
+    for j in range(len(at)):
+        i = j
+        while i > 0 and compare_keys(corners, at[order[i - 1]], at[j]) < 0:
+            order[i] = order[i - 1]
+            i -= 1
+        order[i] = j
+
+
 @kernel
 def keep_irredundant(
-    corners: Corners,
-    tables: Tables,
-    outputs: Outputs,
-    codes: np.ndarray,
-    proposed: Descriptions,
-    passed: np.ndarray,
+    corners: Corners, tables: Tables, outputs: Outputs, proposed: Descriptions, passed: np.ndarray
 ) -> None:
     """Mark the proposals that are irredundant descriptions with the least table, and sort those."""
     corners, tables, outputs = by_reference(corners), by_reference(tables), by_reference(outputs)
@@ -125,7 +124,7 @@ def keep_irredundant(
         table = proposed.tables[i]
         if must_stop(corners):
             return
-        if _build_if_irredundant(corners, tables, outputs.at, codes, table, proposed.sets[i]):
+        if _build_if_irredundant(corners, tables, outputs, table, proposed.sets[i]):
             for j in range(len(outputs.at)):
                 label_rows(corners, outputs.at[j])
             fill_cells(corners, outputs)
@@ -133,19 +132,15 @@ def keep_irredundant(
                 passed[i] = record_if_least_table(corners, tables, outputs, table, proposed, i)
 
 
-@inlined_before_typing
+@inlined
 def _build_if_irredundant(
-    corners: Corners,
-    tables: Tables,
-    at: np.ndarray,
-    codes: np.ndarray,
-    table: int,
-    sets: np.ndarray,
+    corners: Corners, tables: Tables, outputs: Outputs, table: int, sets: np.ndarray
 ) -> bool:
     """`codes` holds, for each member, the codes still possible there at which its neuron decides.
 
     Each corner narrows those of the other neurons, so most proposals fail before the last is built.
     """
+    at, codes = outputs.at, outputs.codes
     for j in range(len(at)):
         decisive = decisive_codes(tables, table, j)
         if decisive == 0 and sets[j, 0] >= 0:
@@ -156,12 +151,13 @@ def _build_if_irredundant(
         if not build(corners, at[j], sets[j]):
             return False
         for other in range(len(at)):
-            for k in range(sets.shape[1] if other != j else 0):
+            if other == j:
+                continue
+            for k in range(sets.shape[1]):
                 if sets[other, k] < 0:
                     break
-                codes[other, k] &= tables.halves[
-                    j, sure_sign(corners, at[j], np.int64(sets[other, k])) + 1
-                ]
+                sign = sure_sign(corners, at[j], np.int64(sets[other, k]))
+                codes[other, k] &= tables.halves[j, sign + 1]
                 if codes[other, k] == 0:
                     return False
     return True

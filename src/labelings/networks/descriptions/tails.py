@@ -14,7 +14,7 @@ import numpy as np
 
 from labelings.compiled import inlined
 from labelings.errors import TooLarge
-from labelings.networks.listing import WIDEST, Tail, tail_of
+from labelings.networks.listing import WIDEST, Tail, tail_of, threshold_tail
 from labelings.networks.weights import codes_of
 from labelings.work import QUICK
 
@@ -24,15 +24,15 @@ _MOST_TABLES = 100_000
 class Tables(NamedTuple):
     """The tails as kernels read them. A *class* holds those that differ by permuting inputs.
 
-    An *implicant* is a minimal set of signs that forces an output. It is held as two masks with bit
-    `j` for neuron `j`: the neurons that it names, and those of them that are +.
+    An *implicant* is a minimal set of signs that forces an output. A neuron that it leaves free
+    has the sign 0.
     """
 
     tables: np.ndarray  # rising
     halves: np.ndarray  # [neuron, sign + 1]: the codes that a sign allows; all of them for 0
     class_of: np.ndarray
     classes: np.ndarray  # one table of each, the simplest first
-    implicants: np.ndarray  # [class, output, implicant, named or +]
+    implicants: np.ndarray  # [class, output, implicant, neuron]
     counts: np.ndarray  # [class, output]: how many implicants there are
     twins: np.ndarray  # for each class, bit `WIDEST * i + j` if swapping inputs i < j keeps it
 
@@ -62,11 +62,14 @@ class Tails:
 def tails_of(widths: tuple[int, ...]) -> Tails | None:
     """None if the first layer is too wide, or the later ones cannot be listed."""
     width = widths[0]
+    if width > WIDEST:
+        return None
     try:
-        listed = tail_of(width, widths[1:], QUICK) if width <= WIDEST else None
+        is_tiny = len(widths) == 2 and width < WIDEST
+        listed = threshold_tail(width) if is_tiny else tail_of(width, widths[1:], QUICK)
     except TooLarge:
         return None
-    if listed is None or len(listed.tables) > _MOST_TABLES:
+    if len(listed.tables) > _MOST_TABLES:
         return None
     codes, everything = np.arange(2**width), 2 ** (2**width) - 1
     ones = np.array([((codes >> (width - 1 - j) & 1) << codes).sum() for j in range(width)])
@@ -108,8 +111,10 @@ def _implicants(tables: np.ndarray, halves: np.ndarray) -> tuple[np.ndarray, np.
     minimal = forces(signs)
     for j in neurons:
         minimal &= (signs[:, j] == 0) | ~forces(signs * (neurons != j))
-    masks, counts = np.stack([signs != 0, signs > 0], axis=1) @ (1 << neurons), minimal.sum(axis=2)
-    return masks[np.argsort(~minimal, axis=2, kind="stable")[:, :, : counts.max()]], counts
+    counts = minimal.sum(axis=2)
+    return signs.astype(np.int8)[
+        np.argsort(~minimal, axis=2, kind="stable")[:, :, : counts.max()]
+    ], counts
 
 
 @inlined

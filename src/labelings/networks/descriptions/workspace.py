@@ -1,8 +1,7 @@
-"""One thread's room for the kernels on descriptions, and the Python side of each."""
+"""One thread's arrays for the kernels on descriptions, and the Python side of each."""
 
 import math
 import random
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from labelings.networks.costs import Costs
 from labelings.networks.descriptions import Descriptions
 from labelings.networks.descriptions.chain import SPARE_CORNERS, Walker, run_chain
 from labelings.networks.descriptions.irredundant import Outputs, keep_irredundant, label_sets
-from labelings.networks.descriptions.search import UNLIMITED, empty_path, search_each
+from labelings.networks.descriptions.search import UNLIMITED, Task, empty_search, search_each
 from labelings.networks.descriptions.tails import Tails, tails_of
 from labelings.networks.shape import Shape
 from labelings.results import Guarantee
@@ -51,24 +50,16 @@ class Workspace:
     """For a network that `can_describe`. All its random choices come from `rng`."""
 
     def __init__(self, shape: Shape, rng: np.random.Generator) -> None:
-        self.shape, self.rng, self.state = shape, rng, random_state(rng)
         geometry, width = shape.geometry, shape.widths[0]
-        self.n, self.rank, self.width, self.words = (
-            geometry.n,
-            geometry.rank,
-            width,
-            words_for(geometry.n),
-        )
-        self.tails, self.callback = _tails(shape), ExactCallback(geometry)
-        node_bytes = width * (8 * (self.rank + 7) * padded(self.rank) + 16 * self.words)
+        self.shape, self.rng, self.random = shape, rng, random_state(rng)
+        self.n, self.rank, self.width = geometry.n, geometry.rank, width
+        self.words, self.tails = words_for(self.n), _tails(shape)
+        self.callback = ExactCallback(geometry)
+        node_bytes = width * (8 * (self.rank + 7) * padded(self.rank) + 24 * self.words)
         depth = min(self.n, _ROWS_PER_WEIGHT * width * self.rank, _PATH_BYTES // node_bytes) + 2
-        first = 1 + width + SPARE_CORNERS
-        self.corners = empty_corners(geometry, first + depth * width, self.callback)
-        own = np.arange(1, 1 + width)
-        self.path = empty_path(self.tails.tables, self.n, depth, own, first)
-        rows = np.zeros((2**width + 2, self.words), np.uint64)
-        self.outputs = Outputs(own.copy(), rows[2:], rows[:2], np.zeros(width, np.int64))
-        self.spare = np.arange(1 + width, first)
+        # Each kernel builds the corners that it needs afresh, so they can all use the same ones.
+        self.corners = empty_corners(geometry, 1 + (1 + depth) * width, self.callback)
+        self.search = empty_search(self.corners, self.tails.tables, depth, self.random)
 
     @property
     def work(self) -> Work:
@@ -93,18 +84,17 @@ class Workspace:
 
     def irredundant(self, proposed: Descriptions) -> np.ndarray:
         """Which are irredundant descriptions with the least table. Those are sorted, in place."""
-        passed, codes = (
-            np.zeros(len(proposed.tables), bool),
-            np.zeros((self.width, self.rank), np.int64),
-        )
+        passed = np.zeros(len(proposed.tables), bool)
         with self.callback.answering():
-            keep_irredundant(self.corners, self.tails.tables, self.outputs, codes, proposed, passed)
+            keep_irredundant(self.corners, self.tails.tables, self._outputs(), proposed, passed)
         return np.flatnonzero(passed)
 
     def seek_lesser(self, rivals: Descriptions, budget: Work) -> np.ndarray:
         """For each, the verdict of a search for a description with lesser keys."""
         classes = self.tails.tables.class_of[self.tails.number_of(rivals.tables)]
-        return self._search(rivals, self.corners.everything, classes, budget)
+        return self._verdicts(
+            Task(rivals, True, classes, self.corners.everything, operations_in(budget))
+        )
 
     def describe(
         self, labels: np.ndarray, budget: Work, cared: np.ndarray | None = None
@@ -113,12 +103,13 @@ class Workspace:
         found = self.allocate(len(labels))
         found.labels[:] = labels
         cared = self.corners.everything if cared is None else cared
-        return found, self._search(found, cared, np.empty(0, np.int64), budget)
+        classes = np.zeros(len(labels), np.int64)
+        return found, self._verdicts(Task(found, False, classes, cared, operations_in(budget)))
 
     def run_chain(
         self,
         state: Descriptions,
-        beta: float,
+        inverse_temperature: float,
         costs: Costs | None = None,
         *,
         sweeps: int = UNLIMITED,
@@ -128,19 +119,12 @@ class Workspace:
     ) -> tuple[int, Descriptions]:
         """Move one description in place. Return its penalty, and what was recorded."""
         costs = costs or Costs.of(self.shape.geometry)
-        walker = Walker(
-            self.corners, self.tails.tables, self.outputs, costs, self.spare, self.state, beta
-        )
-        out = self.allocate(records)
+        spare = 1 + self.width + np.arange(SPARE_CORNERS)
+        arrays = self.corners, self.tails.tables, self._outputs(), costs, spare, self.random
+        walker, out = Walker(*arrays, inverse_temperature), self.allocate(records)
         with self.callback.answering():
-            penalty, count = run_chain(
-                walker, state, sweeps, operations_in(work), visits_apart, out
-            )
-        # The search takes its rivals' corners by number, and the chain has moved them about.
-        self.outputs.at[:], self.spare[:] = (
-            self.path.rivals,
-            np.arange(SPARE_CORNERS) + 1 + self.width,
-        )
+            most = operations_in(work)
+            penalty, count = run_chain(walker, state, sweeps, most, visits_apart, out)
         return penalty, out.take(slice(count))
 
     def with_random_signs(self, found: Descriptions) -> Descriptions:
@@ -156,13 +140,16 @@ class Workspace:
         outputs = self.tails.activations(first, found.tables)
         return batch_of(self.shape, outputs, guarantee, flags=flags.reshape(found.sets.shape))
 
-    def _search(self, given: Descriptions, cared: Any, classes: Any, budget: Work) -> np.ndarray:
-        verdicts, budget = np.zeros(len(given.tables), np.int64), operations_in(budget)
+    def _outputs(self) -> Outputs:
+        neurons = np.arange(self.width)
+        cells, possible = np.split(np.zeros((2**self.width + 2, self.words), np.uint64), [-2])
+        codes = np.zeros((self.width, self.rank), np.int64)
+        return Outputs(1 + neurons, cells, possible, neurons, codes)
+
+    def _verdicts(self, task: Task) -> np.ndarray:
+        verdicts = np.zeros(len(task.first_classes), np.int64)
         with self.callback.answering():
-            tables = self.tails.tables
-            search_each(
-                self.corners, tables, self.path, given, cared, classes, budget, self.state, verdicts
-            )
+            search_each(self.search, task, verdicts)
         return verdicts
 
     def _coins(self, heads: int, sides: int, count: int) -> np.ndarray:
