@@ -16,7 +16,7 @@ from labelings.compiled import kernel
 from labelings.compiled.bitsets import from_words
 from labelings.compiled.references import by_reference
 from labelings.exact.conversion import rational_matrix
-from labelings.known.chain import corner_of
+from labelings.known.chambers.chain import corner_of
 from labelings.models.given import GivenCore
 from labelings.models.model import core_of
 from labelings.sampling.known import Known
@@ -124,7 +124,7 @@ def test_the_chain_is_uniform(name):
 
 
 def test_a_chain_that_stalls_starts_from_a_fit(monkeypatch):
-    monkeypatch.setattr("labelings.known.chain._PATIENCE", 0)
+    monkeypatch.setattr("labelings.known.chambers.chain._PATIENCE", 0)
     rng = np.random.default_rng(0)
     X = rng.integers(-3, 4, (60, 4))
     y = X @ [1, 2, -1, 1] > 0

@@ -10,7 +10,7 @@ from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.near_ties import warn_of_near_ties
 from labelings.fitting.budgets import ErrorBudget, at_infinity
 from labelings.known.agreeing import Agreeing
-from labelings.known.chain import CornerChain
+from labelings.known.chambers.chain import CornerChain
 from labelings.known.chambers.cuts import Cuts, run_for
 from labelings.known.chambers.narrowing import narrow
 from labelings.known.chambers.search import cheap_chamber, draw_of

@@ -14,8 +14,8 @@ from labelings.fitting.budgets import ErrorBudget
 from labelings.fitting.cuts.proof import BranchAndCut
 from labelings.fitting.schedule import USUAL_RANK_FOR_BOXES
 from labelings.known.agreeing import EXACT_WORK, Cheapest
-from labelings.known.chain import corner_of
 from labelings.known.chambers.agreeing import AgreeingChambers
+from labelings.known.chambers.chain import corner_of
 from labelings.known.chambers.cuts import run_for
 from labelings.known.chambers.search import cheapest_signs, draw_of
 from labelings.known.chambers.superset import ChamberSuperset

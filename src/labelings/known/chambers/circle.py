@@ -17,7 +17,7 @@ from labelings.compiled import inlined
 from labelings.compiled.lanes import aligned_zeros
 from labelings.compiled.vectors import add_multiple, dot, set_multiple
 from labelings.exact.tableau import Rows, invert
-from labelings.known.penalty import Weighting, energy_of, rows_over
+from labelings.known.chambers.penalty import Weighting, energy_of, rows_over
 
 _NOISE = 1e-9
 _OFF_CENTRE = 0.37  # keeps the buckets' edges away from the round places where rows tie

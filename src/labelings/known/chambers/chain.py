@@ -47,10 +47,10 @@ from labelings.compiled.random import random_below, random_state, random_unit
 from labelings.compiled.references import by_reference
 from labelings.errors import TooLarge
 from labelings.fitting.budgets import ErrorBudget
+from labelings.known.chambers.circle import Circle, empty_circle, guess_weights
+from labelings.known.chambers.penalty import Weighting, draw_unit, energy_of
 from labelings.known.chambers.search import cheap_chamber
-from labelings.known.circle import Circle, empty_circle, guess_weights
 from labelings.known.conditions import SEARCH_WORK
-from labelings.known.penalty import Weighting, draw_unit, energy_of
 from labelings.parallel import Runner
 from labelings.results import Guarantee
 from labelings.sampling.sampler import Batch
