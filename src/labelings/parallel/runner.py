@@ -82,11 +82,6 @@ class Runner:
         work = part * self.work
         return self._with(work=work, budget=Budget(work, self.budget))
 
-    def with_part_of_time(self, part: float) -> "Runner":
-        """For one of several results, each of which says if its own time ran out."""
-        deadline = self.deadline.share(part)
-        return self._with(deadline=deadline, work=deadline.allowance, budget=Budget())
-
     def limited_to(self, work: Work) -> "Runner":
         """For a job with a budget of its own. Each task on a worker needs one."""
         return self._with(work=work, budget=Budget(work))
