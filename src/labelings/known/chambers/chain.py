@@ -51,7 +51,7 @@ from labelings.known.chambers.circle import Circle, empty_circle, guess_weights
 from labelings.known.chambers.penalty import Weighting, draw_unit, energy_of
 from labelings.known.chambers.search import cheap_chamber
 from labelings.known.conditions import SEARCH_WORK
-from labelings.parallel import Runner
+from labelings.parallel import Runner, stop_if_asked
 from labelings.results import Guarantee
 from labelings.sampling.sampler import Batch
 from labelings.work import OPERATION, Work
@@ -131,6 +131,7 @@ class CornerChain:
     def run(
         self, corner: Corner, draws: int, steps: int, rng: np.random.Generator
     ) -> tuple[Corner, Batch]:
+        stop_if_asked()  # A short run ends before its kernel first asks.
         geometry, weighting, random = self.geometry, self._weighting, random_state(rng)
         weighting.units[0] = rng.choice(weighting.units[1:])
         callback = ExactCallback(geometry)
