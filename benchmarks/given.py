@@ -111,6 +111,10 @@ def in_percent(values):
 
 
 def vote():
+    """The splits share one data set, so the standard errors cover only the choice of known rows.
+
+    On so few rows, the calibration error is above 0 even for true chances.
+    """
     iris, wine, cancer = (f(return_X_y=True) for f in (load_iris, load_wine, load_breast_cancer))
     cases = {
         "iris": (iris[0], iris[1] == 2),

@@ -79,12 +79,12 @@ def bias():
     ):
         network = lb.Network(X, hidden)
         exact = roughness(X, network.sample(size, method="exact", rng=0, workers=1).labels)
-        pinned = roughness(
+        described = roughness(
             X, labels_by(DescriptionChain.of(core_of(network).shape), network, 1000, 20)
         )
         labels, seconds = cpu(by_slices, network, 1000, 6)
         sliced = roughness(X, labels)
-        figures = f"exact {exact:.3f}, slices {sliced:.3f}, descriptions, no search {pinned:.3f}"
+        figures = f"exact {exact:.3f}, slices {sliced:.3f}, descriptions, no search {described:.3f}"
         yield f"{name}, {hidden}", figures, seconds, abs(sliced - exact) <= 0.015
 
 

@@ -86,6 +86,7 @@ JOBS = {
     "draw, digits": lambda: draw(Neuron(data("digits")), 300),
     "draw, 7-bit cube": lambda: draw(families.cube(7), 30_000),
     "weights, iris": lambda: draw(Neuron(data("iris")), 2000).weights,
+    "faces, 1000 × 5": lambda: Neuron(gaussian(1000, 5)).faces(gaussian(1000, 5)[:, 0] > 0),
     "chain, 200 × 5": lambda: draw(Neuron(gaussian(200, 5)), 1000, "chain"),
     "lazy-walk, 200 × 5": lambda: draw(Neuron(gaussian(200, 5)), 8, "lazy-walk", steps=10_000),
     "walk, 200 × 5": lambda: draw(Neuron(gaussian(200, 5)), 8, "walk", steps=500),
@@ -119,6 +120,9 @@ JOBS = {
     "given, Haberman: rows": lambda: near(*labelled("haberman.data"), 72).ambiguous_rows(**ONE),
     "given, 300 × 3: rows": lambda: near(*noisy(300, 3), 34).ambiguous_rows(**ONE),
     "given, iris: chain": lambda: draw(part_known(Neuron(data("iris")), 20), 200, "chain"),
+    "given, 150 × 10: chain": lambda: draw(
+        part_known(Neuron(data("breast_cancer")[:150, :10]), 8), 50, "chain", steps=50
+    ),
     "given, iris: exact": lambda: draw(part_known(Neuron(data("iris")), 5), 10_000),
     "given, iris [2]": lambda: draw(part_known(Network(data("iris"), [2]), 3), 100),
     "mixing, random 32 × 32": lambda: lb.mixing_complexity(random_class(32, 32), **SEEDED),

@@ -60,6 +60,11 @@ lb.Neuron(X).separation(y), lb.Neuron(X).multiplicity(y, rng=0), lb.vc_dimension
 for hidden in ([2], [3, 2]):
     network = lb.Network(X[:8, :2], hidden=hidden)
     network.sample(5, rng=0).layers, network.best_fit(y[:8], rng=0), network.realize(y[:8])
+for data in (X[:, :2], read_only[:, :2]):  # small integers have kernels of their own
+    network = lb.Network(data, hidden=[2])
+    network.sample(2, method="balanced", rng=0).layers
+    for model in (network, lb.Neuron(data).given([1], rows=[0])):
+        model.sample(2, method="chain", steps=2, rng=0)
 lb.graphs.vertex_graph(lb.families.shi(3)), lb.families.type_h(3).count()
 print(json.dumps(signatures()))
 """

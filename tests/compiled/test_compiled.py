@@ -42,7 +42,7 @@ print(network.count(**one), network.sample(3, method="exact", rng=0, **one).pack
 for X in tied[:6, :2], floats:
     workspace = Workspace(core_of(lb.Network(X, [2])).shape, np.random.default_rng(0))
     found = workspace.propose(60)
-    found = found.take(workspace.irredundant(found))
+    found = found.take(workspace.filter_and_label(found))
     verdicts = workspace.seek_lesser(found, np.inf)
     _, visited = workspace.run_chain(found.take([0]), 3.0, records=1)
     print(verdicts.tolist(), workspace.batch(visited, EXACT).packed.tolist())

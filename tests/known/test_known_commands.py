@@ -64,3 +64,10 @@ def test_predict_from_a_list_and_from_draws(run, monkeypatch):
 def test_bad_options(run, line, table, message):
     with pytest.raises(lb.InputError, match=message):
         run(line, table)
+
+
+@pytest.mark.parametrize("verb", ["sample", "enumerate"])
+def test_weights_that_csv_cannot_hold_are_refused_before_any_work(run, monkeypatch, verb):
+    monkeypatch.setattr("labelings.parallel.Runner.__init__", None)
+    with pytest.raises(lb.InputError, match="one neuron only"):
+        run(f"{verb} --hidden 2 --weights --output all.csv")

@@ -12,7 +12,7 @@ import labelings as lb
 from labelings.compiled.bitsets import from_words, to_words
 from labelings.models.model import core_of
 from labelings.networks.costs import Costs, rows_to_mend
-from labelings.networks.samplers.chain import DescriptionChain, chain_for
+from labelings.networks.samplers.chain import DescriptionChain, best_chain
 from labelings.networks.slice_chain.chain import SliceChain, Sweeper, sweep_work
 from labelings.parallel import Runner, Seed
 from labelings.sampling.ensemble import Ensemble
@@ -52,7 +52,7 @@ def with_repeats(copies, errors):
 
 @pytest.mark.parametrize("errors", [0, 1])
 @pytest.mark.parametrize("copies", [1, 5, 100])
-def test_the_pinned_chain_is_uniform_however_often_known_rows_repeat(copies, errors):
+def test_the_description_chain_is_uniform_however_often_known_rows_repeat(copies, errors):
     network, known, table = with_repeats(copies, errors)
     chain = DescriptionChain.of(core_of(network).shape, known).for_draws(100)
     labels = labels_by(chain, network, 1000, 24)
@@ -172,8 +172,8 @@ def test_a_wide_network_on_a_line_changes_label_about_as_often_as_a_uniform_one(
 
 
 def test_the_chain_on_descriptions_is_kept_where_it_exists():
-    assert isinstance(chain_for(shape_of(GRID, [2])), DescriptionChain)
-    assert isinstance(chain_for(shape_of(GRID, [6])), SliceChain)
+    assert isinstance(best_chain(shape_of(GRID, [2])), DescriptionChain)
+    assert isinstance(best_chain(shape_of(GRID, [6])), SliceChain)
 
 
 def test_labels_that_no_network_gives_are_refused(monkeypatch):

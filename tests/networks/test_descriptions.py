@@ -17,7 +17,7 @@ from labelings.compiled import kernel
 from labelings.compiled.bitsets import to_words
 from labelings.exact import bases
 from labelings.models.model import core_of
-from labelings.networks.descriptions.search import FOUND, NONE
+from labelings.networks.descriptions.search import FOUND, NOT_FOUND
 from labelings.networks.descriptions.workspace import Workspace, can_describe
 from labelings.sampling.sampler import EXACT
 
@@ -38,7 +38,7 @@ def every_proposal(workspace):
         for members in itertools.combinations(range(1, workspace.n), size)
     ]
     multisets = np.array(list(itertools.combinations_with_replacement(sets, workspace.width)))
-    tables = workspace.tails.tables.tables
+    tables = workspace.tails.arrays.truth_tables
     proposed = workspace.allocate(len(multisets) * len(tables))
     proposed.tables[:] = np.repeat(tables, len(multisets))
     proposed.sets[:] = np.tile(multisets, (len(tables), 1, 1))
@@ -57,8 +57,8 @@ def test_each_labeling_is_accepted_from_exactly_one_proposal(rows, hidden, kind)
     network, workspace = workspace_for(slow.disguised(rows, kind), hidden)
     if workspace:
         proposed = every_proposal(workspace)
-        passed = proposed.take(workspace.irredundant(proposed))
-        least = passed.take(workspace.seek_lesser(passed, np.inf) == NONE)
+        passed = proposed.take(workspace.filter_and_label(proposed))
+        least = passed.take(workspace.seek_lesser(passed, np.inf) == NOT_FOUND)
         expected = slow.listed(lb.Network(rows, hidden))
         assert Counter(labelings_of(network, workspace, least)) == Counter(expected)
 
@@ -77,9 +77,9 @@ def test_each_labeling_is_accepted_from_exactly_one_proposal(rows, hidden, kind)
 def test_the_least_descriptions_number_the_known_counts(X, hidden, count):
     network, workspace = workspace_for(X, hidden)
     proposed = every_proposal(workspace)
-    passed = proposed.take(workspace.irredundant(proposed))
+    passed = proposed.take(workspace.filter_and_label(proposed))
     found = labelings_of(
-        network, workspace, passed.take(workspace.seek_lesser(passed, np.inf) == NONE)
+        network, workspace, passed.take(workspace.seek_lesser(passed, np.inf) == NOT_FOUND)
     )
     assert len(found) == len(set(found)) == count
 
@@ -95,7 +95,7 @@ def test_the_search_decides_every_dichotomy_as_the_list_does(rows, hidden, kind)
         )
         found, verdicts = workspace.describe(to_words(labels), np.inf)
         described = labelings_of(network, workspace, found.take(verdicts == FOUND))
-        assert set(verdicts) <= {FOUND, NONE}
+        assert set(verdicts) <= {FOUND, NOT_FOUND}
         assert sorted(described) == sorted(slow.listed(lb.Network(rows, hidden)))
         asked = labels[verdicts == FOUND][:, workspace.shape.geometry.row_of]
         assert described[: len(asked)] == slow.as_tuples(asked)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 import slow
+from sklearn.datasets import load_iris
 
 import labelings as lb
 from labelings.known.networks import AgreeingNetworks
@@ -12,6 +13,7 @@ from labelings.models.drawing import choose_sampler
 from labelings.models.model import core_of
 from labelings.networks.fitting.fitter import Fitter
 from labelings.parallel import Runner, Seed
+from labelings.work import HOPELESS
 
 POINTS = np.random.default_rng(0).integers(-1000, 1001, (60, 2))
 NOISE = np.random.default_rng(1).random(60) < 0.5
@@ -105,3 +107,12 @@ def test_few_free_rows_send_auto_to_the_chain():
         sampler = choose_sampler(core_of(given), "auto", 16, Runner())
     batch = next(iter(sampler.batches(400, 4, Seed(0), Runner(1))))
     assert (core_of(given).draws_of(batch).predict(X)[:, [0, 50, 100]] == [0, 1, 0]).all()
+
+
+def test_auto_does_not_reject_from_more_exact_draws_than_the_network_can_give():
+    """Half of the trials agree, but each takes milliseconds."""
+    core = core_of(lb.Network(load_iris().data, [3]).given([1], rows=[0]))
+    exact = core.samplers[0]
+    assert exact.is_auto_choice(10, Runner())
+    assert HOPELESS < exact.work(10**7, Runner()) < math.inf
+    assert not exact.is_auto_choice(10**7, Runner())

@@ -14,7 +14,7 @@ import labelings as lb
 from labelings.models.given import GivenCore
 from labelings.models.model import core_of
 from labelings.networks import estimates
-from labelings.networks.descriptions.search import NONE
+from labelings.networks.descriptions.search import NOT_FOUND
 from labelings.networks.descriptions.workspace import Workspace
 from labelings.networks.samplers import trials
 from labelings.networks.samplers.balanced import Balanced
@@ -72,7 +72,7 @@ def test_without_the_search_the_same_test_fails(monkeypatch):
     monkeypatch.setattr(trials.COINS, "is_worth_a_pilot", lambda _: False)
     assert p_value() > slow.LEVEL
     monkeypatch.setattr(
-        Workspace, "seek_lesser", lambda _, found, budget: np.full(len(found.tables), NONE)
+        Workspace, "seek_lesser", lambda _, found, budget: np.full(len(found.tables), NOT_FOUND)
     )
     assert p_value() < 1e-30
 
@@ -105,14 +105,14 @@ def chain_labels(core, chain, size):
     return np.concatenate([core.draws_of(batch).labels for batch in batches])
 
 
-def test_with_no_search_the_chain_weighs_a_labeling_by_its_pinned_descriptions():
+def test_with_no_search_the_chain_weighs_a_labeling_by_its_irredundant_descriptions():
     core = core_of(lb.Network([[0, 0], [0, 1], [1, 0], [1, 1], [2, 2], [0, 2]], [2]))
     chain, workspace = (
         DescriptionChain.of(core.shape),
         Workspace(core.shape, np.random.default_rng(0)),
     )
     proposed = workspace.propose(100_000)
-    found = proposed.take(workspace.irredundant(proposed))
+    found = proposed.take(workspace.filter_and_label(proposed))
     keys = np.column_stack([found.tables, found.sets.reshape(len(found.tables), -1)])
     found = found.take(np.unique(keys, axis=0, return_index=True)[1])
     labels = core.draws_of(workspace.batch(found, EXACT)).labels

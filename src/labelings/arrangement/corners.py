@@ -1,13 +1,14 @@
 """Corners: one canonical weight vector for each set of demands on a neuron.
 
-Scale a neuron `u` so that row 0 has the value 1. Its coordinates `u_1 … u_{r−1}` are its values on
-the *axes*, the other rows that raise the rank. A *demand* gives a row `e` a sign, with the margin
+Only neurons `u` that give row 0 the label 1 have corners, since the others are their negatives.
+Scale `u` so that row 0 has the value 1. Its coordinates `u_1 … u_{r−1}` are its values on the
+*axes*, the other rows of the greedy basis. A *demand* gives a row `e` a sign, with the margin
 `ε^e`, and each `u_i` is at least `−M_i`, for symbols `ε ≪ 1 ≪ M_1 ≪ M_2 ≪ …`. The *corner* of some
 demands is the lexicographically least `u` that meets them, and that `u` is its *key*. More demands
 never lower the key.
 
 A corner is named by its *set*, the rows whose demands are tight. With row 0 and the earliest axes
-that raise the rank, they are a basis, and `u` has one term for each slot:
+that raise the rank, they are a basis, and `u` has one term for each of its places, or *slots*:
 
     −M_i for axis i,    1 for row 0,    ±ε^e for a row e of the set.
 
@@ -15,8 +16,15 @@ Numbering these terms −i, 0 and e sorts them from greatest to least. A row tak
 first term in which it has a coefficient. That sign is *sure* unless the term is below the row's own
 margin, for then the row meets a demand for neither sign.
 
-The sets whose signs are all sure are the NBC sets, and each is the corner of its own chamber.
-Unlike the active bijection, this map changes little when one member does, as chains need.
+For example, let rows 0, 1 and 2 be those points of a line, so that row 2 has the value 2u_1 − 1.
+
+    set {}     u_1 = −M_1          signs + − −
+    set {1}    u_1 = ε             signs + + −
+    set {2}    u_1 = (1 + ε²) / 2  signs + + +
+
+The sets whose signs are all sure are the NBC sets (see `proposals`), and each is the corner of its
+own chamber. Unlike the map in `decode`, this one changes little when one member does, as chains
+need. `exact.bases` keeps the bases, and gives the signs of the coefficients.
 """
 
 from typing import Any, NamedTuple

@@ -18,7 +18,7 @@ from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import aligned_zeros
 from labelings.compiled.vectors import add_multiple, dot
 from labelings.errors import InputError
-from labelings.exact.margin import FEASIBLE, Solver, empty_solver, search
+from labelings.exact.margin import FEASIBLE, ActiveSet, empty_solver, search
 from labelings.exact.rationals import RationalMatrix
 from labelings.exact.signs import nonnegative, surely_give
 from labelings.exact.tableau import invert
@@ -154,7 +154,7 @@ def _exact_direction(geometry: Geometry, signs: np.ndarray) -> list[Fraction]:
     return point
 
 
-def _search(unit: np.ndarray, solver: Solver, signs: np.ndarray, noise: float) -> int:
+def _search(unit: np.ndarray, solver: ActiveSet, signs: np.ndarray, noise: float) -> int:
     stop_if_asked()
     work = program_work(len(unit), len(solver.axes))
     return interruptibly(work, search, unit, solver, signs, -1, noise)

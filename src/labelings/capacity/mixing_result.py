@@ -58,7 +58,8 @@ class MixingComplexity(Interval):
     The numbered results below are Moshkovitz and Tishby's.
 
     Attributes:
-        d_low: The lower limit on `d`. From draws it needs `|H|`, and is None without it.
+        d_low: The lower limit on `d`. From draws it needs `|H|`, and is None without it. It is
+            also None if the draws' law is not the class's, or `|H|` exceeds 2²⁰⁰⁰.
         d_high: The upper limit on `d`, likewise.
         d_squared: The square of `d_low` as an exact fraction; None from draws.
         hypotheses: The rows of a block that attains `d_low`; empty from draws.

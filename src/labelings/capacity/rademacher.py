@@ -42,7 +42,7 @@ def rademacher_complexity(
 
     It is exact for a class that can be listed on up to 22 examples. Otherwise the interval is
     valid at any size. A best fit that is not proved counts at its `lower_bound` toward the upper
-    end, which widens it.
+    end, which widens it, up to Massart's bound `√(2 ln |H| / n)`. The `note` counts such fits.
 
     Args:
         model: Any model.

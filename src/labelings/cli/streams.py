@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
 from typer import Option
 from typer.core import TyperCommand
@@ -15,6 +15,10 @@ from labelings.cli.options import Json, Scheduler, SeedOption, Workers, connecte
 from labelings.cli.output import check_output, show
 from labelings.cli.source import Source
 from labelings.errors import InputError, TooLarge, escaped
+
+if TYPE_CHECKING:
+    from labelings.models.draws import Draws
+    from labelings.results import Guarantee
 
 Output = Annotated[Path | None, Option(metavar="FILE", help="Write them to a .csv or .npz file.")]
 Weights = Annotated[bool, Option("--weights", help="Write their weights, or points, as well.")]
@@ -73,17 +77,18 @@ def sample(
 
     _check_output(output, source, weights and output is None)
     loaded = known.load(architecture, source)
+    _check_weights(weights, loaded, output)
     seed = seed_or_new(seed)
     with connected(scheduler) as executor:
         runner = Runner(workers, executor, progress=True)
-        tally = _Tally(
+        summary = _Summary(
             stream(loaded.core, size, method, Seed.of(seed), runner, distinct=distinct, steps=steps)
         )
-        _write(tally, loaded, output, weights)
-    law = tally.guarantee
+        _write(summary, loaded, output, weights)
+    law = summary.guarantee
     drawn = plural(size, "region" if architecture.kind == "hyperplanes" else "labeling")
     lines = [*loaded.lines, f"Drew {drawn} by method {law.method}, with seed {seed}."]
-    lines += [f"Guarantee ({law.kind}): {law}", *tally.preview]
+    lines += [f"Guarantee ({law.kind}): {law}", *summary.preview]
     lines.append(f"Wrote {output}." if output else "To keep them, add --output FILE.csv or .npz.")
     facts = {"size": size, "method": law.method, "guarantee": dataclasses.asdict(law), "seed": seed}
     show(as_json, {**loaded.facts, **facts, "output": output}, lines)
@@ -106,6 +111,7 @@ def enumerate_all(
 
     _check_output(output, source, weights and as_json and output is None)
     loaded = known.load(architecture, source)
+    _check_weights(weights, loaded, output)
     if not force and loaded.is_linear:
         estimate = loaded.model.estimate_count(rtol=0.3, rng=0, workers=workers).value
         if estimate > _MOST_LISTED:
@@ -114,26 +120,28 @@ def enumerate_all(
                 "labelings sample, or pass --force."
             )
     with connected(scheduler) as executor:
-        tally = _Tally(loaded.model.enumerate(workers=workers, executor=executor, progress=True))
+        summary = _Summary(
+            loaded.model.enumerate(workers=workers, executor=executor, progress=True)
+        )
         if output is None and not as_json:
-            _write_csv(tally, loaded, sys.stdout.buffer, weights)
-            lines = map(escaped, [*loaded.lines, f"Listed all {tally.count:,}."])
+            _write_csv(summary, loaded, sys.stdout.buffer, weights)
+            lines = map(escaped, [*loaded.lines, f"Listed all {summary.count:,}."])
             print(*lines, sep="\n", file=sys.stderr)
             return
-        _write(tally, loaded, output, weights)
-    facts = {**loaded.facts, "count": tally.count, "output": output}
-    show(as_json, facts, [*loaded.lines, f"Wrote all {tally.count:,} to {output}."])
+        _write(summary, loaded, output, weights)
+    facts = {**loaded.facts, "count": summary.count, "output": output}
+    show(as_json, facts, [*loaded.lines, f"Wrote all {summary.count:,} to {output}."])
 
 
-class _Tally:
+class _Summary:
     """Batches on their way to a file, and what the summary needs of them."""
 
-    def __init__(self, batches: Iterable[Any]) -> None:
+    def __init__(self, batches: Iterable["Draws"]) -> None:
         self.batches, self.count = batches, 0
         self.preview: list[str] = []
-        self.guarantee: Any = None
+        self.guarantee: Guarantee
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator["Draws"]:
         for batch in self.batches:
             self.count, self.guarantee = self.count + len(batch), batch.guarantee
             for labels in batch[: _PREVIEW_DRAWS - len(self.preview)].labels:
@@ -149,40 +157,45 @@ def _check_output(output: Path | None, source: Source, weights_have_no_place: bo
         check_output("--output", output, (".csv", ".npz"), source)
 
 
-def _write(tally: _Tally, loaded: Loaded, output: Path | None, weights: bool) -> None:
+def _check_weights(weights: bool, loaded: Loaded, output: Path | None) -> None:
+    is_csv = output is None or output.suffix.lower() == ".csv"
+    if weights and is_csv and not loaded.is_linear:
+        raise InputError("CSV holds the weights of one neuron only. Use --output FILE.npz.")
+
+
+def _write(summary: _Summary, loaded: Loaded, output: Path | None, weights: bool) -> None:
     from labelings.files.atomic import replacing
     from labelings.models.draws import save
 
     if output is None:
-        for _ in tally:
+        for _ in summary:
             pass
     elif output.suffix.lower() == ".npz":
-        batches = iter(tally)
+        batches = iter(summary)
         if (first := next(batches, None)) is None:
             raise InputError("No labeling agrees with the known labels, so there is none to save.")
         save(output, chain([first], batches), weights=weights)
     else:
         with replacing(output) as file:
-            _write_csv(tally, loaded, file, weights)
+            _write_csv(summary, loaded, file, weights)
 
 
-def _write_csv(tally: _Tally, loaded: Loaded, file: BinaryIO, weights: bool) -> None:
+def _write_csv(summary: _Summary, loaded: Loaded, file: BinaryIO, weights: bool) -> None:
     import numpy as np
 
     from labelings.files.text import csv_rows, csv_table
 
     planes, n = loaded.facts["input"] == "hyperplanes", loaded.model.n_examples
     names = [f"{'example' if loaded.facts['input'] == 'class' else 'row'}_{i}" for i in range(n)]
-    if weights and not loaded.is_linear:
-        raise InputError("CSV holds the weights of one neuron only. Use --output FILE.npz.")
     if weights:
         names += [f"{'point' if planes else 'weight'}_{c}" for c in loaded.facts["columns"]]
         names += [] if planes else ["bias"]
     file.write(csv_table([names]))
     block = max(_CSV_BLOCK_CELLS // n, 1)
-    for batch in tally:
+    for batch in summary:
         for start in range(0, len(batch), block):
-            part, numbers = batch[start : start + block], None
+            part: Any = batch[start : start + block]  # of a neuron or hyperplanes, if `weights`
+            numbers = None
             if weights:
                 numbers = part.points if planes else np.column_stack([part.weights, part.bias])
             file.write(csv_rows(part.labels, numbers, signs=planes))

@@ -88,7 +88,8 @@ def _known_labels() -> None:
 
 def _narrow_networks() -> None:
     lb.Network(_decimals(6, 2), hidden=[2]).count()
-    _draw(lb.Network(_decimals(10, 2), hidden=[2]), "balanced")
+    for X in (_integers(14, 2), _decimals(10, 2)):
+        _draw(lb.Network(X, hidden=[2]), "balanced")
 
 
 def _wide_networks() -> None:
@@ -98,7 +99,8 @@ def _wide_networks() -> None:
 
 
 def _network_chains() -> None:
-    _draw(lb.Network(_integers(14, 2), hidden=[2]), "chain", steps=2)
+    for X in (_integers(14, 2), _decimals(10, 2)):
+        _draw(lb.Network(X, hidden=[2]), "chain", steps=2)
     _draw(lb.Network(_integers(8, 2), hidden=[6]), "chain", steps=2)
 
 

@@ -20,7 +20,7 @@ _ENOUGH_MARGIN = 0.9
 _NEGLIGIBLE = 1e-11
 
 
-class Solver(NamedTuple):
+class ActiveSet(NamedTuple):
     point: np.ndarray  # one padded row
     axes: np.ndarray  # orthonormal; the first ones span the active rows
     triangle: np.ndarray  # [active row, axis]: the active rows in those axes
@@ -31,16 +31,18 @@ class Solver(NamedTuple):
     conflict: np.ndarray  # the entering row, then the others of a proved conflict, then -1
 
 
-def empty_solver(rows: Rows) -> Solver:
+def empty_solver(rows: Rows) -> ActiveSet:
     rank, width = len(rows.greedy_basis), rows.unit.shape[1]
     point, axes = aligned_zeros((1, width)), aligned_zeros((rank, width))
     active, conflict = np.full((2, rank + 2), -1, np.int32)
     multipliers, entering, mix = np.zeros((3, rank + 1))
-    return Solver(point, axes, np.zeros((rank, rank)), active, multipliers, entering, mix, conflict)
+    return ActiveSet(
+        point, axes, np.zeros((rank, rank)), active, multipliers, entering, mix, conflict
+    )
 
 
 @kernel
-def decide(rows: Rows, tableau: Tableau, solver: Solver, signs: np.ndarray, first: int) -> int:
+def decide(rows: Rows, tableau: Tableau, solver: ActiveSet, signs: np.ndarray, first: int) -> int:
     """Prove `FEASIBLE`, with `solver.point`, or `INFEASIBLE`, with `solver.conflict`; or give up.
 
     Rows of sign 0 are ignored. The search starts from row `first`, unless that is -1.
@@ -56,7 +58,7 @@ def decide(rows: Rows, tableau: Tableau, solver: Solver, signs: np.ndarray, firs
 
 
 @kernel
-def search(unit: np.ndarray, solver: Solver, signs: np.ndarray, first: int, noise: float) -> int:
+def search(unit: np.ndarray, solver: ActiveSet, signs: np.ndarray, first: int, noise: float) -> int:
     """The unproved verdict. A row within `noise` of the active rows' span counts as inside it."""
     clear(solver.point, 0)
     for k in range(len(solver.axes)):
@@ -68,7 +70,7 @@ def search(unit: np.ndarray, solver: Solver, signs: np.ndarray, first: int, nois
 
 @inlined
 def resume(
-    unit: np.ndarray, solver: Solver, signs: np.ndarray, first: int, noise: float
+    unit: np.ndarray, solver: ActiveSet, signs: np.ndarray, first: int, noise: float
 ) -> tuple[int, int]:
     """Go on from a feasible search, once more rows have signs. Also count the passes over them."""
     count, most = 0, 100 * len(solver.axes) + 100
@@ -88,7 +90,7 @@ def resume(
 
 
 @inlined
-def _most_violated(unit: np.ndarray, solver: Solver, signs: np.ndarray) -> int:
+def _most_violated(unit: np.ndarray, solver: ActiveSet, signs: np.ndarray) -> int:
     worst, least = -1, _ENOUGH_MARGIN
     for e in range(len(signs)):
         margin = signs[e] * dot(unit, e, solver.point, 0)
@@ -99,7 +101,7 @@ def _most_violated(unit: np.ndarray, solver: Solver, signs: np.ndarray) -> int:
 
 @inlined
 def _bring_in(
-    unit: np.ndarray, solver: Solver, e: int, wanted: float, count: int, noise: float
+    unit: np.ndarray, solver: ActiveSet, e: int, wanted: float, count: int, noise: float
 ) -> int:
     """Move until row `e` has margin 1, dropping active rows whose multipliers reach 0.
 
@@ -127,7 +129,7 @@ def _bring_in(
 
 
 @inlined
-def _express(unit: np.ndarray, solver: Solver, e: int, wanted: float, count: int) -> float:
+def _express(unit: np.ndarray, solver: ActiveSet, e: int, wanted: float, count: int) -> float:
     """Fill `entering` and `mix`; return the squared length of the part outside the span."""
     outside = 0.0
     for k in range(len(solver.axes)):
@@ -142,7 +144,7 @@ def _express(unit: np.ndarray, solver: Solver, e: int, wanted: float, count: int
 
 
 @inlined
-def _first_to_leave(solver: Solver, count: int) -> tuple[int, float]:
+def _first_to_leave(solver: ActiveSet, count: int) -> tuple[int, float]:
     largest, leaving, length = 0.0, -1, np.inf
     for k in range(count):
         largest = max(largest, abs(solver.mix[k]))
@@ -154,7 +156,7 @@ def _first_to_leave(solver: Solver, count: int) -> tuple[int, float]:
 
 
 @inlined
-def _activate(solver: Solver, e: int, multiplier: float, count: int) -> None:
+def _activate(solver: ActiveSet, e: int, multiplier: float, count: int) -> None:
     entering = solver.entering
     for k in range(len(solver.axes) - 1, count, -1):
         length = np.sqrt(entering[k - 1] ** 2 + entering[k] ** 2)
@@ -168,7 +170,7 @@ def _activate(solver: Solver, e: int, multiplier: float, count: int) -> None:
 
 
 @inlined
-def _drop(solver: Solver, leaving: int, count: int) -> None:
+def _drop(solver: ActiveSet, leaving: int, count: int) -> None:
     triangle = solver.triangle
     for k in range(leaving, count - 1):
         a, b = triangle[k + 1, k], triangle[k + 1, k + 1]
@@ -185,7 +187,7 @@ def _drop(solver: Solver, leaving: int, count: int) -> None:
 
 
 @inlined
-def prove_conflict(rows: Rows, tableau: Tableau, solver: Solver, signs: np.ndarray) -> bool:
+def prove_conflict(rows: Rows, tableau: Tableau, solver: ActiveSet, signs: np.ndarray) -> bool:
     """Check that every row that the entering one involves opposes it."""
     e, size = solver.conflict[0], 1
     if not hold(rows, tableau, solver.active, True):

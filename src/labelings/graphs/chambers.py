@@ -57,7 +57,8 @@ def lazy_chamber_graph(
 ) -> sparse.csr_array:
     """The chamber graph, with dummy leaves that raise each chamber's degree to 4n.
 
-    Here n counts the distinct hyperplanes. The chambers come first, as in `chamber_graph`.
+    Here n counts the distinct hyperplanes. The chambers come first, as in `chamber_graph`. A walk
+    is uniform only on those: to map a dummy to its chamber would be biased.
 
     Args:
         loops: Raise each degree to n with a weighted loop instead. That is the graph on which

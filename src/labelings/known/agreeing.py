@@ -33,7 +33,7 @@ class NothingAgrees(InputError):
     """It is proved that no labeling agrees with the known labels."""
 
 
-class Route(NamedTuple):
+class ExactPlan(NamedTuple):
     """The quickest way to exact draws: by a list, or else by rejection."""
 
     superset: Superset
@@ -140,17 +140,17 @@ class Agreeing:
             self._supersets[work] = self.new_superset(work, runner)
         return self._supersets[work]
 
-    def exact_route(self, size: int, runner: Runner) -> Route:
+    def exact_plan(self, size: int, runner: Runner) -> ExactPlan:
         """A smaller superset is sought only if the quick one makes the draws slow."""
         for work in (QUICK, EXACT_WORK):
             superset = self.superset(work, runner)
-            route = Route(superset, True, superset.list_work)
-            if route.work > SLICE:
-                rejection = Route(superset, False, superset.rejection_work(size, runner))
-                route = min(route, rejection, key=lambda each: each.work)
-            if route.work <= 2 * QUICK:
+            plan = ExactPlan(superset, True, superset.list_work)
+            if plan.work > SLICE:
+                rejection = ExactPlan(superset, False, superset.rejection_work(size, runner))
+                plan = min(plan, rejection, key=lambda each: each.work)
+            if plan.work <= 2 * QUICK:
                 break
-        return route
+        return plan
 
     # Listing and counting.
 
@@ -220,7 +220,7 @@ class Agreeing:
             return draw
         if fewest > relaxed.max_errors:
             raise self.nothing_agrees(runner)
-        superset, lists, work = self.exact_route(1, runner)
+        superset, lists, work = self.exact_plan(1, runner)
         if work > EXACT_WORK:
             raise TooLarge(
                 "Whether any labeling agrees with the known labels could not be decided in "

@@ -29,7 +29,7 @@ def estimate_agreeing(
         return agreeing.model.count_or_estimate(rtol, confidence, seed, runner)
     if (count := agreeing.quick_count(runner)) is not None:
         return exactly(count)
-    superset, lists, work = agreeing.exact_route(2 * hits_needed(rtol, confidence), runner)
+    superset, lists, work = agreeing.exact_plan(2 * hits_needed(rtol, confidence), runner)
     if not lists and (work <= EXACT_WORK or superset.rate(runner) > 0.01):
         return superset.estimate(rtol, confidence, seed, runner)
     if lists and (count := agreeing.quick_count(runner, EXACT_WORK)) is not None:

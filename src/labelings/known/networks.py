@@ -100,7 +100,7 @@ class AgreeingNetworks(Agreeing):
     # What the samplers ask. Each is a pilot on a fixed seed.
 
     @cached_property
-    def loose(self) -> list[Known]:
+    def unsettled(self) -> list[Known]:
         """The conditions that a labeling can fail even if it has the forced labels."""
         forced, binding = self.conditions.forced, self.conditions.binding
         return [k for k in binding if k.costs[forced * k.signs <= 0].sum() > k.max_errors]
@@ -108,7 +108,7 @@ class AgreeingNetworks(Agreeing):
     @cached_property
     def fits(self) -> CoinFits:
         self.member(_QUIET)
-        if self.loose:
+        if self.unsettled:
             return CoinFits(self.model.shape, 0.0, math.inf)
         forced = np.sign(self._on_distinct_rows(self.conditions.forced)[0])
         return CoinFits.piloted(self.model.shape, forced.astype(np.int8))
@@ -155,8 +155,13 @@ class AgreeingNetworks(Agreeing):
         for the sum gives one for the target. A forced row outweighs all the others.
         """
         target, forced = best.signed_costs, self.conditions.forced.astype(object)
-        known = sum((k.signed_costs.astype(object) for k in self.loose), np.zeros(self.n, object))
-        allowed, tries = sum(k.max_errors for k in self.loose), _MULTIPLIERS if self.loose else 1
+        known = sum(
+            (k.signed_costs.astype(object) for k in self.unsettled), np.zeros(self.n, object)
+        )
+        allowed, tries = (
+            sum(k.max_errors for k in self.unsettled),
+            _MULTIPLIERS if self.unsettled else 1,
+        )
         typical_target, typical_known = (median_cost(abs(c[c != 0])) for c in (target, known))
         low, high = -_LOG2_RANGE, _LOG2_RANGE
         for attempt in range(tries):

@@ -3,44 +3,48 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from labelings.errors import TooLarge
 from labelings.known.agreeing import EXACT_WORK, Agreeing
 from labelings.known.networks import AgreeingNetworks
+from labelings.known.supersets import Superset
 from labelings.networks.batches import NetworkBatch
 from labelings.networks.samplers.chain import DescriptionChain
-from labelings.networks.samplers.choice import Rival
+from labelings.networks.samplers.choice import ChainOrSequential, NetworkSampler
 from labelings.networks.samplers.fitted import CoinFits, Fitted
 from labelings.networks.samplers.sequential import RowByRow, Sequential
 from labelings.networks.slice_chain.chain import SliceChain
 from labelings.parallel import Runner, Seed
 from labelings.sampling.ensemble import Ensemble, MarkovChain, run_work
 from labelings.sampling.sampler import EXACT, Batch, Sampler, concatenated
-from labelings.work import HOPELESS, OPERATION, Work
+from labelings.work import AFFORDABLE, HOPELESS, OPERATION, Work
 
 _STEPS_OF_A_DRAW: Work = 0.004  # by default
 _BATCH_BYTES = 2**22
 _MOST_MISSES = 5000
+_COMMON = 0.01  # past this share of the trials, rejection is worth more work
 
 
 class ExactGivenSampler(Sampler[Agreeing, Batch]):
     name, kind, summary = "exact", "exact", "independent and exactly uniform, by list or rejection"
 
     def work(self, size: int, runner: Runner) -> Work:
-        _, _, work = self.subject.exact_route(size, runner)
+        _, _, work = self.subject.exact_plan(size, runner)
         return work + size * self.subject.n / 8 * OPERATION
 
     def is_auto_choice(self, size: int, runner: Runner) -> bool:
-        superset, lists, work = self.subject.exact_route(size, runner)
-        if not self.subject.has_other_methods or (not lists and superset.rate(runner) > 0.01):
+        superset, lists, work = self.subject.exact_plan(size, runner)
+        if not self.subject.has_other_methods:
             return True
-        return work <= EXACT_WORK and (not lists or superset.kept(runner) is not None)
+        if lists:
+            return work <= EXACT_WORK and superset.kept(runner) is not None
+        return work <= EXACT_WORK or _rejects_few(superset, size, runner)
 
     def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
-        superset, lists, work = self.subject.exact_route(size, runner)
+        superset, lists, work = self.subject.exact_plan(size, runner)
         which = f"labelings that {self.subject.which}"
         statement = f"The draws are independent, and exactly uniform over the {which}."
         law = replace(EXACT, statement=statement)
@@ -48,7 +52,7 @@ class ExactGivenSampler(Sampler[Agreeing, Batch]):
             if not kept:
                 raise self.subject.nothing_agrees(runner)
             return _from_list(replace(kept[0], guarantee=law), size, seed)
-        if superset.rate(runner) > 0.01 or superset.rejection_work(size, runner) <= HOPELESS:
+        if superset.rate(runner) > _COMMON or superset.rejection_work(size, runner) <= HOPELESS:
             return (replace(b, guarantee=law) for b, _ in superset.by_rejection(size, seed, runner))
         self.subject.member(runner)
         remedy = "Use method 'auto'." if self.subject.has_other_methods else "Allow more errors."
@@ -58,26 +62,28 @@ class ExactGivenSampler(Sampler[Agreeing, Batch]):
         )
 
 
+def _rejects_few(superset: Superset, size: int, runner: Runner) -> bool:
+    """Whether trials that agree are common, and enough of them are within reach."""
+    if (rate := superset.rate(runner)) <= _COMMON:
+        return False
+    is_bearable = superset.rejection_work(size, runner) <= 5 * AFFORDABLE
+    return is_bearable or superset.sampler.is_auto_choice(math.ceil(size / rate), runner)
+
+
 def _from_list(whole: Batch, size: int, seed: Seed) -> Iterator[Batch]:
     rng, block = seed.generator(), max(_BATCH_BYTES // (whole.packed.shape[1] + 8), 1)
     for start in range(0, size, block):
         yield whole.take(rng.integers(len(whole), size=min(block, size - start)))
 
 
-class GivenChainSampler(Sampler[Agreeing, Any]):
+class GivenChainSampler(Sampler[Agreeing, Batch]):
     name, kind = "chain", "asymptotic"
     summary = "a Markov chain, for when exact draws are out of reach"
     takes_steps = True
 
-    def chain_for(self, size: int) -> Any:
-        return self.subject.chain
-
-    def probe(self) -> MarkovChain | None:
-        """A cheaper chain for the `Ensemble` to tune by, if there is one."""
-        return None
-
     def work(self, size: int, runner: Runner) -> Work:
-        chain = self.chain_for(size)
+        if (chain := self.subject.chain) is None:
+            return math.inf
         return run_work(chain, size, 4 * chain.fewest_steps, confined=chain.fewest_steps // 2)
 
     def is_auto_choice(self, size: int, runner: Runner) -> bool:
@@ -85,19 +91,30 @@ class GivenChainSampler(Sampler[Agreeing, Any]):
         return True
 
     def fallback_warning(self) -> str:
-        return (
-            f"The labelings that {self.subject.which} are too many to list and too rare for "
-            "rejection, so these draws use method 'chain', and are not exactly uniform."
-        )
+        return _not_exact(self.subject, self.name)
 
-    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Any]:
+    def batches(self, size: int, steps: int | None, seed: Seed, runner: Runner) -> Iterator[Batch]:
         self.subject.member(runner)
-        if self.work(size, runner) == math.inf:
-            raise TooLarge("The chain finds no labeling that agrees, or is too slow. Use 'auto'.")
-        chain = self.chain_for(size)
-        chain = _Filtered(chain, self.subject) if self.subject.filters_chain else chain
-        work = EXACT_WORK + _STEPS_OF_A_DRAW * size
-        return Ensemble(chain, seed, runner, self.probe()).batches(size, steps, work)
+        chain = _checked(self.subject.chain, self.work(size, runner), self.subject)
+        return Ensemble(chain, seed, runner).batches(size, steps, _work_for_steps(size))
+
+
+def _not_exact(agreeing: Agreeing, method: str) -> str:
+    return (
+        f"The labelings that {agreeing.which} are too many to list and too rare for rejection, so "
+        f"these draws use method {method!r}, and are not exactly uniform."
+    )
+
+
+def _checked(chain: MarkovChain | None, work: Work, agreeing: Agreeing) -> MarkovChain:
+    """The chain, made to give only labelings that agree."""
+    if chain is None or work == math.inf:
+        raise TooLarge("The chain finds no labeling that agrees, or is too slow. Use 'auto'.")
+    return _Filtered(chain, agreeing) if agreeing.filters_chain else chain
+
+
+def _work_for_steps(size: int) -> Work:
+    return EXACT_WORK + _STEPS_OF_A_DRAW * size
 
 
 class _Filtered:
@@ -106,7 +123,8 @@ class _Filtered:
     def __init__(self, chain: MarkovChain, agreeing: Agreeing) -> None:
         self.chain, self.agreeing = chain, agreeing
         self.start, self.signs, self.step_work = chain.start, chain.signs, chain.step_work
-        self.promise, self.labels, self.has_choice = chain.promise, chain.labels, chain.has_choice
+        self.promise, self.has_choice = chain.promise, chain.has_choice
+        self.labels_per_draw = chain.labels_per_draw
         self.fewest_steps, self.warm_up_steps = chain.fewest_steps, chain.warm_up_steps
 
     def run(
@@ -125,63 +143,71 @@ class _Filtered:
         return state, concatenated(parts)
 
 
-class _Fitted(Fitted):
-    subject: Any
+class _GivenNetworkSampler(NetworkSampler):
+    """A network's own method, with its pilots taken from `agreeing`."""
 
+    def __init__(self, agreeing: AgreeingNetworks) -> None:
+        super().__init__(agreeing.model.shape)
+        self.agreeing = agreeing
+
+
+class _GivenFitted(_GivenNetworkSampler, Fitted):
     @property
     def fits(self) -> CoinFits:
-        return self.subject.fits
+        return self.agreeing.fits
 
     def batches(
         self, size: int, steps: int | None, seed: Seed, runner: Runner
     ) -> Iterator[NetworkBatch]:
-        self.subject.member(runner)
-        if self.subject.loose:
+        self.agreeing.member(runner)
+        if self.agreeing.unsettled:
             raise TooLarge("'fitted' serves only known labels with no errors allowed. Use 'auto'.")
         return super().batches(size, steps, seed, runner)
 
 
-class _Rival(Rival):
-    def pair(self) -> tuple[Sampler[Any, NetworkBatch], Sequential]:
-        return _Chain(self.subject), _Sequential(self.subject)
+class _GivenChoice(_GivenNetworkSampler, ChainOrSequential):
+    def pair(self) -> tuple[NetworkSampler, Sequential]:
+        return _GivenChain(self.agreeing), _GivenSequential(self.agreeing)
 
     def description_chain(self) -> DescriptionChain | None:
-        return self.subject.chain
+        return cast(DescriptionChain | None, self.agreeing.chain)
 
-    def last_resort(self, quicker: Sampler[Any, NetworkBatch]) -> Sampler[Any, NetworkBatch]:
+    def last_resort(self, quicker: NetworkSampler) -> NetworkSampler:
         return super().last_resort(quicker) or quicker
 
     def fallback_warning(self) -> str:
-        return (
-            "The labelings that agree are too many to list and too rare for rejection, so these "
-            f"draws use method {self.name!r}, and are not exactly uniform. "
-            f"{super().fallback_warning() or ''}"
-        ).strip()
+        return f"{_not_exact(self.agreeing, self.name)} {super().fallback_warning() or ''}".strip()
 
 
-class _Chain(_Rival, GivenChainSampler):
-    kind = "approximate"
-    subject: AgreeingNetworks
-
-    def chain_for(self, size: int) -> DescriptionChain | SliceChain | None:
-        chain = self.description_chain()
-        return chain.for_draws(size) if chain else self.subject.slice_chain
-
-    def work(self, size: int, runner: Runner) -> Work:
-        return chain.work_for(size) if (chain := self.chain_for(size)) else math.inf
-
-    def probe(self) -> DescriptionChain | None:
-        return (chain := self.description_chain()) and replace(chain, budget=0.0)
-
-
-class _Sequential(_Rival, Sequential):
+class _GivenSequential(_GivenChoice, Sequential):
     @property
     def sequence(self) -> RowByRow:
-        return self.subject.sequence
+        return self.agreeing.sequence
+
+
+class _GivenChain(_GivenChoice):
+    name, kind, summary = "chain", "approximate", GivenChainSampler.summary
+    takes_steps = True
+
+    def work(self, size: int, runner: Runner) -> Work:
+        return chain.work_for(size) if (chain := self._chain(size)) else math.inf
+
+    def batches(
+        self, size: int, steps: int | None, seed: Seed, runner: Runner
+    ) -> Iterator[NetworkBatch]:
+        self.agreeing.member(runner)
+        chain = _checked(self._chain(size), self.work(size, runner), self.agreeing)
+        described = self.description_chain()
+        ensemble = Ensemble(chain, seed, runner, described and replace(described, budget=0.0))
+        return self.with_warning(ensemble.batches(size, steps, _work_for_steps(size)))
+
+    def _chain(self, size: int) -> DescriptionChain | SliceChain | None:
+        chain = self.description_chain()
+        return chain.for_draws(size) if chain else self.agreeing.slice_chain
 
 
 GIVEN_SAMPLERS = ExactGivenSampler, GivenChainSampler
-GIVEN_NETWORK_SAMPLERS: list[type[Sampler]] = [ExactGivenSampler, _Fitted, _Sequential, _Chain]
+GIVEN_NETWORK_SAMPLERS = ExactGivenSampler, _GivenFitted, _GivenSequential, _GivenChain
 
 
 def samplers_of(agreeing: Agreeing) -> list[Sampler]:

@@ -70,7 +70,10 @@ class Superset(ABC):
 
     @abstractmethod
     def listing(self, most_work: Work, runner: Runner) -> Iterator[Batch]:
-        """The admitted labelings, in batches that are not empty. `TooLarge` if it overruns."""
+        """The admitted labelings, in batches that are not empty.
+
+        One whose `list_work` is a guess raises `TooLarge` once it has done `most_work`.
+        """
 
     @abstractmethod
     def admitted(self, batch: Batch) -> tuple[Batch, np.ndarray]:

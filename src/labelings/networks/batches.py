@@ -48,4 +48,4 @@ def batch_of(
 
 def block_size(shape: Shape) -> int:
     """The most draws for one batch."""
-    return math.ceil(2**22 / (sum(shape.widths) * shape.n))
+    return math.ceil(2**22 / (sum(shape.widths) * shape.n_given))

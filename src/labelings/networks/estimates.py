@@ -120,7 +120,9 @@ def _from_lower_limit(
     work = estimating_work(runner)
     with suppress(TooLarge):  # On tied rows, one neuron's count is well below Cover's bound.
         one = count_chambers(shape.geometry, min(QUICK, work / 4), runner)
-        proved = replace(proved, low=max(proved.low, one), high=shape.most_labelings(shape.n, one))
+        proved = replace(
+            proved, low=max(proved.low, one), high=shape.most_labelings(shape.n_given, one)
+        )
     if work > QUICK and has_many_free_rows(draws := RowByRow.of(shape), runner):
         return bounds_from_free_rows(draws, proved, rtol, confidence, seed, runner)
     return annealed_bounds(shape, proved, rtol, confidence, seed, runner)

@@ -79,7 +79,7 @@ class Tail:
     """The labelings of the cube by the layers after the first, up to negation."""
 
     catalogue: Catalogue
-    tables: np.ndarray  # bit `code` of each is its label on that corner
+    tables: np.ndarray  # bit `code` of each is its label on that vertex of the cube
 
     def after(self, first: np.ndarray, which: np.ndarray, width: int) -> np.ndarray:
         """All activations, from the first layer's. That is filled out to `width` with repeats."""
@@ -279,7 +279,7 @@ def _try_all(
     for _ in range(combinations):
         _fill_cells(first, chosen, everything, cells)
         for t in range(len(tables)):
-            # Row 0 is on the last corner, since every first-layer neuron gives it 1.
+            # Row 0 is on the last vertex, since every first-layer neuron gives it 1.
             table = tables[t] if tables[t] >> (len(cells) - 1) else ~tables[t]
             for w in range(len(everything)):
                 rows = uint64(0)

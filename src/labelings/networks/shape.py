@@ -22,7 +22,7 @@ class Shape:
     memo: dict[str, Any] = field(default_factory=dict)  # what other modules derive from it
 
     @property
-    def n(self) -> int:
+    def n_given(self) -> int:
         return self.geometry.n_given
 
     @cached_property
@@ -42,7 +42,7 @@ class Shape:
     @property
     def chunk(self) -> int:
         """How many draws to work on at once, for bounded memory."""
-        return math.ceil(2**21 / (sum(self.widths) * self.n + self.n_parameters))
+        return math.ceil(2**21 / (sum(self.widths) * self.n_given + self.n_parameters))
 
     def split(self, parameters: np.ndarray) -> list[np.ndarray]:
         """Views of flat parameters: `[draw, neuron, input]` for each layer, the bias last."""
@@ -52,11 +52,11 @@ class Shape:
         return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
     def unpack(self, packed: np.ndarray) -> np.ndarray:
-        return np.unpackbits(packed, axis=-1, count=self.n).view(bool)
+        return np.unpackbits(packed, axis=-1, count=self.n_given).view(bool)
 
     @property
     def log10_growth_bound(self) -> float:
-        return math.log10(self.most_labelings(self.n))
+        return math.log10(self.most_labelings(self.n_given))
 
     @property
     def log10_floor(self) -> float:
@@ -65,8 +65,8 @@ class Shape:
         With more parameters, Theorem 2's floors are multiplied.
         """
         w, k = self.n_parameters, sum(self.widths)
-        if w < self.n:
-            return -w * math.log10(2 * math.e * self.n * k / w)
+        if w < self.n_given:
+            return -w * math.log10(2 * math.e * self.n_given * k / w)
         return self.log10_product_of_floors
 
     @property

@@ -1,4 +1,8 @@
-"""Several Markov chains side by side: choosing their steps, running them, judging the result."""
+"""Several Markov chains side by side: choosing their steps, running them, judging the result.
+
+With default steps, fewer than about 400 draws are spread over a run that is long enough to judge
+the chains by.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -29,8 +33,8 @@ class MarkovChain(Protocol[Drawn]):
         """With a statement that the diagnostics can finish."""
 
     @property
-    def labels(self) -> int:
-        """How many labels one draw holds."""
+    def labels_per_draw(self) -> int:
+        """Those of hidden neurons included."""
 
     @property
     def fewest_steps(self) -> int:
@@ -135,7 +139,9 @@ class Ensemble(Generic[Drawn]):
     def _run(self, chain: MarkovChain, draws: int, steps: int) -> Iterator[list[Drawn]]:
         """`draws` from each chain, in rounds of bounded time and memory."""
         by_time = 5 * SLICE / (steps * self.step_work)
-        most = math.ceil(min(by_time, max(_LABELS_PER_TASK // max(self.chain.labels, 1), 1)))
+        most = math.ceil(
+            min(by_time, max(_LABELS_PER_TASK // max(self.chain.labels_per_draw, 1), 1))
+        )
         for done in range(0, draws, most):
             self.rounds += 1
             amount, seed = min(most, draws - done), self.seed.child(self.rounds)

@@ -71,7 +71,8 @@ def task_size(size: int, work_each: Work, longest: Work) -> int:
 class Sampler(ABC, Generic[Subject, Drawn]):
     """One method of drawing from a `subject`, such as a geometry, in batches of type `Drawn`.
 
-    Its answers rest on counted work, and never on the clock or on what earlier calls cached.
+    Its draws and forecasts rest on counted work, and never on the clock. What earlier calls cached
+    may spare it a refusal, and changes nothing else.
 
     Attributes:
         name: What `method=` calls it.

@@ -56,7 +56,7 @@ class Panels(NamedTuple):
     orientation: np.ndarray
 
 
-class Batch(NamedTuple):
+class Rays(NamedTuple):
     rays: np.ndarray
     errors: np.ndarray
     short_rays: np.ndarray  # in float32, with the error as a last entry
@@ -78,10 +78,10 @@ def panels_of(geometry: Geometry, rows: Rows) -> Panels:
     return Panels(entries, live, zero, rows.unit, product_error(rows), geometry.source, *given)
 
 
-def empty_batch(geometry: Geometry) -> Batch:
+def empty_batch(geometry: Geometry) -> Rays:
     n, rank, width = geometry.n, geometry.rank, padded(geometry.rank)
     doubts = np.zeros((BATCH, words_for(geometry.n_given)), np.uint64)
-    return Batch(
+    return Rays(
         aligned_zeros((BATCH, width)),
         np.zeros(BATCH),
         np.zeros((BATCH, rank + 1), np.float32),
@@ -107,7 +107,7 @@ def _fill_panels(
 
 @kernel
 def decode_generic(
-    panels: Panels, systems: Systems, batch: Batch, job: Job, words: np.ndarray, halves: np.ndarray
+    panels: Panels, systems: Systems, batch: Rays, job: Job, words: np.ndarray, halves: np.ndarray
 ) -> None:
     """Accept the subsets that are generic. `words` and `halves` are views of `job.packed`."""
     subsets, sides, status, _, flags = job
@@ -130,7 +130,7 @@ def decode_generic(
 
 
 def generic_signs(
-    geometry: Geometry, subset: np.ndarray, side: int, batch: Batch, flag: np.ndarray
+    geometry: Geometry, subset: np.ndarray, side: int, batch: Rays, flag: np.ndarray
 ) -> np.ndarray | None:
     """The same for one subset of high rank, by BLAS. None unless it is proved to be generic."""
     rows, follower = geometry.lazy_rows(), _complete(subset, side, batch, 0, flag)
@@ -150,7 +150,7 @@ def generic_signs(
 
 
 @kernel
-def _complete(subset: np.ndarray, side: int, batch: Batch, k: int, flag: np.ndarray) -> int:
+def _complete(subset: np.ndarray, side: int, batch: Rays, k: int, flag: np.ndarray) -> int:
     """Fill the flag and the roots' signs, and return the follower."""
     rank, marks, size = len(flag), batch.marks, 0
     while subset[size] >= 0:
@@ -185,7 +185,7 @@ def _gather(
 
 
 @inlined
-def _read_lane(systems: Systems, lane: int, batch: Batch, k: int) -> bool:
+def _read_lane(systems: Systems, lane: int, batch: Rays, k: int) -> bool:
     """Take the ray, and the signs of the later basis rows. False if one of those is not proved."""
     rank, vectors = systems.given.shape[1], systems.vectors
     leader_sign, error = batch.flag_signs[k, 0], systems.errors[COEFFICIENT_ERROR, lane]
@@ -206,7 +206,7 @@ def _read_lane(systems: Systems, lane: int, batch: Batch, k: int) -> bool:
 
 @inlined
 def _label_in_float32(
-    panels: Panels, batch: Batch, size: int, halves: np.ndarray, start: int
+    panels: Panels, batch: Rays, size: int, halves: np.ndarray, start: int
 ) -> None:
     """Multiply every row by every ray, four rays at a time so that the sums stay in registers."""
     rays, rank = batch.short_rays, panels.entries.shape[1]
@@ -226,7 +226,7 @@ def _label_in_float32(
 
 
 @inlined
-def _settle(panels: Panels, batch: Batch, k: int, flag: np.ndarray, words: np.ndarray) -> bool:
+def _settle(panels: Panels, batch: Rays, k: int, flag: np.ndarray, words: np.ndarray) -> bool:
     """Label the basis rows, and in float64 those that float32 left open. False if any stays so."""
     doubts = batch.doubts[k]
     for j in range(len(flag)):
@@ -251,7 +251,7 @@ def _settle(panels: Panels, batch: Batch, k: int, flag: np.ndarray, words: np.nd
 
 
 @inlined
-def _sign_in_float64(unit: np.ndarray, batch: Batch, k: int, flag: np.ndarray, e: int) -> int:
+def _sign_in_float64(unit: np.ndarray, batch: Rays, k: int, flag: np.ndarray, e: int) -> int:
     for j in range(len(flag)):
         if flag[j] == e:
             return batch.flag_signs[k, j]

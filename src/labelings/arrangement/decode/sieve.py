@@ -37,7 +37,7 @@ load, fill = loader(_SUBSETS), filler(np.float64, _SUBSETS)
 load_rows, fill_rows = loader(_ROWS), filler(np.float64, _ROWS)
 
 
-class _Lanes(NamedTuple):
+class _Subsets(NamedTuple):
     """The last index is the subset."""
 
     members: np.ndarray  # falling, and then -1
@@ -73,7 +73,7 @@ class Sieve:
         rank, is_nbc = self.geometry.rank, np.empty(len(subsets), bool)
         shapes = (rank,), (rank,), (rank, rank), (rank,), (1,)
         members, entering, duals, products, defect = (aligned_zeros((*s, _SUBSETS)) for s in shapes)
-        lanes = _Lanes(members, entering, duals, products, defect, np.zeros(_SUBSETS, np.uint32))
+        lanes = _Subsets(members, entering, duals, products, defect, np.zeros(_SUBSETS, np.uint32))
         _sift(self._rows, self._columns, lanes, subsets, is_nbc)
         accepted = np.flatnonzero(is_nbc)
         chambers = decode_in_order(self.geometry, subsets[accepted])
@@ -94,7 +94,7 @@ def sieve_work(geometry: Geometry, rate: float) -> Work:
 
 @kernel
 def _sift(
-    rows: np.ndarray, columns: np.ndarray, lanes: _Lanes, subsets: np.ndarray, is_nbc: np.ndarray
+    rows: np.ndarray, columns: np.ndarray, lanes: _Subsets, subsets: np.ndarray, is_nbc: np.ndarray
 ) -> None:
     for start in range(0, len(subsets), _SUBSETS):
         count = min(_SUBSETS, len(subsets) - start)
@@ -119,7 +119,7 @@ def _sort_falling(members: np.ndarray) -> None:
 
 
 @inlined
-def _eliminate(rows: np.ndarray, lanes: _Lanes) -> None:
+def _eliminate(rows: np.ndarray, lanes: _Subsets) -> None:
     """Make each dual vanish on the members before its place. A zero row changes no span."""
     duals, products, rank = lanes.duals, lanes.products, len(lanes.duals)
     for j in range(rank):
@@ -142,7 +142,7 @@ def _eliminate(rows: np.ndarray, lanes: _Lanes) -> None:
 
 
 @inlined
-def _multiply_by_member(rows: np.ndarray, lanes: _Lanes, k: int) -> None:
+def _multiply_by_member(rows: np.ndarray, lanes: _Subsets, k: int) -> None:
     rank = len(lanes.duals)
     for lane in range(_SUBSETS):
         lanes.places[lane] = lanes.members[k, lane] + 1.0
@@ -157,7 +157,7 @@ def _multiply_by_member(rows: np.ndarray, lanes: _Lanes, k: int) -> None:
 
 
 @inlined
-def _swap_in_pivot(lanes: _Lanes, k: int) -> Any:
+def _swap_in_pivot(lanes: _Subsets, k: int) -> Any:
     """Bring to place `k` a dual whose product is not zero, if there is one. Return that product."""
     duals, pivot = lanes.duals, load(lanes.products, (k, 0))
     members = above(load(lanes.members, (k, 0)), -1.0)
@@ -175,7 +175,7 @@ def _swap_in_pivot(lanes: _Lanes, k: int) -> Any:
 
 
 @inlined
-def _spans_earlier_row(columns: np.ndarray, lanes: _Lanes, lane: int) -> bool:
+def _spans_earlier_row(columns: np.ndarray, lanes: _Subsets, lane: int) -> bool:
     """Go through the rows in blocks. `inside` holds those outside the subset in a falling span."""
     rank = len(columns)
     for first in range(0, np.int64(lanes.members[0, lane]), _ROWS):

@@ -45,7 +45,7 @@ class NbcChain:
     )
 
     @property
-    def labels(self) -> int:
+    def labels_per_draw(self) -> int:
         return self.geometry.n_given
 
     @property

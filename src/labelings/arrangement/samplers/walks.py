@@ -14,7 +14,7 @@ from labelings.arrangement.geometry import Geometry
 from labelings.arrangement.samplers.recursive import draw_recursively
 from labelings.compiled import kernel
 from labelings.compiled.random import random_below, random_state
-from labelings.exact.margin import FEASIBLE, INFEASIBLE, UNDECIDED, Solver, decide
+from labelings.exact.margin import FEASIBLE, INFEASIBLE, UNDECIDED, ActiveSet, decide
 from labelings.exact.tableau import Rows, Tableau
 from labelings.parallel import stop_if_asked
 from labelings.results import Guarantee
@@ -46,7 +46,7 @@ class Walk:
         return _LAZY if self.lazy else _PLAIN
 
     @property
-    def labels(self) -> int:
+    def labels_per_draw(self) -> int:
         return self.geometry.n_given
 
     @property
@@ -92,7 +92,7 @@ class Walk:
 def _walk(
     rows: Rows,
     tableau: Tableau,
-    solver: Solver,
+    solver: ActiveSet,
     signs: np.ndarray,
     verdicts: np.ndarray,
     state: np.ndarray,

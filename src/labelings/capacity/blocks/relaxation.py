@@ -3,7 +3,8 @@
 A block's excess is `xᵀAy` for unit vectors `x, y ≥ 0`. On vectors without negative entries, a
 quadratic form can only grow when entries of its matrix grow. So `d ≤ λmax(B)` for every symmetric
 `B ≥ [[0, A], [Aᵀ, 0]]`, and `d² ≤ λmax(B)` for every symmetric `B ≥ AᵀA`. A descent looks for a
-good `B`, in single precision, and a Cholesky factorisation then proves its bound.
+good `B`, in single precision, and a Cholesky factorisation then proves its bound. The last
+digits of the bound can depend on the BLAS library.
 """
 
 import math

@@ -94,7 +94,8 @@ def read(
     Args:
         source: A path, `"-"` for standard input, or a pandas or Polars frame.
         label: The column of labels. Without it, every column is a feature.
-        columns: The features, in the order wanted; by default, all but the label.
+        columns: The features, in the order wanted; by default, all but the label. A name beats a
+            position that is spelled the same.
         drop: Columns to leave out.
         groups: Columns whose values put the rows in groups. They may be features as well.
         one_hot: The columns of categories, or True for every column of text. Each value

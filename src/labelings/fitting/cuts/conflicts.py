@@ -8,7 +8,7 @@ import numpy as np
 
 from labelings.arrangement.feasibility import Feasibility
 from labelings.compiled import kernel
-from labelings.exact.margin import Solver, prove_conflict
+from labelings.exact.margin import ActiveSet, prove_conflict
 from labelings.exact.tableau import Rows, Tableau
 from labelings.parallel import interruptibly
 from labelings.work import OPERATION, Work
@@ -68,7 +68,7 @@ class Conflicts:
 
 @kernel
 def _prove_each(
-    rows: Rows, tableau: Tableau, solver: Solver, signs: np.ndarray, proposals: np.ndarray
+    rows: Rows, tableau: Tableau, solver: ActiveSet, signs: np.ndarray, proposals: np.ndarray
 ) -> None:
     """Replace each set of rows with a proved conflict, or else with nothing."""
     for members in proposals:

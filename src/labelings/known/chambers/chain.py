@@ -89,7 +89,7 @@ class CornerChain:
     has_choice = True
 
     @property
-    def labels(self) -> int:
+    def labels_per_draw(self) -> int:
         return self.geometry.n_given
 
     @property

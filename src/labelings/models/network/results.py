@@ -69,7 +69,7 @@ class NetworkDraws(Draws):
     def _parameters(self) -> np.ndarray:
         shape, runner = self._core.shape, Runner()
         fits_in_memory("The weights", 16 * len(self) * shape.n_parameters, "Take a slice first.")
-        block = math.ceil(2**19 / (shape.n_parameters * shape.n))
+        block = math.ceil(2**19 / (shape.n_parameters * shape.n_given))
         tasks = (self._batch.take(slice(i, i + block)) for i in range(0, len(self), block))
         parts = runner.tracked("Finding weights", len(self), find_parameters, shape, tasks)
         return np.concatenate([np.empty((0, shape.n_parameters)), *parts])

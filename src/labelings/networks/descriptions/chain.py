@@ -49,7 +49,7 @@ from labelings.networks.descriptions.irredundant import (
     record_if_least_table,
     unforced_rows,
 )
-from labelings.networks.descriptions.tails import Tables, is_tail, with_input_negated
+from labelings.networks.descriptions.tails import TailArrays, is_tail, with_input_negated
 
 DEPENDENT = -1  # in place of a penalty, if some set has no corner
 SPARE_CORNERS = 2
@@ -59,7 +59,7 @@ _NO_CORNER = np.int64(-1)
 
 class Walker(NamedTuple):
     corners: Corners
-    tables: Tables
+    tails: TailArrays
     outputs: Outputs
     costs: Costs
     spare: np.ndarray  # the corners of an emptied set and of an offer
@@ -93,7 +93,7 @@ def run_chain(
             table, penalty = _move_tail(walker, table, penalty)
         if penalty == 0 and len(out.tables):
             unforced_rows(outputs, table)
-            if record_if_least_table(corners, walker.tables, outputs, table, out, recorded):
+            if record_if_least_table(corners, walker.tails, outputs, table, out, recorded):
                 visits += 1
                 recorded += visits % visits_apart == 0
     state.tables[0] = table
@@ -122,7 +122,7 @@ def _move_neuron(walker: Walker, j: int, table: int, penalty: int) -> tuple[int,
     vacancies = vacant_places(corners, emptied)
     for _ in range(_OFFERS):
         e, offer, present = 1 + random_below(random, rows + vacancies), walker.spare[1], at[j]
-        offered = table if random_below(random, 4) else with_input_negated(walker.tables, table, j)
+        offered = table if random_below(random, 4) else with_input_negated(walker.tails, table, j)
         ceiling = _ceiling(walker, penalty)
         # Most offers fail on the new member alone, whatever copies of the set may add.
         hopeless = ceiling + math.log(len(at)) / beta < 1
@@ -150,14 +150,16 @@ def _move_neuron(walker: Walker, j: int, table: int, penalty: int) -> tuple[int,
 @inlined
 def _move_tail(walker: Walker, table: int, penalty: int) -> tuple[int, int]:
     """The cells must be those of the present corners."""
-    tables, random, kind = walker.tables, walker.random, random_below(walker.random, 8)
+    tails, random, kind = walker.tails, walker.random, random_below(walker.random, 8)
     offered = table ^ 1 << random_below(random, len(walker.outputs.cells))
     if kind < 2:
-        offered = tables.tables[random_below(random, len(tables.tables))] if kind else table
-        offered ^= tables.halves[0, 1] * random_below(random, 2)
+        offered = (
+            tails.truth_tables[random_below(random, len(tails.truth_tables))] if kind else table
+        )
+        offered ^= tails.halves[0, 1] * random_below(random, 2)
     ceiling = _ceiling(walker, penalty)
     new = _redundant_members(walker, offered, _NO_CORNER, ceiling)
-    if new > ceiling or not is_tail(tables, offered):
+    if new > ceiling or not is_tail(tails, offered):
         return table, penalty
     new += _row_penalty(walker, offered)
     return (offered, new) if new <= ceiling else (table, penalty)
@@ -195,12 +197,12 @@ def _redundant_members(walker: Walker, table: int, unlabelled: int, ceiling: flo
 
 @not_inlined
 def _is_redundant(walker: Walker, table: int, j: int, e: int, unlabelled: int) -> bool:
-    corners, at, codes = walker.corners, walker.outputs.at, decisive_codes(walker.tables, table, j)
+    corners, at, codes = walker.corners, walker.outputs.at, decisive_codes(walker.tails, table, j)
     for other in range(len(at)):
         if other != j:
             c = at[other]
             sign = sure_sign(corners, c, e) if c == unlabelled else labelled_sign(corners, c, e)
-            codes &= walker.tables.halves[other, sign + 1]
+            codes &= walker.tails.halves[other, sign + 1]
     spend(corners, 2 * len(at))
     return codes == 0
 

@@ -54,12 +54,12 @@ class Decider:
         workspace, branched, is_open = self.workspace, np.zeros(len(labels), bool), False
         # The search gives row 0 the label 1, so it is the labels or their negative that it meets.
         for negated in [not labels[0]] if cared[0] else [False, True]:
-            before, left = workspace.work, self.runner.budget.limit - self.runner.budget.spent
+            before, left = workspace.work_spent, self.runner.budget.limit - self.runner.budget.spent
             if not self.runner.allows():
                 return Decision()
             words = to_words(labels ^ negated)[None]
             found, (verdict,) = workspace.describe(words, min(budget, left), to_words(cared))
-            self.runner.allows(workspace.work - before)
+            self.runner.allows(workspace.work_spent - before)
             if verdict == FOUND:
                 found.tables[:] ^= workspace.tails.everything * negated
                 return Decision(draw=self._widened(workspace.batch(found, LISTED)))
@@ -92,12 +92,12 @@ class Decider:
         """
         labels, unspent = signed_costs > 0, np.abs(signed_costs)
         while True:
-            before = self.workspace.work
+            before = self.workspace.work_spent
             decision = self.decide(labels, unspent > 0, budget)
             if decision.conflict is None:
                 yield 0, decision.draw
                 return
-            work = self.workspace.work - before
+            work = self.workspace.work_spent - before
             smaller = self.smaller_conflicts(labels, decision.conflict, work)
             *_, conflict = decision.conflict, *smaller
             charge = unspent[conflict].min()
@@ -121,6 +121,6 @@ def gives_every_labeling(shape: Shape, rng: np.random.Generator, budget: Work) -
     while start < len(numbers):
         some = numbers[start : 2 * start + 8, None].copy()
         if (workspace.describe(some, budget)[1] != FOUND).any():
-            return False, workspace.work
+            return False, workspace.work_spent
         start += len(some)
-    return True, workspace.work
+    return True, workspace.work_spent

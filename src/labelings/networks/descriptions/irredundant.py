@@ -27,7 +27,7 @@ from labelings.compiled.lanes import bit_count
 from labelings.compiled.references import by_reference
 from labelings.networks.descriptions import Descriptions
 from labelings.networks.descriptions.tails import (
-    Tables,
+    TailArrays,
     as_kept,
     with_input_negated,
     with_inputs_in_order,
@@ -71,36 +71,36 @@ def unforced_rows(outputs: Outputs, table: int) -> int:
 
 
 @inlined
-def decisive_codes(tables: Tables, table: int, j: int) -> int:
+def decisive_codes(tails: TailArrays, table: int, j: int) -> int:
     """The codes at which neuron `j` decides the output."""
-    return table ^ with_input_negated(tables, table, j)
+    return table ^ with_input_negated(tails, table, j)
 
 
 @inlined
 def record_if_least_table(
-    corners: Corners, tables: Tables, outputs: Outputs, table: int, out: Descriptions, place: int
+    corners: Corners, tails: TailArrays, outputs: Outputs, table: int, out: Descriptions, place: int
 ) -> bool:
     """Write a description with its corners sorted, unless a lesser table would serve with them.
 
     `possible` must be that of `table`. The written table keeps its sign.
     """
-    at, order, kept = outputs.at, outputs.order, as_kept(tables, table)
+    at, order, kept = outputs.at, outputs.order, as_kept(tails, table)
     _sort_by_falling_key(corners, at, order)
     used = 0  # the codes that some row may have; a table is free on the others
     for code in range(len(outputs.cells)):
         for w in range(outputs.cells.shape[1]):
             used |= (1 if outputs.cells[code, w] else 0) << code
-    used, own = with_inputs_in_order(tables, used, order), with_inputs_in_order(tables, kept, order)
+    used, own = with_inputs_in_order(tails, used, order), with_inputs_in_order(tails, kept, order)
     least = 0
-    while (tables.tables[least] ^ own) & used:
+    while (tails.truth_tables[least] ^ own) & used:
         least += 1
     spend(corners, 50 + least // 2 + 3 * len(at) * len(outputs.cells))
-    out.tables[place] = own ^ kept ^ table
+    out.tables[place] = own ^ kept ^ table  # the last two restore the sign
     for i in range(len(at)):
         write_set(corners, at[order[i]], out.sets[place, i])
     for w in range(outputs.cells.shape[1]):
         out.labels[place, w] = outputs.possible[1 if kept == table else 0, w]
-    return tables.tables[least] == own
+    return tails.truth_tables[least] == own
 
 
 @inlined
@@ -115,26 +115,33 @@ def _sort_by_falling_key(corners: Corners, at: np.ndarray, order: np.ndarray) ->
 
 @kernel
 def keep_irredundant(
-    corners: Corners, tables: Tables, outputs: Outputs, proposed: Descriptions, passed: np.ndarray
+    corners: Corners,
+    tails: TailArrays,
+    outputs: Outputs,
+    proposed: Descriptions,
+    passed: np.ndarray,
 ) -> None:
-    """Mark the proposals that are irredundant descriptions with the least table, and sort those."""
-    corners, tables, outputs = by_reference(corners), by_reference(tables), by_reference(outputs)
+    """Mark the proposals that are irredundant descriptions with the least table.
+
+    Those get their corners sorted and their `labels` filled in, in place.
+    """
+    corners, tails, outputs = by_reference(corners), by_reference(tails), by_reference(outputs)
     for i in range(len(passed)):
         spend(corners, 40 * len(outputs.at))
         table = proposed.tables[i]
         if must_stop(corners):
             return
-        if _build_if_irredundant(corners, tables, outputs, table, proposed.sets[i]):
+        if _build_if_irredundant(corners, tails, outputs, table, proposed.sets[i]):
             for j in range(len(outputs.at)):
                 label_rows(corners, outputs.at[j])
             fill_cells(corners, outputs)
             if unforced_rows(outputs, table) == 0:
-                passed[i] = record_if_least_table(corners, tables, outputs, table, proposed, i)
+                passed[i] = record_if_least_table(corners, tails, outputs, table, proposed, i)
 
 
 @inlined
 def _build_if_irredundant(
-    corners: Corners, tables: Tables, outputs: Outputs, table: int, sets: np.ndarray
+    corners: Corners, tails: TailArrays, outputs: Outputs, table: int, sets: np.ndarray
 ) -> bool:
     """`codes` holds, for each member, the codes still possible there at which its neuron decides.
 
@@ -142,7 +149,7 @@ def _build_if_irredundant(
     """
     at, codes = outputs.at, outputs.codes
     for j in range(len(at)):
-        decisive = decisive_codes(tables, table, j)
+        decisive = decisive_codes(tails, table, j)
         if decisive == 0 and sets[j, 0] >= 0:
             return False
         for k in range(sets.shape[1]):
@@ -157,7 +164,7 @@ def _build_if_irredundant(
                 if sets[other, k] < 0:
                     break
                 sign = sure_sign(corners, at[j], np.int64(sets[other, k]))
-                codes[other, k] &= tables.halves[j, sign + 1]
+                codes[other, k] &= tails.halves[j, sign + 1]
                 if codes[other, k] == 0:
                     return False
     return True
@@ -166,7 +173,7 @@ def _build_if_irredundant(
 @kernel
 def label_sets(corners: Corners, sets: np.ndarray, labels: np.ndarray, flags: np.ndarray) -> None:
     """For each set, its corner's labeling, and its basis in the order of the terms."""
-    corners, c = by_reference(corners), len(corners.slots) - 1
+    corners, c = by_reference(corners), len(corners.slots) - 1  # any but `EMPTY` would do
     for i in range(len(sets)):
         if must_stop(corners):
             return

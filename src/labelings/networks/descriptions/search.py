@@ -36,20 +36,20 @@ from labelings.compiled.bitsets import bit_of, set_bit
 from labelings.compiled.random import random_below
 from labelings.compiled.references import by_reference
 from labelings.networks.descriptions import Descriptions
-from labelings.networks.descriptions.tails import Tables
+from labelings.networks.descriptions.tails import TailArrays
 from labelings.networks.listing import WIDEST
 
-NONE, FOUND, OPEN = range(3)
+NOT_FOUND, FOUND, OPEN = range(3)
 UNLIMITED = 2**60
 _FIRST_OPERATIONS, _GROWTH = 100_000, 8  # for each class in the first round, and in each further
 _ALL_FORCED = -1
 
 
 class Task(NamedTuple):
-    """Labelings to describe. Without rivals, what is found is written to `given`."""
+    """Labelings to describe. Without rivals, what is found is written to `descriptions`."""
 
-    given: Descriptions
-    has_rivals: bool  # whether each given description is the one to beat
+    descriptions: Descriptions
+    has_rivals: bool  # whether each description is the one to beat
     first_classes: np.ndarray  # for each, the class to try first
     cared: np.ndarray  # the set of rows whose labels count
     budget: int  # in operations, for each
@@ -68,7 +68,7 @@ class Path(NamedTuple):
 
     corners: np.ndarray  # [depth, neuron]
     scores: np.ndarray  # [depth, neuron]
-    twins: np.ndarray  # the pairs of neurons that can still swap, as in `Tables`
+    twins: np.ndarray  # the pairs of neurons that can still swap, as in `TailArrays`
     row: np.ndarray  # that the node branches on
     tried: np.ndarray  # how many implicants
     demands: np.ndarray  # [depth, neuron]: the latest of them
@@ -76,43 +76,47 @@ class Path(NamedTuple):
 
 
 class Search(NamedTuple):
-    """Corner `1 + j` is the rival's, by falling key. A row of corners follows for each depth."""
+    """One thread's arrays. `Workspace` says how the corners are numbered."""
 
     corners: Corners
-    tables: Tables
+    tails: TailArrays
     path: Path
     order: np.ndarray  # the rows, in the order in which they are tried
     unforced: np.ndarray  # a set of rows
-    branched: np.ndarray  # the rows that the search has branched on, and so that `NONE` rests on
+    branched: (
+        np.ndarray
+    )  # the rows that the search has branched on, and so that `NOT_FOUND` rests on
     is_finished: np.ndarray  # for each class
     random: np.ndarray
 
 
-def empty_search(corners: Corners, tables: Tables, depth: int, random: np.ndarray) -> Search:
-    at, scores, demands = np.zeros((3, depth, len(tables.halves)), np.int64)
+def empty_search(corners: Corners, tails: TailArrays, depth: int, random: np.ndarray) -> Search:
+    at, scores, demands = np.zeros((3, depth, len(tails.halves)), np.int64)
     twins, row, tried = np.zeros((3, depth), np.int64)
     path = Path(at, scores, twins, row, tried, demands, np.zeros(depth, bool))
     unforced, branched = np.zeros((2, len(corners.everything)), np.uint64)
-    order, is_finished = np.arange(len(corners.axis_of)), np.zeros(len(tables.classes), bool)
-    return Search(corners, tables, path, order, unforced, branched, is_finished, random)
+    order, is_finished = np.arange(len(corners.axis_of)), np.zeros(len(tails.classes), bool)
+    return Search(corners, tails, path, order, unforced, branched, is_finished, random)
 
 
 @kernel
 def search_each(search: Search, task: Task, verdicts: np.ndarray) -> None:
-    """Give each labeling the verdict `FOUND`, `NONE` or `OPEN`."""
-    search, given = by_reference(search), task.given
+    """Give each labeling the verdict `FOUND`, `NOT_FOUND` or `OPEN`."""
+    search, descriptions = by_reference(search), task.descriptions
     label_rows(search.corners, np.int64(EMPTY))
     for i in range(len(verdicts)):
         if must_stop(search.corners):
             return
         _start(search)
-        limit = _load_rival(search, given.sets[i]) if task.has_rivals else UNLIMITED
-        goal = by_reference(Goal(given.labels[i], task.cared, limit))
-        verdicts[i], tail, depth = _try_all_tails(search, goal, task.first_classes[i], task.budget)
+        limit = _load_rival(search, descriptions.sets[i]) if task.has_rivals else UNLIMITED
+        goal = by_reference(Goal(descriptions.labels[i], task.cared, limit))
+        verdicts[i], tail_class, depth = _try_all_tails(
+            search, goal, task.first_classes[i], task.budget
+        )
         if verdicts[i] == FOUND and not task.has_rivals:
-            given.tables[i] = search.tables.classes[tail]
+            descriptions.tables[i] = search.tails.classes[tail_class]
             for j in range(_width(search)):
-                write_set(search.corners, search.path.corners[depth, j], given.sets[i, j])
+                write_set(search.corners, search.path.corners[depth, j], descriptions.sets[i, j])
 
 
 @inlined
@@ -126,38 +130,39 @@ def _try_all_tails(search: Search, goal: Goal, first: int, budget: int) -> tuple
         if must_stop(corners):
             break
         for turn in range(classes):
-            tail = first if turn == 0 else turn - 1 if turn <= first else turn
-            if search.is_finished[tail] or spent(corners) >= end:
+            # The class `first`, and then the others in order.
+            tail_class = first if turn == 0 else turn - 1 if turn <= first else turn
+            if search.is_finished[tail_class] or spent(corners) >= end:
                 continue
             is_rivals_own = turn == 0 and goal.limit < UNLIMITED
             share = allowance * (1 + classes) if is_rivals_own else allowance
-            verdict, depth = _try_tail(search, goal, tail, min(end, spent(corners) + share))
+            verdict, depth = _try_tail(search, goal, tail_class, min(end, spent(corners) + share))
             if verdict == FOUND:
-                return FOUND, tail, depth
-            if verdict == NONE:
-                search.is_finished[tail] = True
+                return FOUND, tail_class, depth
+            if verdict == NOT_FOUND:
+                search.is_finished[tail_class] = True
                 unfinished -= 1
         allowance = min(allowance, UNLIMITED // _GROWTH) * _GROWTH
-    return OPEN if unfinished else NONE, 0, 0
+    return OPEN if unfinished else NOT_FOUND, 0, 0
 
 
 @inlined
-def _try_tail(search: Search, goal: Goal, tail: int, stop: int) -> tuple[int, int]:
+def _try_tail(search: Search, goal: Goal, tail_class: int, stop: int) -> tuple[int, int]:
     """Search depth first, until the operations reach `stop`. Return the verdict and the depth."""
     corners, path = search.corners, search.path
-    if not _make_root(search, goal, tail):
-        return NONE, 0
+    if not _make_root(search, goal, tail_class):
+        return NOT_FOUND, 0
     depth, is_new = 0, True
     while depth >= 0:
         if is_new:
-            e = _unforced_row(search, goal, tail, depth)
+            e = _unforced_row(search, goal, tail_class, depth)
             if e == _ALL_FORCED:
                 return FOUND, depth
             path.row[depth], path.tried[depth], path.has_child[depth] = e, 0, False
             set_bit(search.branched, e, True)
         if spent(corners) >= stop or depth + 1 == len(path.row) or must_stop(corners):
             return OPEN, 0
-        if _next_implicant(search, goal, tail, depth):
+        if _next_implicant(search, goal, tail_class, depth):
             is_new = _twins_are_in_order(search, depth) and _make_child(search, goal, depth)
             if is_new:
                 path.has_child[depth] = True
@@ -166,30 +171,30 @@ def _try_tail(search: Search, goal: Goal, tail: int, stop: int) -> tuple[int, in
             if not path.has_child[depth]:  # Its row is likely to end other branches as quickly.
                 _move_to_front(search.order, path.row[depth])
             depth, is_new = depth - 1, False
-    return NONE, 0
+    return NOT_FOUND, 0
 
 
 # The nodes.
 
 
 @inlined
-def _make_root(search: Search, goal: Goal, tail: int) -> bool:
+def _make_root(search: Search, goal: Goal, tail_class: int) -> bool:
     """False if even empty corners are not below the rival's."""
     score = _score(search, np.int64(EMPTY)) if goal.limit < UNLIMITED else 0
     for j in range(_width(search)):
         search.path.corners[0, j], search.path.scores[0, j] = EMPTY, score
-    search.path.twins[0] = search.tables.twins[tail]
+    search.path.twins[0] = search.tails.twins[tail_class]
     return _width(search) * score < goal.limit
 
 
 @inlined
-def _next_implicant(search: Search, goal: Goal, tail: int, depth: int) -> bool:
+def _next_implicant(search: Search, goal: Goal, tail_class: int, depth: int) -> bool:
     """Make it the node's demands. False if all have been tried."""
     path, label = search.path, bit_of(goal.labels, search.path.row[depth])
-    if path.tried[depth] == search.tables.counts[tail, label]:
+    if path.tried[depth] == search.tails.counts[tail_class, label]:
         return False
     for j in range(_width(search)):
-        path.demands[depth, j] = search.tables.implicants[tail, label, path.tried[depth], j]
+        path.demands[depth, j] = search.tails.implicants[tail_class, label, path.tried[depth], j]
     path.tried[depth] += 1
     return True
 
@@ -255,9 +260,9 @@ def _raise_corner(search: Search, c: int, j: int, depth: int) -> bool:
 
 
 @inlined
-def _unforced_row(search: Search, goal: Goal, tail: int, depth: int) -> int:
+def _unforced_row(search: Search, goal: Goal, tail_class: int, depth: int) -> int:
     """The first row whose label is not forced, of the label with fewer implicants if any."""
-    counts, unforced = search.tables.counts[tail], search.unforced
+    counts, unforced = search.tails.counts[tail_class], search.unforced
     spend(search.corners, 150 + 8 * len(unforced) * _width(search))
     for w in range(len(unforced)):
         unforced[w] = uint64(0)
@@ -267,7 +272,7 @@ def _unforced_row(search: Search, goal: Goal, tail: int, depth: int) -> int:
             break
         for w in range(len(unforced)):
             rows = goal.cared[w] & (goal.labels[w] if label else ~goal.labels[w])
-            unforced[w] |= rows & ~_forced_rows(search, tail, depth, label, w)
+            unforced[w] |= rows & ~_forced_rows(search, tail_class, depth, label, w)
             some |= unforced[w]
     if some:
         for e in search.order:
@@ -277,12 +282,12 @@ def _unforced_row(search: Search, goal: Goal, tail: int, depth: int) -> int:
 
 
 @inlined
-def _forced_rows(search: Search, tail: int, depth: int, label: int, w: int) -> Any:
+def _forced_rows(search: Search, tail_class: int, depth: int, label: int, w: int) -> Any:
     """The rows of one word at which the sure signs meet an implicant of `label`."""
     # Read these first: Numba 0.60 fails to vectorise a loop that reads a field in a branch.
     at, signs = search.path.corners[depth], search.corners.signs
-    implicants, forced = search.tables.implicants[tail, label], uint64(0)
-    for k in range(search.tables.counts[tail, label]):
+    implicants, forced = search.tails.implicants[tail_class, label], uint64(0)
+    for k in range(search.tails.counts[tail_class, label]):
         meets = ~uint64(0)
         for j in range(len(at)):
             if implicants[k, j]:
@@ -307,8 +312,8 @@ def _move_to_front(order: np.ndarray, e: int) -> None:
 @inlined
 def _start(search: Search) -> None:
     """Forget the last labeling, and shuffle the rows."""
-    for tail in range(len(search.is_finished)):
-        search.is_finished[tail] = False
+    for tail_class in range(len(search.is_finished)):
+        search.is_finished[tail_class] = False
     for w in range(len(search.branched)):
         search.branched[w] = uint64(0)
     for place in range(len(search.order)):
@@ -336,7 +341,8 @@ def _load_rival(search: Search, sets: np.ndarray) -> int:
 def _score(search: Search, c: int) -> int:
     """A power of 8 that rises with the corner's place among the rival's keys.
 
-    So one list of keys, sorted, is below the rival's just when its scores have a lesser sum.
+    So one list of keys, sorted, is below the rival's just when its scores have a lesser sum. That
+    needs fewer than 8 neurons, which `WIDEST` ensures.
     """
     for j in range(_width(search)):
         gap = compare_keys(search.corners, c, 1 + j)
@@ -347,4 +353,4 @@ def _score(search: Search, c: int) -> int:
 
 @inlined
 def _width(search: Search) -> int:
-    return len(search.tables.halves)
+    return len(search.tails.halves)

@@ -1,8 +1,9 @@
 """Tails: the functions of the first layer's outputs that the later layers can give.
 
-A tail is a *table*, whose bit `code` is its output on that corner of the cube; neuron 0 is a code's
-highest bit. A set of codes is a mask of the same kind. Tails are closed under negating or permuting
-inputs and under negating the output, so only those that give the top code 1 are kept.
+A *code* is the first layer's outputs at one row, as the bits of a number; neuron 0 is the highest.
+A tail is held as its truth *table*: an integer whose bit `code` is its output there. A set of codes
+is a mask of the same kind. Tails are closed under negating or permuting inputs and under negating
+the output, so only those that give the top code 1 are kept.
 """
 
 from dataclasses import dataclass
@@ -21,14 +22,14 @@ from labelings.work import QUICK
 _MOST_TABLES = 100_000
 
 
-class Tables(NamedTuple):
+class TailArrays(NamedTuple):
     """The tails as kernels read them. A *class* holds those that differ by permuting inputs.
 
     An *implicant* is a minimal set of signs that forces an output. A neuron that it leaves free
     has the sign 0.
     """
 
-    tables: np.ndarray  # rising
+    truth_tables: np.ndarray  # rising
     halves: np.ndarray  # [neuron, sign + 1]: the codes that a sign allows; all of them for 0
     class_of: np.ndarray
     classes: np.ndarray  # one table of each, the simplest first
@@ -39,17 +40,19 @@ class Tables(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tails:
-    tables: Tables
+    arrays: TailArrays
     listed: Tail
     places: np.ndarray  # of each table among the listed ones
 
     @property
     def everything(self) -> int:
-        return int(self.tables.halves[0, 1])
+        return int(self.arrays.halves[0, 1])
 
     def number_of(self, tables: np.ndarray) -> np.ndarray:
         """The place of each table, or of its negative, among those that are kept."""
-        return np.searchsorted(self.tables.tables, np.maximum(tables, tables ^ self.everything))
+        return np.searchsorted(
+            self.arrays.truth_tables, np.maximum(tables, tables ^ self.everything)
+        )
 
     def activations(self, first: np.ndarray, tables: np.ndarray) -> np.ndarray:
         """All neurons' outputs, from those of the first layer and any tail or its negative."""
@@ -79,7 +82,7 @@ def tails_of(widths: tuple[int, ...]) -> Tails | None:
     return Tails(_with_classes(tables[places], halves), listed, places)
 
 
-def _with_classes(tables: np.ndarray, halves: np.ndarray) -> Tables:
+def _with_classes(tables: np.ndarray, halves: np.ndarray) -> TailArrays:
     pairs, least = list(combinations(range(len(halves)), 2)), np.arange(len(tables))
     swaps = [np.searchsorted(tables, _swapped(tables, halves, i, j)) for i, j in pairs]
     for swap in swaps * len(halves):  # any permutation is a product of so few swaps
@@ -91,7 +94,7 @@ def _with_classes(tables: np.ndarray, halves: np.ndarray) -> Tables:
     for i, j in pairs:
         twins |= (_swapped(classes, halves, i, j) == classes) << (WIDEST * i + j)
     class_of = np.argsort(order)[class_of]
-    return Tables(tables, halves, class_of, classes, implicants[order], counts[order], twins)
+    return TailArrays(tables, halves, class_of, classes, implicants[order], counts[order], twins)
 
 
 def _swapped(tables: np.ndarray, halves: np.ndarray, i: int, j: int) -> np.ndarray:
@@ -106,27 +109,27 @@ def _implicants(tables: np.ndarray, halves: np.ndarray) -> tuple[np.ndarray, np.
     outputs = np.column_stack([halves[0, 1] ^ tables, tables])[:, :, None]
 
     def forces(signs: np.ndarray) -> np.ndarray:
-        return np.bitwise_and.reduce(halves[neurons, signs + 1], axis=1) & ~outputs == 0
+        allowed = np.bitwise_and.reduce(halves[neurons, signs + 1], axis=1)
+        return (allowed & ~outputs) == 0
 
     minimal = forces(signs)
     for j in neurons:
         minimal &= (signs[:, j] == 0) | ~forces(signs * (neurons != j))
     counts = minimal.sum(axis=2)
-    return signs.astype(np.int8)[
-        np.argsort(~minimal, axis=2, kind="stable")[:, :, : counts.max()]
-    ], counts
+    minimal_first = np.argsort(~minimal, axis=2, kind="stable")[:, :, : counts.max()]
+    return signs.astype(np.int8)[minimal_first], counts
 
 
 @inlined
-def with_input_negated(tables: Tables, table: int, j: int) -> int:
-    shift = 1 << (len(tables.halves) - 1 - j)
-    return (table & tables.halves[j, 0]) << shift | (table & tables.halves[j, 2]) >> shift
+def with_input_negated(tails: TailArrays, table: int, j: int) -> int:
+    shift = 1 << (len(tails.halves) - 1 - j)
+    return (table & tails.halves[j, 0]) << shift | (table & tails.halves[j, 2]) >> shift
 
 
 @inlined
-def with_inputs_in_order(tables: Tables, table: int, order: np.ndarray) -> int:
+def with_inputs_in_order(tails: TailArrays, table: int, order: np.ndarray) -> int:
     """The tail whose input `i` does what this one's input `order[i]` does."""
-    width, result = len(tables.halves), 0
+    width, result = len(tails.halves), 0
     for code in range(1 << width):
         source = 0
         for i in range(width):
@@ -136,15 +139,15 @@ def with_inputs_in_order(tables: Tables, table: int, order: np.ndarray) -> int:
 
 
 @inlined
-def as_kept(tables: Tables, table: int) -> int:
+def as_kept(tails: TailArrays, table: int) -> int:
     """The table or its negative, whichever gives the top code 1."""
-    return max(table, table ^ tables.halves[0, 1])
+    return max(table, table ^ tails.halves[0, 1])
 
 
 @inlined
-def is_tail(tables: Tables, table: int) -> bool:
-    kept, low, high = as_kept(tables, table), 0, len(tables.tables) - 1
+def is_tail(tails: TailArrays, table: int) -> bool:
+    kept, low, high = as_kept(tails, table), 0, len(tails.truth_tables) - 1
     while low < high:
         middle = (low + high) >> 1
-        low, high = (middle + 1, high) if tables.tables[middle] < kept else (low, middle)
-    return tables.tables[low] == kept
+        low, high = (middle + 1, high) if tails.truth_tables[middle] < kept else (low, middle)
+    return tails.truth_tables[low] == kept

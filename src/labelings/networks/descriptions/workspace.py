@@ -37,7 +37,7 @@ def can_describe(shape: Shape) -> bool:
 def proposal_count(shape: Shape) -> int:
     """The pairs of a tail, of either sign, and a multiset of sets."""
     width, sets = shape.widths[0], Proposals.of(shape.geometry).total
-    return 2 * len(_tails(shape).tables.tables) * math.comb(sets + width - 1, width)
+    return 2 * len(_tails(shape).arrays.truth_tables) * math.comb(sets + width - 1, width)
 
 
 def _tails(shape: Shape) -> Tails:
@@ -47,7 +47,12 @@ def _tails(shape: Shape) -> Tails:
 
 
 class Workspace:
-    """For a network that `can_describe`. All its random choices come from `rng`."""
+    """For a network that `can_describe`. All its random choices come from `rng`.
+
+    Each kernel builds the corners that it needs afresh, so all use the same ones. Corner 0 is
+    `EMPTY`, and corner `1 + j` is neuron j of the description in hand. The search has `width` more
+    for each depth, and the chain takes its spare ones from those.
+    """
 
     def __init__(self, shape: Shape, rng: np.random.Generator) -> None:
         geometry, width = shape.geometry, shape.widths[0]
@@ -57,13 +62,11 @@ class Workspace:
         self.callback = ExactCallback(geometry)
         node_bytes = width * (8 * (self.rank + 7) * padded(self.rank) + 24 * self.words)
         depth = min(self.n, _ROWS_PER_WEIGHT * width * self.rank, _PATH_BYTES // node_bytes) + 2
-        # Each kernel builds the corners that it needs afresh, so they can all use the same ones.
         self.corners = empty_corners(geometry, 1 + (1 + depth) * width, self.callback)
-        self.search = empty_search(self.corners, self.tails.tables, depth, self.random)
+        self.search = empty_search(self.corners, self.tails.arrays, depth, self.random)
 
     @property
-    def work(self) -> Work:
-        """What has been spent so far."""
+    def work_spent(self) -> Work:
         return self.callback.work
 
     def allocate(self, count: int) -> Descriptions:
@@ -75,23 +78,23 @@ class Workspace:
     def propose(self, count: int) -> Descriptions:
         """Uniform kept tails, each with a uniform multiset of sets, by Pólya's urn."""
         family, rng, proposed = Proposals.of(self.shape.geometry), self.rng, self.allocate(count)
-        proposed.tables[:] = rng.choice(self.tails.tables.tables, count)
+        proposed.tables[:] = rng.choice(self.tails.arrays.truth_tables, count)
         proposed.sets[:] = family.draw(count * self.width, rng).reshape(proposed.sets.shape)
         for j in range(1, self.width):
             copies = np.flatnonzero(self._coins(j, family.total + j, count))
             proposed.sets[copies, j] = proposed.sets[copies, rng.integers(j, size=len(copies))]
         return proposed
 
-    def irredundant(self, proposed: Descriptions) -> np.ndarray:
-        """Which are irredundant descriptions with the least table. Those are sorted, in place."""
+    def filter_and_label(self, proposed: Descriptions) -> np.ndarray:
+        """Which proposals pass the quick test. Those are sorted and labelled, in place."""
         passed = np.zeros(len(proposed.tables), bool)
         with self.callback.answering():
-            keep_irredundant(self.corners, self.tails.tables, self._outputs(), proposed, passed)
+            keep_irredundant(self.corners, self.tails.arrays, self._outputs(), proposed, passed)
         return np.flatnonzero(passed)
 
     def seek_lesser(self, rivals: Descriptions, budget: Work) -> np.ndarray:
         """For each, the verdict of a search for a description with lesser keys."""
-        classes = self.tails.tables.class_of[self.tails.number_of(rivals.tables)]
+        classes = self.tails.arrays.class_of[self.tails.number_of(rivals.tables)]
         return self._verdicts(
             Task(rivals, True, classes, self.corners.everything, operations_in(budget))
         )
@@ -120,7 +123,7 @@ class Workspace:
         """Move one description in place. Return its penalty, and what was recorded."""
         costs = costs or Costs.of(self.shape.geometry)
         spare = 1 + self.width + np.arange(SPARE_CORNERS)
-        arrays = self.corners, self.tails.tables, self._outputs(), costs, spare, self.random
+        arrays = self.corners, self.tails.arrays, self._outputs(), costs, spare, self.random
         walker, out = Walker(*arrays, inverse_temperature), self.allocate(records)
         with self.callback.answering():
             most = operations_in(work)

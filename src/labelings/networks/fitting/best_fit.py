@@ -68,7 +68,7 @@ def decide_labels(
     if not decision.is_open:
         return decision
     rng, everything = seed.child(2).generator(), np.ones(len(labels), bool)
-    search = FitSearch(shape, labels[shape.geometry.row_of], np.ones(shape.n, object))
+    search = FitSearch(shape, labels[shape.geometry.row_of], np.ones(shape.n_given, object))
     work = _work_of_size(shape, size)
     runs = search.runs(min(work, runner.work), rng)
     with runner.until_deadline():
@@ -83,9 +83,13 @@ def decide_labels(
         if prover and decision.is_open and not search.is_done:
             decision = prover.decide(labels, everything, np.inf)
         # A conflict that was quick to find is worth shrinking. The deadline may end that too.
-        if prover and decision.conflict is not None and prover.workspace.work < _FIRST_SEARCH_WORK:
+        if (
+            prover
+            and decision.conflict is not None
+            and prover.workspace.work_spent < _FIRST_SEARCH_WORK
+        ):
             for smaller in prover.smaller_conflicts(
-                labels, decision.conflict, prover.workspace.work / 4
+                labels, decision.conflict, prover.workspace.work_spent / 4
             ):
                 decision = Decision(conflict=smaller)
     search.collect()

@@ -14,7 +14,7 @@ import numpy as np
 from labelings.arrangement.geometry import Geometry
 from labelings.compiled import inlined, kernel
 from labelings.compiled.vectors import dot, set_multiple
-from labelings.exact.margin import FEASIBLE, Solver, empty_solver, resume, search
+from labelings.exact.margin import FEASIBLE, ActiveSet, empty_solver, resume, search
 from labelings.exact.tableau import product_error
 from labelings.networks.batches import NetworkBatch, batch_of
 from labelings.networks.shape import Shape
@@ -130,7 +130,7 @@ def _output_weights(
 def _best_unit(
     unit: np.ndarray,
     labels: np.ndarray,
-    solvers: tuple[Solver, Solver],
+    solvers: tuple[ActiveSet, ActiveSet],
     patience: int,
     noise: float,
     rng: np.random.Generator,
@@ -152,8 +152,8 @@ def _best_unit(
 @kernel
 def _take_rows(
     unit: np.ndarray,
-    solver: Solver,
-    saved: Solver,
+    solver: ActiveSet,
+    saved: ActiveSet,
     signs: np.ndarray,
     values: np.ndarray,
     patience: int,
@@ -187,7 +187,7 @@ def _take_rows(
 
 
 @inlined
-def _copy(source: Solver, target: Solver) -> None:
+def _copy(source: ActiveSet, target: ActiveSet) -> None:
     set_multiple(target.point, 0, 1.0, source.point, 0)
     for k in range(len(source.axes)):
         set_multiple(target.axes, k, 1.0, source.axes, k)

@@ -99,8 +99,8 @@ class DescriptionChain:
         )
 
     @property
-    def labels(self) -> int:
-        return self.shape.n * sum(self.shape.widths)
+    def labels_per_draw(self) -> int:
+        return self.shape.n_given * sum(self.shape.widths)
 
     @property
     def step_work(self) -> Work:
@@ -165,18 +165,18 @@ def _piloted(chain: DescriptionChain) -> DescriptionChain | None:
     )
     if (visits := len(found.tables)) < _FEWEST_VISITS:
         return None
-    chain = replace(chain, visit_work=workspace.work / visits)
+    chain = replace(chain, visit_work=workspace.work_spent / visits)
     workspace, verdicts = Workspace(chain.shape, rng), []
     for i in rng.permutation(visits):
-        if workspace.work < _PILOT_WORK:
+        if workspace.work_spent < _PILOT_WORK:
             verdicts.append(workspace.seek_lesser(found.take([i]), SEARCH_BUDGET)[0])
     if verdicts.count(OPEN) == len(verdicts):
         return chain
     kept = max(len(verdicts) - verdicts.count(FOUND), 1)
-    return replace(chain, search_work=workspace.work / kept, kept_rate=kept / len(verdicts))
+    return replace(chain, search_work=workspace.work_spent / kept, kept_rate=kept / len(verdicts))
 
 
-def chain_for(shape: Shape) -> DescriptionChain | SliceChain | None:
+def best_chain(shape: Shape) -> DescriptionChain | SliceChain | None:
     """The chain on descriptions where there is one: it is quicker, and with its search uniform."""
     return DescriptionChain.of(shape) or SliceChain.of(shape)
 
@@ -186,14 +186,14 @@ class NetworkChainSampler(Sampler[Shape, NetworkBatch]):
     takes_steps = True
 
     def work(self, size: int, runner: Runner) -> Work:
-        if isinstance(chain := chain_for(self.subject), SliceChain):
+        if isinstance(chain := best_chain(self.subject), SliceChain):
             return chain.work_for(size, _for_steps(runner))
         return math.inf if chain is None else chain.work_for(size)
 
     def batches(
         self, size: int, steps: int | None, seed: Seed, runner: Runner
     ) -> Iterator[NetworkBatch]:
-        if (chain := chain_for(self.subject)) is None:
+        if (chain := best_chain(self.subject)) is None:
             raise TooLarge("A step of 'chain' would take too long on this network. Use 'auto'.")
         if isinstance(chain, SliceChain):
             return Ensemble(chain, seed, runner).batches(size, steps, _for_steps(runner))

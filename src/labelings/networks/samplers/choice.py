@@ -6,26 +6,30 @@ errs most where few are. On every network whose truth is known, they change plac
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from labelings.networks.batches import NetworkBatch
 from labelings.networks.samplers.chain import DescriptionChain, NetworkChainSampler
 from labelings.networks.samplers.limits import is_affordable, is_bearable
 from labelings.networks.samplers.sequential import Sequential
 from labelings.networks.samplers.trials import SEARCH_BUDGET
+from labelings.networks.shape import Shape
 from labelings.parallel import Runner, Seed
 from labelings.sampling.sampler import Sampler
 from labelings.work import AFFORDABLE
 
 _FEWEST_FOR_A_MEAN = 100
 
-NetworkSampler = Sampler[Any, NetworkBatch]
+NetworkSampler = Sampler[Shape, NetworkBatch]
 
 
-class Rival(NetworkSampler):
-    """What `"auto"` asks of either. A subclass names this before the sampler among its bases."""
+class ChainOrSequential(NetworkSampler):
+    """What `"auto"` asks of either. A subclass names this before the sampler among its bases.
 
-    passed_over: str | None = None  # the better one, if that was too slow
+    Attributes:
+        passed_over: The better one, if `is_auto_choice` took this one because that is too slow.
+    """
+
+    passed_over: str | None = None
 
     def pair(self) -> tuple[NetworkSampler, Sequential]:
         return NetworkChainSampler(self.subject), Sequential(self.subject)
@@ -74,10 +78,13 @@ class Rival(NetworkSampler):
     def batches(
         self, size: int, steps: int | None, seed: Seed, runner: Runner
     ) -> Iterator[NetworkBatch]:
-        batches = super().batches(size, steps, seed, runner)  # type: ignore[safe-super]
+        return self.with_warning(super().batches(size, steps, seed, runner))  # type: ignore[safe-super]
+
+    def with_warning(self, batches: Iterator[NetworkBatch]) -> Iterator[NetworkBatch]:
+        """Saved draws keep their guarantee, so it too says if the better one was passed over."""
         if not self.passed_over:
             return batches
-        note = Rival.fallback_warning(self)
+        note = ChainOrSequential.fallback_warning(self)
         return (
             replace(b, guarantee=replace(b.guarantee, statement=f"{b.guarantee} {note}"))
             for b in batches
@@ -89,7 +96,7 @@ def second_opinion(
 ) -> tuple[str, int] | None:
     """If `"auto"` takes one of the two: the other, and as many of the draws as that can afford."""
     taken = next(sampler for sampler in samplers if sampler.is_auto_choice(size, runner))
-    if not isinstance(taken, Rival):
+    if not isinstance(taken, ChainOrSequential):
         return None
     other = next((sampler for sampler in taken.ranked(size) if sampler.name != taken.name), None)
     fewer = size
@@ -100,9 +107,9 @@ def second_opinion(
     return None
 
 
-class AutoChain(Rival, NetworkChainSampler):
+class AutoChain(ChainOrSequential, NetworkChainSampler):
     pass
 
 
-class AutoSequential(Rival, Sequential):
+class AutoSequential(ChainOrSequential, Sequential):
     pass

@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from labelings.arrangement.samplers.uniform import ExactChamberSampler
 from labelings.errors import TooLarge
 from labelings.networks.batches import NetworkBatch, network_batch
-from labelings.networks.constructions import Staircase
+from labelings.networks.constructions import Staircase, copies_of
 from labelings.networks.listing import LISTING_WORK, quick_catalogue
 from labelings.networks.samplers.limits import is_affordable, is_hopeless
 from labelings.networks.samplers.listed import listed_draws
@@ -58,7 +56,7 @@ class ExactNetworkSampler(Sampler[Shape, NetworkBatch]):
 
     def _plan(self, size: int, runner: Runner) -> _Plan:
         shape = self.subject
-        copying = size * (150 + sum(shape.widths) * shape.n) * OPERATION
+        copying = size * (150 + sum(shape.widths) * shape.n_given) * OPERATION
         if Staircase(shape).gives_everything:
             return _Plan(copying, False, partial(listed_draws, shape, None, size))
         if shape.widths[0] == 1:
@@ -79,6 +77,5 @@ class ExactNetworkSampler(Sampler[Shape, NetworkBatch]):
 
     def _repeated(self, batch: Batch) -> NetworkBatch:
         """After a first layer of one neuron, the others can only repeat it."""
-        activations = np.repeat(batch.packed[:, None], sum(self.subject.widths), axis=1)
         flags = None if batch.flags is None else batch.flags[:, None]
-        return network_batch(activations, EXACT, flags=flags)
+        return network_batch(copies_of(batch.packed, self.subject), EXACT, flags=flags)

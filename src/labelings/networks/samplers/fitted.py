@@ -101,7 +101,7 @@ class CoinFits(Trials[NetworkBatch]):
             is_promising = hits == trials < _FEWEST_TRIALS
             if work > min(limit, 2 * QUICK if is_promising else PILOT if hits else PILOT / 4):
                 break
-        checking = self.shape.n * sum(self.shape.widths) * OPERATION
+        checking = self.shape.n_given * sum(self.shape.widths) * OPERATION
         return replace(self, rate=hits / trials, work=work / hits + checking if hits else math.inf)
 
     def _flip_and_fit(self, rng: np.random.Generator) -> tuple[NetworkBatch | None, Work]:

@@ -18,7 +18,7 @@ class NetworkGaussian(Gaussian[Shape, NetworkBatch]):
 
     def work(self, size: int, runner: Runner) -> Work:
         shape = self.subject
-        return size * shape.n * (10 * sum(shape.widths) + shape.n_parameters / 10) * OPERATION
+        return size * shape.n_given * (10 * sum(shape.widths) + shape.n_parameters / 10) * OPERATION
 
     def draws_per_task(self, size: int, runner: Runner) -> int:
         return self.subject.chunk

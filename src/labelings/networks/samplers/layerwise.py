@@ -58,10 +58,15 @@ class Layerwise(Sampler[Shape, NetworkBatch]):
 def _work_each(shape: Shape) -> Work:
     first = (
         shape.widths[0] * recursive_work(shape.geometry)
-        + sum(shape.widths) * shape.n * 10 * OPERATION
+        + sum(shape.widths) * shape.n_given * 10 * OPERATION
     )
     return first + sum(
-        1e-3 + width * inputs**2 * (inputs + min(shape.n, 2 ** min(inputs, 40)) / 8) * 5 * OPERATION
+        1e-3
+        + width
+        * inputs**2
+        * (inputs + min(shape.n_given, 2 ** min(inputs, 40)) / 8)
+        * 5
+        * OPERATION
         for inputs, width in shape.fans[1:]
         if inputs > 3
     )
@@ -73,7 +78,7 @@ def _layerwise_chunk(shape: Shape, task: tuple[int, Seed]) -> NetworkBatch:
     first = draw_recursively(shape.geometry, size * shape.widths[0], rng)
     layers = [first.packed.reshape(size, shape.widths[0], -1)]
     for width in shape.widths[1:]:
-        outputs = np.empty((size, width, shape.n), bool)
+        outputs = np.empty((size, width, shape.n_given), bool)
         for draws, geometry, rows in input_groups(shape.unpack(layers[-1])):
             packed = draw_recursively(geometry, len(draws) * width, rng).packed
             labels = np.unpackbits(packed, axis=1).reshape(len(draws), width, -1)

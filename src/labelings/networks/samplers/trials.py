@@ -17,7 +17,7 @@ from labelings.errors import TooLarge
 from labelings.intervals import greatest_chance
 from labelings.networks.batches import NetworkBatch, block_size
 from labelings.networks.descriptions import Descriptions
-from labelings.networks.descriptions.search import FOUND, NONE, OPEN
+from labelings.networks.descriptions.search import FOUND, NOT_FOUND, OPEN
 from labelings.networks.descriptions.workspace import (
     Workspace,
     can_describe,
@@ -39,7 +39,7 @@ _RAREST_COINS = 1000
 
 class Route(ABC):
     name: ClassVar[str]
-    keeps: ClassVar[int]  # the verdict that keeps a candidate
+    accepting_verdict: ClassVar[int]  # the search's verdict on a candidate that is a hit
 
     @abstractmethod
     def outcomes(self, shape: Shape) -> int:
@@ -60,13 +60,15 @@ class Route(ABC):
 
 
 class _Least(Route):
-    name, keeps = "proposed networks", NONE
+    """The search looks for a lesser description."""
+
+    name, accepting_verdict = "proposed networks", NOT_FOUND
 
     def outcomes(self, shape: Shape) -> int:
         return proposal_count(shape)
 
     def candidates(self, workspace: Workspace, trials: int) -> tuple[Descriptions, np.ndarray]:
-        passed = workspace.irredundant(proposed := workspace.propose(trials))
+        passed = workspace.filter_and_label(proposed := workspace.propose(trials))
         return proposed.take(passed), passed
 
     def judge(
@@ -76,7 +78,9 @@ class _Least(Route):
 
 
 class _Coins(Route):
-    name, keeps = "random labelings", FOUND
+    """The search looks for any description."""
+
+    name, accepting_verdict = "random labelings", FOUND
 
     def outcomes(self, shape: Shape) -> int:
         return 2**shape.geometry.n
@@ -102,7 +106,7 @@ LEAST, COINS = _Least(), _Coins()
 
 def may_be_common(shape: Shape) -> bool:
     """Whether the bound on the count leaves random labels any fair chance to be a labeling."""
-    return _RAREST_COINS * shape.most_labelings(shape.n) >= 2**shape.geometry.n
+    return _RAREST_COINS * shape.most_labelings(shape.n_given) >= 2**shape.geometry.n
 
 
 @dataclass(eq=False)
@@ -144,8 +148,8 @@ class NetworkTrials(Trials[NetworkBatch]):
         found, verdicts = self.route.judge(workspace, candidates, self.budget)
         is_open = verdicts == OPEN
         if self.is_exact and is_open.any():
-            raise TooLarge("A search went deeper than memory allows. Use method 'balanced'.")
-        is_kept = (verdicts == self.route.keeps) | is_open
+            raise TooLarge("An exact search went too deep. Use method 'balanced'.")
+        is_kept = (verdicts == self.route.accepting_verdict) | is_open
         kept = workspace.with_random_signs(found.take(is_kept))
         draws = workspace.batch(kept, EXACT) if is_kept.any() else None
         return Outcome(trials, places[is_kept], draws, unproved=places[is_open])
@@ -169,18 +173,18 @@ def _piloted(trials: NetworkTrials) -> NetworkTrials:
     shape, route = trials.shape, trials.route
     candidates, proposing = _first_candidates(shape, route)
     workspace, verdicts = Workspace(shape, np.random.default_rng(1)), list[int]()
-    while len(verdicts) < proposing.hits and workspace.work < _PILOT_WORK:
+    while len(verdicts) < proposing.hits and workspace.work_spent < _PILOT_WORK:
         candidate = candidates.take([len(verdicts)])
         verdicts.extend(route.judge(workspace, candidate, min(trials.budget, _PILOT_WORK))[1])
     searches, unproved = len(verdicts), verdicts.count(OPEN)
-    if not (hits := verdicts.count(route.keeps) + unproved):
+    if not (hits := verdicts.count(route.accepting_verdict) + unproved):
         return trials
     unfinished = unproved * _OPEN_SEARCH_FACTOR * _PILOT_WORK if trials.is_exact else 0
-    work = proposing.work * searches / proposing.hits + workspace.work + unfinished
+    work = proposing.work * searches / proposing.hits + workspace.work_spent + unfinished
     return replace(
         trials,
         rate=proposing.hits / proposing.trials * hits / searches,
-        work=work / hits + sum(shape.widths) * shape.n * OPERATION,
+        work=work / hits + sum(shape.widths) * shape.n_given * OPERATION,
         unproved_share=unproved / hits,
     )
 
@@ -191,10 +195,10 @@ def _first_candidates(shape: Shape, route: Route) -> tuple[Descriptions, Pilot]:
         workspace, parts = Workspace(shape, np.random.default_rng(0)), []
 
         def attempt(trials: int) -> tuple[int, Work]:
-            before = workspace.work
+            before = workspace.work_spent
             found, places = route.candidates(workspace, trials)
             parts.append(found)
-            return len(places), workspace.work - before
+            return len(places), workspace.work_spent - before
 
         wanted, most = _PILOT_CANDIDATES, _most_trials(shape)
         pilot = run_pilot(attempt, hits=wanted, work=_PILOT_WORK, first=wanted, most_at_once=most)

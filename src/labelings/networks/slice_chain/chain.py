@@ -181,8 +181,8 @@ class SliceChain:
         )
 
     @property
-    def labels(self) -> int:
-        return self.shape.n * sum(self.shape.widths) + 64 * self.shape.n_parameters
+    def labels_per_draw(self) -> int:
+        return self.shape.n_given * sum(self.shape.widths) + 64 * self.shape.n_parameters
 
     @property
     def step_work(self) -> Work:
