@@ -141,4 +141,4 @@ def test_a_limit_of_work_ends_every_models_fit(set_clock):
 def test_only_the_deadline_progress_and_checkpoints_import_a_clock():
     package, clock = Path(lb.__file__).parent, r"^\s*(import|from) (time|timeit)\b"
     found = {p.stem for p in package.rglob("*.py") if re.search(clock, p.read_text("utf-8"), re.M)}
-    assert found == {"deadline", "progress", "checkpoints"}
+    assert found == {"deadline", "progress", "checkpoints", "compile"}  # which reports its time

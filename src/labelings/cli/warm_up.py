@@ -1,6 +1,6 @@
 """Small calls that between them reach every kernel, for `labelings compile`.
 
-They go through the public interface, so they compile just what a user's calls would. The data
+Most go through the public interface, so they compile just what a user's calls would. The data
 matters as much as the verb: long decimals, many ties and a high rank each take a path of their own.
 `tests/test_warm_up.py` names any kernel that these calls miss.
 """
@@ -8,11 +8,14 @@ matters as much as the verb: long decimals, many ties and a high rank each take 
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 
 import labelings as lb
+from labelings.arrangement.geometry import Geometry
+from labelings.exact.conversion import rational_matrix
+from labelings.exact.rationals import FloatMatrix
+from labelings.known.chambers.chain import corner_of
 
 
 def _integers(rows: int, columns: int, *, below: int = 5) -> np.ndarray:
@@ -57,17 +60,16 @@ def _exact_draws() -> None:
     list(lb.Neuron(_integers(14, 2)).enumerate())
 
 
-def _draws_with_zeros() -> None:
+def _draws_with_zeros(hold: Callable[[np.ndarray], Any] = np.asarray) -> None:
     few_zeros = _decimals(40, 3)
     few_zeros[:8, 0] = 0
     for X in (few_zeros, _decimals(40, 12) * (_integers(40, 12) == 0)):
-        lb.Neuron(X).sample(500, rng=0)
+        lb.Neuron(hold(X)).sample(500, rng=0)
 
 
 def _large_data() -> None:
-    """Millions of floats have kernels of their own. A lower limit reaches them with a few."""
-    with patch("labelings.exact.conversion.LARGE_CELLS", 0):
-        _draws_with_zeros()
+    """Millions of floats are held as a `FloatMatrix`, which has kernels of its own."""
+    _draws_with_zeros(lambda X: FloatMatrix.copy_of([X]))
 
 
 def _chains() -> None:
@@ -84,6 +86,9 @@ def _fits() -> None:
 def _known_labels() -> None:
     for X in (_integers(14, 2), _near_ties()):
         _draw(lb.Neuron(X).given([0], rows=[0]), "chain", steps=2)
+        # Only a chain that stalls starts from a given chamber.
+        geometry = Geometry(rational_matrix(X).with_ones())
+        corner_of(geometry, geometry.unpack(np.packbits(np.ones(len(X), bool))))
 
 
 def _narrow_networks() -> None:
