@@ -68,6 +68,6 @@ def test_bad_options(run, line, table, message):
 
 @pytest.mark.parametrize("verb", ["sample", "enumerate"])
 def test_weights_that_csv_cannot_hold_are_refused_before_any_work(run, monkeypatch, verb):
-    monkeypatch.setattr("labelings.parallel.Runner.__init__", None)
+    monkeypatch.setattr("labelings.cli.streams.connected", None)
     with pytest.raises(lb.InputError, match="one neuron only"):
         run(f"{verb} --hidden 2 --weights --output all.csv")
