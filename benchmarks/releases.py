@@ -72,7 +72,7 @@ def near(X, y, max_errors):
 
 
 def part_known(model, known):
-    rows = np.random.default_rng(0).permutation(150)[:known]
+    rows = np.random.default_rng(known).permutation(150)[:known]
     return model.given(datasets.load_iris().target[rows] == 0, rows=rows)
 
 
@@ -119,7 +119,10 @@ JOBS = {
     "given, Haberman: list": lambda: listed(near(*labelled("haberman.data"), 72)),
     "given, Haberman: rows": lambda: near(*labelled("haberman.data"), 72).ambiguous_rows(**ONE),
     "given, 300 × 3: rows": lambda: near(*noisy(300, 3), 34).ambiguous_rows(**ONE),
-    "given, iris: chain": lambda: draw(part_known(Neuron(data("iris")), 20), 200, "chain"),
+    # Tuning doubles the steps or does not, so one set of known rows says little.
+    "given, iris: chain": lambda: [
+        draw(part_known(Neuron(data("iris")), known), 200, "chain") for known in range(5, 45, 5)
+    ],
     "given, 150 × 10: chain": lambda: draw(
         part_known(Neuron(data("breast_cancer")[:150, :10]), 8), 50, "chain", steps=50
     ),

@@ -71,7 +71,7 @@ class CoinFits(Trials[NetworkBatch]):
             is_in_reach = n - np.count_nonzero(known) <= _MOST_COINS_PER_WEIGHT * weights
             to_beat = min((each.work for each in pilots if each.rate == 1), default=math.inf)
             if is_in_reach and one_run < min(QUICK, 2.5 * to_beat):
-                limit = min(8 * to_beat, PILOT / 8) if to_beat < math.inf else math.inf
+                limit = min(4 * to_beat, PILOT / 8) if to_beat < math.inf else math.inf
                 pilots.append(cls(shape, methods=(widths,), known=known)._measured(limit))
         pilots.sort(key=lambda each: (not each.nearly_all, each.work))
         methods = tuple(each.methods[0] for each in pilots if each.rate)
