@@ -20,31 +20,32 @@ from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import (
     WIDTH,
     aligned_zeros,
+    filler,
     load,
+    loader,
     nonzero_or,
     store,
 )
 from labelings.exact.projection import group_parallel, keep_first, leading_column, project
 
+_PRIMES_AT_ONCE = 4
+_load_primes, _fill_primes = loader(_PRIMES_AT_ONCE), filler(np.float64, _PRIMES_AT_ONCE)
+_SPARE_HASH_BITS = 6  # so that two slopes seldom share a slot
+
 
 class Pencil(NamedTuple):
-    """The lines from one point to the earlier ones. Each has a name, which is a small number."""
+    """The lines from one point to the earlier ones. One point on each line stands for it."""
 
-    hashes: np.ndarray  # of the slope to each earlier point
-    names: np.ndarray  # of the lines
-    totals: np.ndarray  # by name, the size of the line's points; 0 if there is no such line
-    slopes: np.ndarray  # by name
+    totals: np.ndarray  # for such a point, the size of its line's points; for any other, 0
+    slots: np.ndarray  # for the hash of a slope, the last point that has that hash
     terms: np.ndarray  # what one point adds to the sum for the lines
     sums: np.ndarray  # of D, for the points and for the lines
 
     @classmethod
     def of(cls, length: int, shares: Shares) -> "Pencil":
-        slots, lanes = 16 << (length - 1).bit_length(), shares.inverses.shape[1]
-        hashes, names = np.zeros((2, length + 1), np.uint32)
-        by_name = np.zeros(slots, np.uint16), np.zeros(slots, np.uint64)
-        return cls(
-            hashes, names, *by_name, aligned_zeros((1, lanes)), np.zeros((2, lanes), np.int64)
-        )
+        lanes, slots = shares.inverses.shape[1], 1 << (length.bit_length() + _SPARE_HASH_BITS)
+        by_point, by_hash = np.zeros(length + 1, np.uint32), np.zeros(slots, np.uint16)
+        return cls(by_point, by_hash, aligned_zeros((1, lanes)), np.zeros((2, lanes), np.int64))
 
 
 @kernel
@@ -59,11 +60,10 @@ def finish_flats(
         by_slope = _has_exact_slopes(quotient.moduli, quotient.rows, points, divisor)
         for i in range(points):
             if by_slope:
-                lines = _lines_by_slope(quotient, pencil, i)
+                _lines_by_slope(quotient, pencil, i)
             else:
-                lines = _lines_by_projection(quotient, pencil, i, divisor)
-            _add_to_sums(shares.inverses[size:], pencil, len(primes), quotient.sizes[i], lines)
-            joins += lines
+                _lines_by_projection(quotient, pencil, i, divisor)
+            joins += _add_to_sums(shares.inverses[size:], pencil, len(primes), quotient.sizes[i], i)
         pairs += points * (points - 1) // 2
         for k, terms in enumerate((points, joins)):
             for j in range(len(primes)):
@@ -74,19 +74,29 @@ def finish_flats(
 
 
 @inlined
-def _add_to_sums(d: np.ndarray, pencil: Pencil, primes: int, own: int, lines: int) -> None:
-    """For a point of size `own`. Floats add under 2²⁰ terms below 2³¹, which is exact."""
-    for j in range(0, primes, WIDTH):
-        terms = load(d, (own, j)) * float(lines)
-        for name in pencil.names[:lines]:
-            earlier = uint64(pencil.totals[name])
-            terms = terms + (load(d, (earlier, j)) - load(d, (earlier + uint64(own), j)))
-        store(pencil.terms, (0, j), terms)
+def _add_to_sums(d: np.ndarray, pencil: Pencil, primes: int, own: int, earlier: int) -> int:
+    """For a point of size `own`. It empties the `totals`, and returns the number of lines.
+
+    To spare a branch, it first treats each of the earlier points as a line, of size 0 if need be.
+    Floats add under 2²⁰ terms below 2³¹, which is exact.
+    """
+    totals, lines, joined = pencil.totals, 0, d[own:]
+    for j in range(0, primes, _PRIMES_AT_ONCE):
+        even = odd = _fill_primes(0.0)  # two sums, so that neither waits for its last addition
+        for pair in range((earlier + 1) >> 1):
+            s, t = totals[2 * pair], totals[2 * pair + 1]
+            even += _load_primes(d, (s, j)) - _load_primes(joined, (s, j))
+            odd += _load_primes(d, (t, j)) - _load_primes(joined, (t, j))
+        store(pencil.terms, (0, j), even + odd)
+    for e in range(earlier):
+        lines += totals[e] > 0
+        totals[e] = 0
+    met = earlier + (earlier & 1)
     for j in range(primes):
+        terms = pencil.terms[0, j] + met * d[own, j] - (met - lines) * d[0, j]
         pencil.sums[0, j] += np.int64(d[own, j])
-        pencil.sums[1, j] += np.int64(pencil.terms[0, j])
-    for name in pencil.names[:lines]:
-        pencil.totals[name] = 0
+        pencil.sums[1, j] += np.int64(terms)
+    return lines
 
 
 @inlined
@@ -112,8 +122,8 @@ def _has_exact_slopes(moduli: np.ndarray, plane: np.ndarray, points: int, diviso
 
 
 @inlined
-def _lines_by_slope(quotient: Quotient, pencil: Pencil, i: int) -> int:
-    """Name each line by its slope's place in a hash table. Returns the number of lines."""
+def _lines_by_slope(quotient: Quotient, pencil: Pencil, i: int) -> None:
+    """Fill the `totals` for point `i`."""
     plane, keys, slopes = quotient.rows, quotient.scratch.keys, quotient.scratch.key_bits
     lead = leading_column(plane, 3, i)
     j, k = (lead + 1) % 3, (lead + 2) % 3
@@ -123,31 +133,29 @@ def _lines_by_slope(quotient: Quotient, pencil: Pencil, i: int) -> int:
         x = load(plane, (0, j, e)) * pivot - leading * along_j
         y = load(plane, (0, k, e)) * pivot - leading * along_k
         store(keys, (0, e), y / nonzero_or(x, y * 2.0**-100) + 0.0)  # the sum turns -0 into 0
-    bits = 4
-    while 1 << bits < 16 * i:
+    bits = _SPARE_HASH_BITS
+    while 2 << bits <= i << _SPARE_HASH_BITS:
         bits += 1
     for e in range(i):
-        folded = (slopes[e] ^ slopes[e] >> uint64(32)) & uint64(2**32 - 1)
-        pencil.hashes[e] = (folded * uint64(0x9E3779B1) & uint64(2**32 - 1)) >> uint64(32 - bits)
-    totals, lines = pencil.totals, 0
+        pencil.slots[_hash(slopes[e], bits)] = e
     for e in range(i):
-        name = uint64(pencil.hashes[e])
-        while min(pencil.slopes[name] ^ slopes[e], uint64(totals[name])):  # another slope is there
-            name = (name + uint64(1)) & uint64((1 << bits) - 1)
-        earlier = totals[name]
-        pencil.names[uint64(lines)], pencil.slopes[name] = name, slopes[e]
-        totals[name], lines = earlier + quotient.sizes[e], lines + (earlier == 0)
-    return lines
+        first = uint64(pencil.slots[_hash(slopes[e], bits)])
+        if slopes[first] != slopes[e]:  # Another slope has the slot, so the earliest point stands.
+            first = uint64(0)
+            while slopes[first] != slopes[e]:
+                first += uint64(1)
+        pencil.totals[first] += quotient.sizes[e]
 
 
 @inlined
-def _lines_by_projection(quotient: Quotient, pencil: Pencil, i: int, divisor: float) -> int:
-    """Name each line by its earliest point."""
+def _hash(slope: int, bits: int) -> int:
+    return (slope * uint64(0x9E3779B97F4A7C15)) >> uint64(64 - bits)
+
+
+@inlined
+def _lines_by_projection(quotient: Quotient, pencil: Pencil, i: int, divisor: float) -> None:
     moduli, scratch = quotient.moduli, quotient.scratch
     project(quotient.rows, moduli, 3, i, i, divisor, scratch.along, quotient.few)
     group_parallel(quotient.few, moduli, 2, i, scratch)
-    lines = 0
     for e in range(i):
-        pencil.names[lines], lines = e, lines + (scratch.first[e] == e)
         pencil.totals[scratch.first[e]] += quotient.sizes[e]
-    return lines
