@@ -146,3 +146,22 @@ def test_a_fit_with_known_labels_does_not_wait_for_a_first_labeling():
     neuron, y = lb.Neuron(rng.standard_normal((300, 12))), rng.random(300) < 0.5
     with pytest.raises(lb.TooLarge, match="Raise time_limit"):
         neuron.given(y, max_errors=60).best_fit(y, time_limit=0)
+
+
+def test_the_summary_marks_redundant_columns_and_counts_ambiguous_rows_by_group():
+    X = [[x, x % 2, 1 - x % 2] for x in range(6)]
+    found = lb.Neuron(X).multiplicity([0, 0, 0, 1, 1, 1], tolerance=0.2, groups=list("aaaabb"))
+    assert [own.value for own in found.errors_without.values()] == [2, 0, 0]
+    assert [bool(own.note) for own in found.errors_without.values()] == [False, True, True]
+    assert str(found).count("the others determine it") == 2
+    in_a = np.count_nonzero(found.ambiguous_rows < 4)
+    assert f"{in_a} of 4\n" in str(found)
+    assert f"{len(found.ambiguous_rows) - in_a} of 2\n" in str(found)
+
+
+def test_results_name_what_limits_their_weights():
+    X, y = [[1, 0], [2, 1], [3, 0], [4, 1]], [0, 0, 1, 1]
+    assert "regression with these signs has" in str(lb.Neuron(X, signs=[-1, -1]).separation(y))
+    fit = lb.Neuron(X).best_fit(y, max_features=1)
+    assert str(fit) == "Errors: 0, proved to be the fewest with at most 1 feature."
+    assert lb.plots.best_fit(fit, y).get_title().endswith("with at most 1 feature")

@@ -120,7 +120,8 @@ def test_plots_are_written(line, start, run):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("multiplicity --label y --tolerance -0.1", "a share from 0 to 1"),
+        ("multiplicity --label y --tolerance -0.1", "a share from 0 to under 1"),
+        ("multiplicity --label y --tolerance 1", "0.01 for 1%"),
         ("multiplicity --label y --tolerance 5", "0.01 for 1%"),
         ("multiplicity --label y --groups sex", "no column 'sex' for groups"),
         ("multiplicity --label y --output rows.csv --plot p.png", "--positive"),

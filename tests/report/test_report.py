@@ -17,7 +17,7 @@ from labelings.report import measure, page
 from labelings.report.contents import OutOfReach
 from labelings.report.measure import SharedTime
 
-SECTIONS = ["count", "growth", "draws", "agreement", "boundaries", "capacity", "fit", "near-best"]
+SECTIONS = ["fit", "near-best", "count", "growth", "draws", "agreement", "boundaries", "capacity"]
 COLUMNS = ["<script>alert(1)</script>", '$x$" onload="x', "=1+1"]
 A, B, C = "$\\oops$", "<img src=x>", "_&amp;"
 # On a parabola a line cuts off one run of points, so A needs 1 error, B none and C 1.
@@ -100,8 +100,9 @@ def test_the_near_best_fits_are_those_of_the_list(report):
 def test_the_printed_weights_give_the_printed_wrong_rows(report):
     details = re.findall(r"<details><summary>The fit for.*?</details>", report[1].source)
     for label, own in zip([A, B, C], details, strict=True):
-        *weights, bias = map(float, re.findall(r'"Weight"><span>(.*?)<', own))
-        wrong = np.flatnonzero((POINTS @ weights + bias >= 0) != [y == label for y in LABELS])
+        weights = list(map(float, re.findall(r'"Weight"><span>(.*?)<', own)))
+        least = float(re.search(r"the total is (\S+) or more", own)[1])
+        wrong = np.flatnonzero((POINTS @ weights >= least) != [y == label for y in LABELS])
         assert list(map(int, re.findall(r"<bdi>(\d+)</bdi>", own))) == wrong.tolist()
 
 
@@ -126,8 +127,8 @@ def test_names_stay_text(report):
     html = report[1]
     assert all(name in html.text["top"] for name in COLUMNS)
     assert all(label in html.text["fit"] for label in (A, B, C))
-    assert {*COLUMNS[:2], A, B, C} <= set(html.figures[-4].itertext())
-    for figure, label in zip(html.figures[-3:], [f"{A} (3)", f"{B} (2)", f"{C} (3)"], strict=True):
+    assert {*COLUMNS[:2], A, B, C} <= set(html.figures[-1].itertext())
+    for figure, label in zip(html.figures[:3], [f"{A} (3)", f"{B} (2)", f"{C} (3)"], strict=True):
         assert {*COLUMNS[:2], label} <= set(figure.itertext())
 
 
@@ -263,3 +264,11 @@ def test_the_command_reads_standard_input_and_prints_a_summary(command, tmp_path
     assert "Labelings: 14 (exact)" in done.stdout
     assert "Errors: 1, proved" in done.stdout
     assert "standard input" in Page(output).text["top"]
+
+
+def test_the_figure_marks_only_fits_that_are_nearly_as_good(tmp_path, no_figures):
+    """The best makes 1 error, and one answer for all makes 6."""
+    rows = "".join(f"{x},{'no' if x in (0, 1, 2, 3, 4, 8) else 'yes'}\n" for x in range(12))
+    text = run(tmp_path, "x,y\n" + rows, "--label", "y", "--positive", "yes")[1].text
+    assert "those are the fits with up to 2 errors" in text["fit"]
+    assert "rows at random" not in text["capacity"]

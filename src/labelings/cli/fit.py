@@ -47,8 +47,6 @@ def fit(
     facts = fit_facts(found, wrong, is_network) if as_json else {}
     facts["max_features"] = max_features
     lines = [*loaded.lines]
-    if max_features is not None:
-        lines.append(f"Over all choices of at most {max_features:,} of the features:")
     lines += [str(found), f"Wrong rows, from 0: {listed(wrong, 20)}"] if wrong else [str(found)]
     if is_network:
         lines.append("Add --json for the weights of each layer.")

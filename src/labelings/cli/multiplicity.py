@@ -47,9 +47,9 @@ def multiplicity(
     """Prove how far the nearly best linear classifiers disagree. Rows with no label count too."""
     from labelings import plots
 
-    if not 0 <= tolerance <= 1:
+    if not 0 <= tolerance < 1:
         raise InputError(
-            f"--tolerance is a share from 0 to 1, such as 0.01 for 1%, not {tolerance:g}."
+            f"--tolerance is a share from 0 to under 1, such as 0.01 for 1%, not {tolerance:g}."
         )
     with output_file("--output", output, (".csv",), source) as file, plotting(plot, source) as draw:
         architecture = Architecture(no_bias=no_bias, signs=signs)

@@ -90,7 +90,7 @@ def _run(
     problem: Problem, steps: Iterator[None], runner: Runner, until: Until | None, lost: int
 ) -> None:
     """Take the steps while the runner allows, and show how the bound nears the limit."""
-    with runner.track("Lower bound, as a share of the best fit") as stage:
+    with runner.track("Proving the fit") as stage:
         counted = 0.0
         for _ in steps:
             if until and until(lost + problem.bound, lost + problem.limit):

@@ -80,9 +80,16 @@ class Fit(Displayed):
     labels: np.ndarray
     timed_out: bool = False
     _witness: Draws | None = field(default=None, repr=False)  # one draw, with its weights
+    _conditions: str = field(default="", repr=False)  # on the fits that the bound is for
 
     def __str__(self) -> str:
-        found = f"Errors: {self.errors:,}. The fewest possible is at least {self.lower_bound:,}."
+        least = f"The fewest possible{self._conditions} is at least {self.lower_bound:,}."
+        found = f"Errors: {self.errors:,}. {least}"
         if self.lower_bound == self.errors:
-            found = f"Errors: {self.errors:,}, proved to be the fewest."
+            found = f"Errors: {self.errors:,}, proved to be the fewest{self._conditions}."
         return found + _CUT_SHORT * self.timed_out
+
+
+def conditions_of(fit: Fit) -> str:
+    """Words such as " with at most 3 features", if its bound is for only some fits."""
+    return fit._conditions

@@ -10,7 +10,7 @@ import numpy as np
 
 from labelings.checks import as_array, binary_labels, row_subset, shown
 from labelings.errors import InputError, PrecisionError, import_extra
-from labelings.models.fits import Fit
+from labelings.models.fits import Fit, conditions_of
 from labelings.models.layers import readable_layers
 from labelings.plots.axes import axes_or_new, legend_below
 from labelings.plots.plane import (
@@ -96,8 +96,10 @@ def multiplicity(
 def _title(fit: Fit) -> str:
     errors = show_number(fit.errors)
     if fit.errors == fit.lower_bound:
-        return f"Errors: {errors}, proved to be the fewest"
-    return f"Errors: {errors}; the fewest are {span(fit.lower_bound, fit.errors)}"
+        return f"Errors: {errors}, proved to be the fewest{conditions_of(fit)}"
+    return (
+        f"Errors: {errors}; the fewest{conditions_of(fit)} are {span(fit.lower_bound, fit.errors)}"
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -88,7 +88,8 @@ def growth_section(report: Contents) -> Html:
     reading = (
         "Keep only k of the rows, or examples, and choose those to which the model can give the "
         "most labelings. The blue curve shows that number for each k. The dotted curve shows all "
-        "the labelings that k rows have, which doubles with each row."
+        "the labelings that k rows have, which doubles with each row. On both axes, equal steps "
+        "multiply by equal factors."
     )
     meaning = (
         "While the two curves run together, the model can fit any labels on those rows, so a good "
@@ -120,8 +121,9 @@ def capacity_section(report: Contents) -> Html:
         (
             report.mixing_title,
             report.mixing,
-            "Picture a table of 0s and 1s with a line for each labeling. This is near 2 if many "
-            "lines agree on many rows, and larger the more the table looks like coin tosses.",
+            "Picture all the labelings written out as a table of 0s and 1s. This is near 2 if many "
+            "labelings agree on many rows. The more the table looks like coin tosses, the larger "
+            "it is, and the more memory a learner needs.",
         ),
         (
             "The same for coin tosses",
@@ -151,6 +153,8 @@ def _enough_rows(report: Contents) -> Html | None:
     if isinstance(report.vc, OutOfReach):
         return None
     size = report.vc.sample_bounds(epsilon=_EPSILON, delta=_DELTA).sufficient
+    if size >= report.model.n_examples:
+        return None
     return tag(
         "p",
         "How much data is enough? Suppose that the model can give every row its true label. Pick "

@@ -50,7 +50,7 @@ def draws_section(report: Contents) -> Html:
             "deviation of 1. Otherwise the weights act on the features as they stand."
         )
     reading = (
-        "In a grid, each line across is one draw, and each narrow column is one row of the data. "
+        "In a grid, each line across is one draw, and has a cell for each row of your data. "
         "A cell is dark for the label 1 and pale for 0. Long bands mean that neighbouring rows "
         "tend to get the same label."
     )
@@ -186,7 +186,4 @@ def _order_of_rows(report: Contents) -> str:
     if report.scaled_gaussian is None:
         return f"{chosen}A row here is an example, which is a column of the file."
     grouped = "grouped by their true label, then " if groups_of(report.data.y, n)[1] else ""
-    return (
-        f"{chosen}Rows are {grouped}sorted so that similar ones are neighbours (along their first "
-        "principal component)."
-    )
+    return f"{chosen}Rows are {grouped}sorted so that similar ones are neighbours."

@@ -10,7 +10,7 @@ from labelings import plots
 from labelings.models.fits import Fit
 from labelings.models.model import core_of
 from labelings.plots.text import printable, span
-from labelings.report.contents import Contents, DataSet, LabelFit, OutOfReach
+from labelings.report.contents import Contents, DataSet, LabelFit, NearBest, OutOfReach
 from labelings.report.markup import (
     Html,
     badge,
@@ -75,7 +75,18 @@ def _fit_row(own: LabelFit) -> list[Any]:
             basis = f"A fit with {fit.errors:,} was found, and none has under {fit.lower_bound:,}."
         errors = tag("strong", span(fit.lower_bound, fit.errors))
         sure = joined([fit_badge([fit]), note(basis)])
-    return [name(own.positive), f"{rows:,}", errors, f"{min(rows, len(own.target) - rows):,}", sure]
+    return [name(own.positive), f"{rows:,}", errors, f"{_errors_with_one_answer(own):,}", sure]
+
+
+def _errors_with_one_answer(own: LabelFit) -> int:
+    return int(min(own.target.sum(), (~own.target).sum()))
+
+
+def _nearly_as_good(sets: list[NearBest], with_one_answer: int) -> NearBest:
+    """The widest set that gives up at most a quarter of what the best fit gains on one answer."""
+    fewest = sets[0].max_errors
+    most = fewest + max(with_one_answer - fewest, 0) / 4
+    return [near for near in sets if near.max_errors <= most][-1]
 
 
 def _fit_figure(fits: list[LabelFit], data: DataSet) -> Html | None:
@@ -85,9 +96,10 @@ def _fit_figure(fits: list[LabelFit], data: DataSet) -> Html | None:
             continue
         label, ambiguous = printable(own.positive, 40), None
         if not isinstance(own.near, OutOfReach):
-            ambiguous, most = own.near[-1].ambiguous_rows, plural(own.near[-1].max_errors, "error")
+            near = _nearly_as_good(own.near, _errors_with_one_answer(own))
+            ambiguous, most = near.ambiguous_rows, plural(near.max_errors, "error")
             allowances += [" For ", name(own.positive), f", those are the fits with up to {most}."]
-        titles: Any = {"columns": data.columns, "classes": ["the rest", label]}
+        titles: Any = {"columns": data.columns, "classes": [_name_of_rest(own, data), label]}
         draw = partial(plots.best_fit, own.fit, own.target, ambiguous=ambiguous, **titles)
         panels.append(picture(draw, f"The best fit of {label}, with its errors.", height=3.9))
     if not panels:
@@ -103,6 +115,12 @@ def _fit_figure(fits: list[LabelFit], data: DataSet) -> Html | None:
     captions = caption(sure, "The errors are those of the table above.")
     marks = tag("p", purple, *allowances) if allowances else None
     return joined([tag("p", reading), figure(panels, captions, marks)])
+
+
+def _name_of_rest(own: LabelFit, data: DataSet) -> str:
+    assert data.y is not None
+    others = set(data.y[~own.target].tolist())
+    return printable(others.pop(), 40) if len(others) == 1 else "the rest"
 
 
 def _fit_details(own: LabelFit, data: DataSet, is_neuron: bool) -> Html | None:
@@ -121,10 +139,10 @@ def _fit_details(own: LabelFit, data: DataSet, is_neuron: bool) -> Html | None:
 
 def _weights(fit: Any, columns: list[str]) -> Html:
     weights, bias = fit.exact_weights()
-    terms = zip([*map(name, columns), "(bias)"], map(str, [*weights, bias]), strict=True)
+    terms = zip(map(name, columns), map(str, weights), strict=True)
     rule = (
-        "Multiply each feature of a row by its weight, add them up, and add the bias. The fit "
-        "predicts this label if the total is 0 or more."
+        "Multiply each feature of a row by its weight, and add them up. The fit predicts this "
+        f"label if the total is {-bias} or more."
     )
     return joined([tag("p", rule), table(["Feature", "Weight"], terms)])
 

@@ -15,24 +15,26 @@ from labelings.results import Interval, plural
 
 _NAMES_SHOWN, _WARNINGS_SHOWN = 12, 20
 _SECTIONS = (
+    fit_section,
+    near_best_section,
     count_section,
     growth_section,
     draws_section,
     agreement_section,
     boundaries_section,
     capacity_section,
-    fit_section,
-    near_best_section,
 )
 _NEURON = (
     "A neuron is a linear classifier. It multiplies each feature of a row by a weight and adds up "
     "the results. It gives the row the label 1 if that sum reaches a threshold, and 0 if not. "
-    "With a bias, that threshold can be any number; without one, it is 0."
+    "With a bias, that threshold can be any number; without one, it is 0. The rank counts the "
+    "features that are not mixes of the others, and 1 more for a bias."
 )
 _NETWORK = (
     "A network is made of neurons in layers. Each neuron multiplies its inputs by weights, and "
     "answers 1 if their sum reaches a threshold, and 0 if not. The first layer reads a row's "
-    "features, each later layer reads the one before, and the last neuron gives the row its label."
+    "features, each later layer reads the one before, and the last neuron gives the row its label. "
+    "A name such as 2-3-1 counts the features, and then the neurons in each layer."
 )
 _TABLE = (
     "The model is a list of classifiers, one for each line of the file. Each gives the label 0 or "
@@ -96,7 +98,7 @@ def _cards(report: Contents) -> Html:
     if fits and len(fits) == len(report.fits) <= 3:
         errors = "; ".join(span(fit.lower_bound, fit.errors) for fit in fits)
         title = "Fewest errors" if len(fits) == 1 else "Fewest errors, by label"
-        cards.append(_card(title, errors, fit_badge(fits), "rows that its best fit gets wrong"))
+        cards.append(_card(title, errors, fit_badge(fits), "the rows that its best fit gets wrong"))
     else:
         meaning = "how patternless the labelings are, from 2 up"
         cards.append(_measured(report.mixing_title, report.mixing, meaning))

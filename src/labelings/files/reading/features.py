@@ -126,14 +126,15 @@ def assemble(
 
 
 def group_names(columns: Sequence[Column], rows: Any, mark: str | None) -> np.ndarray:
-    """Each row's group, such as `sex=F, site=2`. Of several 0/1 columns, only 1s are named."""
+    """Each row's group, such as `sex=F, site=2`. Of a one-hot set, only the 1 is named."""
     values, codes = zip(*(column.categories(rows, mark) for column in columns), strict=True)
     are_indicators = len(columns) > 1 and all(own == ["0", "1"] for own in values)
     groups, group_of = np.unique(np.column_stack(codes), axis=0, return_inverse=True)
+    is_one_hot = are_indicators and groups.sum(axis=1).max() == 1
     names = []
     for group in groups:
         pairs = [(c.name, own[k]) for c, own, k in zip(columns, values, group, strict=True)]
-        named = [f"{name}={value}" for name, value in pairs if value == "1" or not are_indicators]
+        named = [f"{name}={value}" for name, value in pairs if value == "1" or not is_one_hot]
         names.append(", ".join(named) or "none of these")
     return np.array(names, object)[group_of.ravel()]
 

@@ -1,7 +1,7 @@
 """The work behind one threshold neuron, and what its verbs return."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, cast
@@ -19,6 +19,7 @@ from labelings.models.chambers import ChamberCore, ChamberDraws
 from labelings.models.fits import Fit, Realization, Target
 from labelings.models.inputs import feature_columns, new_points
 from labelings.parallel import Runner, Seed
+from labelings.results import plural
 from labelings.sampling.sampler import Batch
 
 
@@ -172,7 +173,13 @@ class NeuronCore(ChamberCore):
             fixed=self.fixed_rows,
         )
         part = cast(NeuronDraws, self.on_features(features).witness(fitted[self.own_rows]))
-        return self.fit_of(target, DrawsOnFeatures(self, part, features), bound)
+        fit = self.fit_of(target, DrawsOnFeatures(self, part, features), bound)
+        return replace(fit, _conditions=f" with at most {plural(max_features, 'feature')}")
+
+    @property
+    def conditions_in_words(self) -> str:
+        """What limits the weights, to follow a noun in a sentence."""
+        return " through the origin" * (not self.has_bias) + " with these signs" * any(self.signs)
 
     def restricted(self, rows: np.ndarray) -> "NeuronCore":
         points = self.geometry.matrix.take(rows).columns(slice(self.n_features))

@@ -20,7 +20,7 @@ from labelings.models.fits import Target
 from labelings.models.given import GivenCore
 from labelings.models.inputs import exact_amount, known_labels, numbered_groups
 from labelings.models.neuron.core import NeuronCore
-from labelings.models.neuron.multiplicity_result import Multiplicity
+from labelings.models.neuron.multiplicity_result import REDUNDANT, Multiplicity
 from labelings.parallel import Runner, Seed, stop_if_asked
 from labelings.results import Interval
 from labelings.work import QUICK
@@ -59,11 +59,10 @@ def multiplicity(
     discrepancy = _discrepancy(solver, fit.labels, runner.for_part_of_time(_DISCREPANCY))
     rates = list(_rates(solver, fit.labels, group_of, runner.for_part_of_time(_RATES)))
     stage = runner.for_part_of_time(1 - _ROWS * rows_timed_out)
-    without = list(_errors_without(core, target, fewest, known.unit, seed, stage))
+    without = list(_errors_without(core, target, (errors, fewest), known.unit, seed, stage))
     _decide_rows(solver, runner)
 
     allowed = errors + (math.floor(slack) if sample_weight is None else slack)
-    conditions = " through the origin" * (not core.has_bias) + " with these signs" * any(core.signs)
     figures = [discrepancy, *rates, *without]
     return Multiplicity(
         fit=replace(fit, **replace(target, unit=known.unit).outcome(fit.labels, fewest)),
@@ -75,7 +74,8 @@ def multiplicity(
         errors_without=dict(zip(_column_keys(core), without, strict=True)),
         labelled_rows=labelled,
         y=labels,
-        _conditions=conditions,
+        _conditions=core.conditions_in_words,
+        _group_of=group_of,
         total_weight=None if sample_weight is None else plain(known.total * known.unit),
         timed_out=fit.timed_out or rows_timed_out or any(figure.timed_out for figure in figures),
     )
@@ -128,24 +128,35 @@ def _rates(
 
 
 def _errors_without(
-    core: NeuronCore, target: Target, fewest: int, unit: Fraction, seed: Seed, runner: Runner
+    core: NeuronCore,
+    target: Target,
+    with_all: tuple[int, int],
+    unit: Fraction,
+    seed: Seed,
+    runner: Runner,
 ) -> Iterator[Interval]:
     """For each column. With a bias, the others do no worse than a constant, and no better than all.
 
     With none, a row that becomes zero gets the label 1, which may be better than any weights do.
+    `with_all` holds the errors of the best fit on all the columns, and its lower bound.
     """
     ones, total = target.costs[target.labels].sum(), target.costs.sum()
     columns = range(core.n_features)
     for column in columns:
-        found, least = (min(ones, total - ones), fewest) if core.has_bias else (total, 0)
+        found, least = (min(ones, total - ones), with_all[1]) if core.has_bias else (total, 0)
         stage = runner.for_part_of_time(1 / min(len(columns) - column, _MOST_SHARES))
+        note = ""
         with stage.until_deadline():
             if least < found:
                 stop_if_asked()
                 others = core.on_features([j for j in columns if j != column])
-                fit = others.best_fit(target, 0, seed, stage)
-                found, least = min(found, int(fit.errors)), max(least, int(fit.lower_bound))
-        yield stage.marked(between(found * unit, least * unit))
+                if others.rank == core.rank and not any(core.signs):
+                    (found, least), note = with_all, REDUNDANT
+                else:
+                    fit = others.best_fit(target, 0, seed, stage)
+                    found, least = min(found, int(fit.errors)), max(least, int(fit.lower_bound))
+        limits = stage.marked(between(found * unit, least * unit))
+        yield replace(limits, note=note) if note else limits
 
 
 def _column_keys(core: NeuronCore) -> list[Any]:

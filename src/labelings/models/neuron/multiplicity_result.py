@@ -11,6 +11,8 @@ from labelings.errors import escaped
 from labelings.models.fits import Fit
 from labelings.results import Displayed, Interval, plural, show_limits, show_number
 
+REDUNDANT = "The other columns determine it."
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Multiplicity(Displayed):
@@ -28,6 +30,7 @@ class Multiplicity(Displayed):
             competing fit labels 1. Its `value` is the baseline's. If its limits are only proved,
             and may be too wide, its `note` says so.
         errors_without: For each column, by name or else by place, the fewest errors without it.
+            Its `note` says if the other columns determine that one, so that nothing is lost.
         labelled_rows: The rows that have labels.
         y: Their labels, as bools.
         total_weight: That of those rows, if they have weights.
@@ -46,6 +49,7 @@ class Multiplicity(Displayed):
     total_weight: Any = None
     timed_out: bool = False
     _conditions: str = field(default="", repr=False)  # that limit the classifiers
+    _group_of: np.ndarray = field(repr=False)  # each row's place in `rates`
 
     def __str__(self) -> str:
         return self.summary()
@@ -94,19 +98,25 @@ class Multiplicity(Displayed):
     def _of_groups(self) -> Iterator[str]:
         if self.rates:
             yield "Share predicted positive, over the competing fits:"
-            lines = [["Group", "Best fit", "Least", "Greatest"]]
-            for group, rate in self.rates.items():
+            lines = [["Group", "Best fit", "Least", "Greatest", "Ambiguous rows"]]
+            for k, (group, rate) in enumerate(self.rates.items()):
                 marks = ("", "≥ ", "≤ ") if rate.note else ("", "", "")
                 shares = zip(marks, (rate.value, rate.low, rate.high), strict=True)
-                lines.append([str(group), *(f"{mark}{share:.1%}" for mark, share in shares)])
+                figures = (f"{mark}{share:.1%}" for mark, share in shares)
+                lines.append([str(group), *figures, self._ambiguous_among(self._group_of == k)])
             yield from _aligned(lines)
+
+    def _ambiguous_among(self, group: np.ndarray) -> str:
+        at_least = "≥ " * bool(group[self.open_rows].any())
+        return f"{at_least}{group[self.ambiguous_rows].sum():,} of {group.sum():,}"
 
     def _of_columns(self, names: Sequence[str] | None) -> Iterator[str]:
         keys = (key if isinstance(key, str) else f"column {key}" for key in self.errors_without)
         figures = map(_range, self.errors_without.values())
         if lines := list(zip(keys if names is None else names, figures, strict=True)):
             yield "Fewest errors without each column:"
-            yield from _aligned(lines)
+            for line, found in zip(_aligned(lines), self.errors_without.values(), strict=True):
+                yield line + "  (the others determine it)" * (found.note == REDUNDANT)
 
 
 def _range(found: Interval) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -38,6 +39,7 @@ class Separation(Displayed):
     columns: np.ndarray
     _point: list[Fraction] = field(repr=False)  # the weights, then the bias
     _floats: np.ndarray | None = field(repr=False)
+    _conditions: str = field(default="", repr=False)  # that limit the weights
 
     @property
     def weights(self) -> np.ndarray:
@@ -63,11 +65,12 @@ class Separation(Displayed):
         return self._floats
 
     def __str__(self) -> str:
+        regression = f"a logistic regression{self._conditions}"
         if self.kind == "overlap":
-            return "Overlap: no row is separated, so a logistic regression has a finite best fit."
+            return f"Overlap: no row is separated, so {regression} has a finite best fit."
         some = f"rows {show_number(self.rows)}, counted from 0"
         rows = "every row" if self.kind == "complete" else some
-        return f"{self.kind.capitalize()} separation of {rows}, so a logistic regression diverges."
+        return f"{self.kind.capitalize()} separation of {rows}, so {regression} diverges."
 
 
 def separation_of(core: NeuronCore, labels: np.ndarray, runner: Runner) -> Separation:
@@ -75,12 +78,13 @@ def separation_of(core: NeuronCore, labels: np.ndarray, runner: Runner) -> Separ
     require_rational(core.geometry.matrix, "separation")
     found = find_separated(core.geometry, core.geometry_labels(labels), runner)
     rows, no_bias = found.rows[found.rows < core.n], int(not core.has_bias)
+    result = partial(Separation, _conditions=core.conditions_in_words)
     if not len(rows):
         zeros = np.zeros(core.n_features + 1)
         point = [Fraction(0)] * len(zeros)
-        return Separation(kind="overlap", rows=rows, columns=rows, _point=point, _floats=zeros)
+        return result(kind="overlap", rows=rows, columns=rows, _point=point, _floats=zeros)
     columns = found.columns[found.columns < core.n_features]
-    return Separation(
+    return result(
         kind="complete" if len(rows) == core.n else "quasi-complete",
         rows=rows,
         columns=columns[determined_columns(core.data)[columns]],
