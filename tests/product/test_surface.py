@@ -1,12 +1,17 @@
 """All that any release let a user name is still there. Additions pass."""
 
 import ast
+import dataclasses
+import pickle
 import tomllib
 from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
 import pytest
 import surface
+
+import labelings as lb
 
 PINNED = defaultdict(lambda: defaultdict(set))
 for path in (Path(__file__).parent / "stored").glob("surface-*.toml"):
@@ -86,3 +91,14 @@ def test_verbs_keep_their_json_keys(run, tmp_path):
 )
 def test_only_additions_pass(new, is_kept):
     assert (not lost({"place": ["f(a, b=1, *, c=2)"]}, {"place": [new]})) == is_kept
+
+
+def test_what_the_releases_held_as_fields_stays_so():
+    """Programs turn results into dictionaries, and send them between processes."""
+    table = lb.FiniteClass(np.random.default_rng(0).random((2000, 40)) < 0.5)
+    for result in (table.best_fit(table.matrix[7]), table.realize(table.matrix[7])):
+        assert dataclasses.asdict(result)["hypothesis"] == 7
+        assert len(pickle.dumps(result)) < 2000
+    network, y = lb.Network([[0, 0], [0, 1], [1, 0], [1, 1]], [2]), [0, 1, 1, 0]
+    for result in (network.best_fit(y, rng=0), network.realize(y, rng=0)):
+        assert vars(result)["confidence"] == 1

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -52,24 +53,18 @@ class FiniteDraws(Draws):
         return {"hypotheses": ()}
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
 class FiniteRealization(Realization):
-    """No part of `conflict` conflicts."""
+    """`hypothesis` is the first row that gives the labels. No part of `conflict` conflicts."""
 
-    _witness: FiniteDraws | None
-
-    @property
-    def hypothesis(self) -> int | None:
-        """The first row that gives the labels."""
-        return None if self._witness is None else int(self._witness.hypotheses[0])
+    hypothesis: int | None = None
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
 class FiniteFit(Fit):
-    _witness: FiniteDraws
+    """`hypothesis` is the first row with the fewest errors."""
 
-    @property
-    def hypothesis(self) -> int:
-        """The first row with the fewest errors."""
-        return int(self._witness.hypotheses[0])
+    hypothesis: int
 
 
 class TableSampler(Sampler["TableCore", Batch]):
@@ -133,13 +128,18 @@ class TableCore(BaseCore):
     def realize(self, labels: np.ndarray, size: int, seed: Seed, runner: Runner) -> Realization:
         wrong = self.table != labels
         if len(right := np.flatnonzero(~wrong.any(axis=1))):
-            return FiniteRealization(realizable=True, _witness=self.draws_of(self.batch(right[:1])))
+            return FiniteRealization(realizable=True, hypothesis=int(right[0]))
         return FiniteRealization(realizable=False, conflict=_minimal_cover(wrong))
 
     def best_fit(self, target: Target, size: int, seed: Seed, runner: Runner) -> Fit:
         best = nearest_row(self.table, target.labels, target.costs)
         witness = self.draws_of(self.batch(np.array([best])))
         return self.fit_of(target, witness, target.cost_of(self.table[best]))
+
+    def fit_of(self, target: Target, witness: Draws, bound: int, starts: int = 0) -> Fit:
+        """It keeps no witness, which would hold the whole table."""
+        hypothesis = int(cast(FiniteDraws, witness).hypotheses[0])
+        return FiniteFit(**target.outcome(witness.labels[0].copy(), bound), hypothesis=hypothesis)
 
     def restricted(self, rows: np.ndarray) -> "TableCore":
         return TableCore(self.table[:, rows])

@@ -146,9 +146,11 @@ class NetworkCore(BaseCore):
             return NetworkRealization(realizable=False, conflict=conflict)
         decision = decide_labels(self.shape, signs > 0, size, seed, runner)
         if decision.draw is not None:
-            return NetworkRealization(realizable=True, _witness=self.draws_of(decision.draw))
+            return NetworkRealization(
+                realizable=True, _witness=cast(NetworkDraws, self.draws_of(decision.draw))
+            )
         if decision.conflict is None:
-            return NetworkRealization(realizable=None)
+            return NetworkRealization(realizable=None, confidence=0.0)
         conflict = np.sort(self.geometry.source[decision.conflict])
         return NetworkRealization(realizable=False, conflict=conflict)
 
@@ -158,7 +160,8 @@ class NetworkCore(BaseCore):
         return self.fit_of(target, self.draws_of(search.best), search.bound, search.starts)
 
     def fit_of(self, target: Target, witness: Draws, bound: int, starts: int = 0) -> Fit:
-        return replace(cast(NetworkFit, super().fit_of(target, witness, bound)), draws=starts)
+        fit = cast(NetworkFit, super().fit_of(target, witness, bound))
+        return replace(fit, draws=starts, confidence=float(fit.errors == fit.lower_bound))
 
     def restricted(self, rows: np.ndarray) -> "NetworkCore":
         points = self.geometry.matrix.take(rows).columns(slice(self.n_features))

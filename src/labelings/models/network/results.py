@@ -106,24 +106,21 @@ class _OneNetwork:
         return None if self._witness is None else self._witness.exact_weights(i)
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
 class NetworkRealization(_OneNetwork, Realization):
-    @property
-    def confidence(self) -> float:
-        """1 if the answer is proved, and 0 if it is undecided."""
-        return float(self.realizable is not None)
+    """`confidence` is 1 if the answer is proved, and 0 if it is undecided."""
+
+    confidence: float = 1.0
+    _witness: NetworkDraws | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NetworkFit(_OneNetwork, Fit):
-    """`draws` counts the fitter's starts."""
+    """`confidence` is 1 for a proved fit, and otherwise 0. `draws` counts the fitter's starts."""
 
+    confidence: float = 1.0
     draws: int = 0
     _witness: NetworkDraws = field(repr=False)
-
-    @property
-    def confidence(self) -> float:
-        """1 for a proved fit, and otherwise 0."""
-        return float(self.errors == self.lower_bound)
 
     def predict(self, X: Any) -> np.ndarray:
         """The labels that the weights give new points."""

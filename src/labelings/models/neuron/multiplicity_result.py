@@ -30,7 +30,7 @@ class Multiplicity(Displayed):
             competing fit labels 1. Its `value` is the baseline's. If its limits are only proved,
             and may be too wide, its `note` says so.
         errors_without: For each column, by name or else by place, the fewest errors without it.
-            Its `note` says if the other columns determine that one, so that nothing is lost.
+            A `note` says that it costs nothing because the others determine it.
         labelled_rows: The rows that have labels.
         y: Their labels, as bools.
         total_weight: That of those rows, if they have weights.
