@@ -195,6 +195,25 @@ def test_any_subgroup_and_any_memory_give_the_same_count(monkeypatch):
         assert count.order < math.factorial(6)
 
 
+@pytest.mark.parametrize("levelled", [False, True])
+def test_a_count_resumed_within_its_last_table_keeps_its_levels(monkeypatch, levelled):
+    """Each flat's shares add up only if all the flats below it follow one rule."""
+    geometry = families.resonance(6)._core.geometry
+    group, expected = group_of(geometry), whitney_numbers(geometry, np.inf, ONE, method="tree")
+    monkeypatch.setattr(orbits, "_TASK", 1e-8)
+    count = orbits.OrbitCount(geometry, group, levelled=levelled)
+    assert count.tasks.levels.ends.tolist() == ([7, 28, 63] if levelled else [63])
+    next(_ for _ in count.run(ONE) if list(count.tables) == [3] and count.tables[3].done > 5)
+
+    def finished(state):
+        resumed = orbits.OrbitCount.resumed(geometry, state, group, ONE.memory)
+        list(resumed.run(ONE))
+        return np.convolve(resumed.counts(), [1, 1]).tolist()
+
+    assert finished(count.state()) == expected
+    assert finished(count.state() | {"levelled": not levelled}) != expected
+
+
 @pytest.mark.parametrize("values", [1, 2, 2**16])
 def test_any_weights_of_pairs_give_the_same_count(values):
     """With few values many rows tie in priority. Weights that a symmetry moves are not used."""

@@ -28,6 +28,7 @@ class Shares(NamedTuple):
     """The primes for masses; in `inverses[s]`, 1 / s modulo each, as floats in whole lanes; and the
     weights of pairs of rows.
 
+    An s beyond the number of rows stands for infinity, and has the inverse 0.
     Every symmetry in use must keep the weights. With none, S is all of X.
     """
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from labelings.arrangement.count.symmetry.flats import Flats, Shares
 from labelings.arrangement.count.symmetry.images import chain_of
+from labelings.arrangement.count.symmetry.levels import Levels
 from labelings.arrangement.count.symmetry.search import Group
 from labelings.arrangement.count.symmetry.table import MOST_FLATS, bytes_per_flat, part_of
 from labelings.arrangement.count.symmetry.tasks import Tasks
@@ -42,16 +43,21 @@ class OrbitCount:
         work: What has been done.
     """
 
-    def __init__(self, geometry: Geometry, group: Group, *, weighted: bool = True) -> None:
+    def __init__(
+        self, geometry: Geometry, group: Group, *, weighted: bool = True, levelled: bool = True
+    ) -> None:
         primes = _primes_beyond(binomial_sum(geometry.n - 1, geometry.rank - 1))
-        inverses = aligned_zeros((geometry.n + 1, padded(len(primes))))
-        inverses[1:, : len(primes)] = [
+        inverses = aligned_zeros((3 * (geometry.n + 1), padded(len(primes))))
+        inverses[1 : geometry.n + 1, : len(primes)] = [
             [pow(s, -1, p) for p in primes] for s in range(1, geometry.n + 1)
         ]
         self.group, self.primes, (chain, self.order) = group, np.array(primes), chain_of(group)
         weights = group.pairs if weighted and _keeps_pairs(group) else NO_WEIGHTS
         shares = Shares(self.primes, inverses, weights)
-        self.tasks, self.work = Tasks(geometry.columns, geometry.moduli, shares, chain), 0.0
+        levels = Levels.single(geometry.columns, geometry.n)
+        if levelled:
+            levels = Levels.of(geometry.columns, group.generators)
+        self.tasks, self.work = Tasks(geometry.columns, geometry.moduli, shares, chain, levels), 0.0
         self.sums = np.zeros((geometry.rank, len(primes)), np.int64)
         self.tables, self.sums[0] = {0: self.tasks.table_for(1)}, 1
         empty_basis = np.zeros((1, self.tasks.last_rank), np.uint16)
@@ -75,7 +81,8 @@ class OrbitCount:
     def usual_work(self, rank: int) -> Work:
         """A guess for one flat."""
         if rank == self.tasks.last_rank:
-            return self.tasks.finishing_work(self.tasks.n**2 / 50)
+            rows = self.tasks.n / min(len(self.tasks.levels.ends), 4)
+            return self.tasks.finishing_work(rows, rows**2 / 50)
         return self.tasks.raising_work(self.tasks.n / 10, 2 * rank + 2)
 
     def run(self, runner: Runner) -> Iterator[Work]:
@@ -147,22 +154,24 @@ class OrbitCount:
             for rank, table in self.tables.items()
         }
         state = {"flats": flats, "sums": self.sums.tolist(), "steps": in_steps(self.work)}
-        if flats:  # the shares given so far rest on these weights, and so on this group
+        if flats:  # the shares given so far rest on the weights and levels, and so on this group
             group = {
                 "generators": self.group.generators.astype(np.uint16),
                 "pairs": self.group.pairs,
             }
             state |= group | {"weighted": len(self.tasks.shares.weights) > 0}
+            state["levelled"] = len(self.tasks.levels.ends) > 1
         return state
 
     @classmethod
     def resumed(
         cls, geometry: Geometry, saved: dict[str, Any], found: Group, memory: float
     ) -> "OrbitCount":
-        """Format 2 holds no group. It gave shares with no weights, so any group `found` will do."""
+        """Format 2 holds no group. Its shares had no weights or levels, so any `found` will do."""
         if "pairs" in saved:
             found = Group(saved["generators"][:].astype(np.intp), saved["pairs"][:])
-        resumed = cls(geometry, found, weighted=saved.get("weighted", False))
+        options = {name: saved.get(name, False) for name in ("weighted", "levelled")}
+        resumed = cls(geometry, found, **options)
         resumed.sums, resumed.work, resumed.tables = (
             np.array(saved["sums"]),
             saved["steps"] * STEP,

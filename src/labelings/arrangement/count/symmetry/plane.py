@@ -1,9 +1,13 @@
 """The mass that reaches the next two ranks from a flat Y three below the top, with no tables.
 
-Modulo Y, the classes of rows are points of a plane. As in `flats` with S = X, a point of size c
-gets the share φ(c) = c / (|Y| + c) of Y's mass, and a line whose points have sizes cᵢ gets
-Σ φ(cᵢ) − φ(Σ cᵢ). So when a point of size c joins earlier ones of total size s on a line, that line
-gains φ(c) + φ(s) − φ(c + s).
+Modulo Y, the classes of rows are points of a plane. Mass passes as in `flats`, where S is now a
+flat's rows of the highest level that it meets. Rows below Y's highest level are then in no S, and
+can be left out. So let |Y| and a point's size count only the rows of that level, and let a point
+with a higher row have infinite size.
+
+A point of size c gets the share φ(c) = c / (|Y| + c) of Y's mass, and a line whose points have
+sizes cᵢ gets Σ φ(cᵢ) − φ(Σ cᵢ). So when a point of size c joins earlier ones of total size s on a
+line, that line gains φ(c) + φ(s) − φ(c + s).
 
 With D(c) = 1 / (|Y| + c), φ(c) is 1 − |Y| D(c). So each share is a number of terms, less |Y| times
 a sum of values of D. Those sums are taken modulo all the primes at once, one to a lane.
@@ -51,9 +55,9 @@ class Pencil(NamedTuple):
 @kernel
 def finish_flats(
     quotient: Quotient, shares: Shares, pencil: Pencil, flats: Flats, masses: np.ndarray
-) -> int:
-    """Add to the `masses` of the two ranks. Returns the pairs of points met."""
-    primes, pairs = shares.primes, 0
+) -> tuple[int, int]:
+    """Add to the `masses` of the two ranks. Returns the rows and the pairs of points met."""
+    primes, rows, pairs, infinite = shares.primes, 0, 0, quotient.ends[-1] + 1
     for flat in range(len(flats.bases)):
         size, count, divisor = take_quotient(quotient, flats.bases[flat])
         points, joins = _keep_points(quotient, count), 0
@@ -63,24 +67,30 @@ def finish_flats(
                 _lines_by_slope(quotient, pencil, i)
             else:
                 _lines_by_projection(quotient, pencil, i, divisor)
-            joins += _add_to_sums(shares.inverses[size:], pencil, len(primes), quotient.sizes[i], i)
-        pairs += points * (points - 1) // 2
+            own = min(quotient.sizes[i], infinite)
+            joins += _add_to_sums(shares.inverses[size:], pencil, len(primes), own, i, infinite)
+        rows, pairs = rows + size + count, pairs + points * (points - 1) // 2
         for k, terms in enumerate((points, joins)):
             for j in range(len(primes)):
                 share = (terms - size * (pencil.sums[k, j] % primes[j])) % primes[j]
                 masses[k, j] = (masses[k, j] + flats.masses[flat, j] * share) % primes[j]
                 pencil.sums[k, j] = 0
-    return pairs
+    return rows, pairs
 
 
 @inlined
-def _add_to_sums(d: np.ndarray, pencil: Pencil, primes: int, own: int, earlier: int) -> int:
+def _add_to_sums(
+    d: np.ndarray, pencil: Pencil, primes: int, own: int, earlier: int, infinite: int
+) -> int:
     """For a point of size `own`. It empties the `totals`, and returns the number of lines.
 
     To spare a branch, it first treats each of the earlier points as a line, of size 0 if need be.
     Floats add under 2²⁰ terms below 2³¹, which is exact.
     """
     totals, lines, joined = pencil.totals, 0, d[own:]
+    for e in range(earlier):
+        lines += totals[e] > 0
+        totals[e] = min(totals[e], infinite)
     for j in range(0, primes, _PRIMES_AT_ONCE):
         even = odd = _fill_primes(0.0)  # two sums, so that neither waits for its last addition
         for pair in range((earlier + 1) >> 1):
@@ -89,7 +99,6 @@ def _add_to_sums(d: np.ndarray, pencil: Pencil, primes: int, own: int, earlier: 
             odd += _load_primes(d, (t, j)) - _load_primes(joined, (t, j))
         store(pencil.terms, (0, j), even + odd)
     for e in range(earlier):
-        lines += totals[e] > 0
         totals[e] = 0
     met = earlier + (earlier & 1)
     for j in range(primes):

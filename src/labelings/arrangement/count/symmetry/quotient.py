@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
+from labelings.arrangement.count.symmetry.levels import Levels
 from labelings.compiled import inlined, kernel
 from labelings.compiled.lanes import WIDTH, above, aligned_zeros, fill, fma, load, magnitude, store
 from labelings.exact.projection import Scratch, group_parallel, leading_column, project, scratch_for
@@ -17,11 +18,11 @@ from labelings.exact.rings import empty_columns
 
 
 class Quotient(NamedTuple):
-    """The rows as in `Geometry`, and one thread's arrays for taking them modulo a flat."""
+    """The rows in `Levels`, and one thread's arrays for taking them modulo a flat."""
 
     columns: np.ndarray
     moduli: np.ndarray
-    n: int
+    ends: np.ndarray
     rows: np.ndarray  # those outside the flat, modulo it
     few: np.ndarray  # for a smaller elimination
     members: np.ndarray  # the flat's rows
@@ -31,31 +32,41 @@ class Quotient(NamedTuple):
     scratch: Scratch
 
     @classmethod
-    def of(cls, columns: np.ndarray, moduli: np.ndarray, n: int) -> "Quotient":
+    def of(cls, levels: Levels, moduli: np.ndarray) -> "Quotient":
+        columns = levels.columns
         rings, rank, length = columns.shape
         members, outside = np.zeros((2, length), np.uint32)
         sizes, following = np.zeros((2, length), np.int64)
         rows, few = aligned_zeros(columns.shape), empty_columns(rings, rank, length + rank)
         arrays = rows, few, members, outside, sizes, following
-        return cls(columns, moduli, n, *arrays, scratch_for(columns))
+        return cls(columns, moduli, levels.ends, *arrays, scratch_for(columns))
 
 
 @kernel
 def take_quotient(quotient: Quotient, basis: np.ndarray) -> tuple[int, int, float]:
-    """Return how many rows are in the flat and outside it, and the divisor for `project`."""
+    """Return how many rows are in the flat and outside it, and the divisor for `project`.
+
+    Rows below the highest level that the flat meets are left out. Each row above that level adds
+    more than all the rows to the size of its class.
+    """
     dimension, start, divisor = _project_axes(quotient, basis)
-    for ring in range(len(quotient.moduli)):
-        for e in range(0, quotient.n, WIDTH):
-            for j in range(dimension):
-                _multiply_by_dual(quotient, ring, e, j, start)
-    size = _set_members_apart(quotient, dimension)
-    count, first = quotient.n - size, quotient.scratch.first
+    begin = end = size = 0
+    for level in range(len(quotient.ends)):
+        begin, end = end, quotient.ends[level]
+        for ring in range(len(quotient.moduli)):
+            for e in range(begin // WIDTH * WIDTH, end, WIDTH):
+                for j in range(dimension):
+                    _multiply_by_dual(quotient, ring, e, j, start)
+        size = _set_members_apart(quotient, dimension, begin, end)
+        if size:
+            break
+    count, first, beyond_all = end - size, quotient.scratch.first, quotient.ends[-1] + 1
     group_parallel(quotient.rows, quotient.moduli, dimension, count, quotient.scratch)
     sizes, following = quotient.sizes, quotient.following
     for e in range(count):
         own, place = uint64(first[e]), uint64(e)
         sizes[place], following[place] = 0, -1
-        sizes[own] += 1
+        sizes[own] += beyond_all if e < begin else 1
         following[place], following[own] = following[own], e if own != place else -1
     return size, count, divisor
 
@@ -97,12 +108,12 @@ def _multiply_by_dual(quotient: Quotient, ring: int, e: int, j: int, start: int)
 
 
 @inlined
-def _set_members_apart(quotient: Quotient, dimension: int) -> int:
-    """List the rows that have become zero. The last of the others takes the place of each."""
-    rows, n, size = quotient.rows, quotient.n, 0
-    for e in range(n):
+def _set_members_apart(quotient: Quotient, dimension: int, begin: int, n: int) -> int:
+    """List the rows from `begin` to `n` that are now zero. The last of the others replaces each."""
+    rows, size = quotient.rows, 0
+    for e in range(begin, n):
         quotient.outside[e] = e
-    for first in range((n - 1) // WIDTH * WIDTH, -1, -WIDTH):
+    for first in range((n - 1) // WIDTH * WIDTH, begin - WIDTH, -WIDTH):
         length = fill(0.0)
         for ring in range(len(rows)):
             for j in range(dimension):

@@ -11,6 +11,7 @@ from labelings.arrangement.count.symmetry.flats import (
     raise_flats,
 )
 from labelings.arrangement.count.symmetry.images import MOST_REFINED, StabiliserChain
+from labelings.arrangement.count.symmetry.levels import Levels
 from labelings.arrangement.count.symmetry.plane import Pencil, finish_flats
 from labelings.arrangement.count.symmetry.quotient import Quotient, write_basis
 from labelings.arrangement.count.symmetry.table import FlatTable, empty_flats, part_of
@@ -26,10 +27,11 @@ class Tasks:
     moduli: np.ndarray
     shares: Shares
     chain: StabiliserChain
+    levels: Levels  # for the last table; the others need all the rows
 
     @property
     def n(self) -> int:
-        return len(self.shares.inverses) - 1
+        return int(self.levels.ends[-1])
 
     @property
     def last_rank(self) -> int:
@@ -52,8 +54,10 @@ class Tasks:
         """The sums of the masses of the next two ranks."""
         sums, count = np.zeros((2, len(self.shares.primes)), np.int64), len(flats.bases)
         pencil = Pencil.of(self.columns.shape[2], self.shares)
-        pairs = finish_flats(self._quotient(), self.shares, pencil, flats, sums)
-        return sums, count * self.finishing_work(pairs / count)
+        quotient = Quotient.of(self.levels, self.moduli)
+        flats = flats._replace(bases=self.levels.numbers[flats.bases])
+        rows, pairs = finish_flats(quotient, self.shares, pencil, flats, sums)
+        return sums, count * self.finishing_work(rows / count, pairs / count)
 
     def table_for(self, capacity: int) -> FlatTable:
         return FlatTable(capacity, self.last_rank, self.shares.primes)
@@ -69,21 +73,20 @@ class Tasks:
         rank, links = self.columns.shape[1], len(self.chain.starts) - 1
         scoring = size * len(self.chain.representatives) / 30 + links * min(size, MOST_REFINED) ** 2
         basis = rank**2 * (4 + size / 8) * self._arithmetic
-        return 2 * self._quotient_work + images * (400 + scoring + basis) * OPERATION
+        return 2 * self._quotient_work(self.n) + images * (400 + scoring + basis) * OPERATION
 
-    def finishing_work(self, pairs: float) -> Work:
-        return self._quotient_work + 3 * pairs * self._arithmetic * OPERATION
+    def finishing_work(self, rows: float, pairs: float) -> Work:
+        return self._quotient_work(rows + 40) + 3 * pairs * self._arithmetic * OPERATION
 
-    @property
-    def _quotient_work(self) -> Work:
-        return self.n * (15 + self.columns.shape[1] / 2) * self._arithmetic * OPERATION
+    def _quotient_work(self, rows: float) -> Work:
+        return rows * (15 + self.columns.shape[1] / 2) * self._arithmetic * OPERATION
 
     @property
     def _arithmetic(self) -> int:
         return 3 + len(self.moduli) if self.moduli[0] else 1
 
     def _quotient(self) -> Quotient:
-        return Quotient.of(self.columns, self.moduli, self.n)
+        return Quotient.of(Levels.single(self.columns, self.n), self.moduli)
 
     def _workspace(self) -> Workspace:
         return Workspace.of(self.columns.shape[2])
