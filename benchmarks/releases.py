@@ -119,9 +119,10 @@ JOBS = {
     "given, Haberman: list": lambda: listed(near(*labelled("haberman.data"), 72)),
     "given, Haberman: rows": lambda: near(*labelled("haberman.data"), 72).ambiguous_rows(**ONE),
     "given, 300 × 3: rows": lambda: near(*noisy(300, 3), 34).ambiguous_rows(**ONE),
-    # Tuning doubles the steps or does not, so one set of known rows says little.
+    # With default steps, one doubling more or less in the tuning would hide all else.
     "given, iris: chain": lambda: [
-        draw(part_known(Neuron(data("iris")), known), 200, "chain") for known in range(5, 45, 5)
+        draw(part_known(Neuron(data("iris")), known), 200, "chain", steps=80)
+        for known in range(5, 45, 5)
     ],
     "given, 150 × 10: chain": lambda: draw(
         part_known(Neuron(data("breast_cancer")[:150, :10]), 8), 50, "chain", steps=50
