@@ -70,7 +70,7 @@ def is_close(value, truth):
 def by_cuts_alone(monkeypatch):
     """Small tables would otherwise be listed."""
     monkeypatch.setattr("labelings.known.chambers.cuts.LOW_RANK", -99)
-    monkeypatch.setattr("labelings.known.solver.ActiveSet._any_list", None)
+    monkeypatch.setattr("labelings.known.solver.Solver._any_list", None)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -15,7 +15,7 @@ class Sticky:
     """Each step keeps each of 64 bits with chance RHO, and otherwise flips a coin for it."""
 
     promise = Guarantee(kind="asymptotic", method="chain", statement="A toy")
-    labels, fewest_steps, warm_up_steps, step_work, has_choice = 64, 1, 0, 1e-6, True
+    labels_per_draw, fewest_steps, warm_up_steps, step_work, has_choice = 64, 1, 0, 1e-6, True
 
     def start(self, rng):
         return rng.random(64) < 0.5

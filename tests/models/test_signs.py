@@ -11,7 +11,7 @@ import pytest
 import slow
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.optimize import nnls
+from scipy.optimize import linprog
 
 import labelings as lb
 from labelings.models.model import core_of
@@ -203,9 +203,7 @@ def test_a_share_in_many_dimensions_comes_from_random_dichotomies():
     neuron = lb.Neuron(X, bias=False, signs=[1] * 20)
     found = neuron.separable_share(size=300, confidence=1 - slow.LEVEL, rng=0)
     turned = np.random.default_rng(1).choice([-1, 1], (300, 24, 1)) * X
-    share = np.mean(
-        [nnls(np.hstack([rows, -np.eye(24)]), np.ones(24))[1] < 1e-7 for rows in turned]
-    )
+    share = np.mean([linprog(np.zeros(20), -rows, -np.ones(24)).success for rows in turned])
     assert found.kind == "statistical"
     assert found.low <= share <= found.high < 0.9
 
