@@ -11,7 +11,7 @@ import pytest
 import slow
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.optimize import linprog
+from scipy.optimize import linprog, nnls
 
 import labelings as lb
 from labelings.models.model import core_of
