@@ -11,6 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 import labelings as lb
+from labelings.arrangement.count.symmetry.orbits import OrbitCount
 from labelings.cli import app
 from labelings.files.checkpoints import Checkpoint
 from labelings.parallel import progress
@@ -19,6 +20,7 @@ STORED = Path(__file__).parent / "stored" / "resonance-7-3.checkpoint"
 KILLED = """
 import os, signal, sys
 import labelings as lb
+from labelings.arrangement.count.symmetry.orbits import OrbitCount
 from labelings.files import checkpoints
 
 def write(path, job, state, write=checkpoints._write, saves=[]):
@@ -101,6 +103,14 @@ def test_progress_names_the_rank_and_the_time_left(monkeypatch):
     monkeypatch.setattr(progress.Stage, "__call__", watched)
     lb.families.resonance(8).count(workers=1)
     assert any(name == "Counting, rank 5 of 5" and "left" in left for name, left in seen)
+
+
+def test_one_high_guess_of_the_work_left_is_forgotten(monkeypatch):
+    totals, guesses = [], itertools.chain([1e6], itertools.repeat(0))
+    monkeypatch.setattr(OrbitCount, "work_left", property(lambda _: next(guesses)))
+    monkeypatch.setattr(progress.Stage, "__call__", lambda stage, _: totals.append(stage.total))
+    lb.families.resonance(8).count(workers=1)
+    assert totals[-1] < 1e6 <= max(filter(None, totals))
 
 
 def test_the_time_left_ignores_what_an_earlier_run_did(monkeypatch):

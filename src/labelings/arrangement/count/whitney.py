@@ -157,6 +157,7 @@ def _climb_orbits(
     if "flats" in saved.state[k]:
         orbits = OrbitCount.resumed(part, saved.state[k], orbits.group, runner.memory)
     stage.skip(orbits.work)
+    forecast = stage.total or 0
     for done in orbits.run(runner):
         if saved.is_due or not orbits.tables:
             saved.state[k] = orbits.state()
@@ -166,7 +167,7 @@ def _climb_orbits(
             raise _refusal("Counting exactly", f"more steps than predicted, {done_so_far}", limit)
         if orbits.tables:
             stage.description = f"Counting, rank {orbits.rank} of {orbits.tasks.last_rank}"
-            stage.total = max(stage.total or 0, stage.done + done + orbits.work_left)
+            stage.total = max(forecast, stage.done + done + orbits.work_left)
         stage(done)
     return orbits.counts()
 
