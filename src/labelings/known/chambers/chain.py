@@ -132,11 +132,11 @@ class CornerChain:
         self, corner: Corner, draws: int, steps: int, rng: np.random.Generator
     ) -> tuple[Corner, Batch]:
         stop_if_asked()  # A short run ends before its kernel first asks.
-        geometry, weighting, random = self.geometry, self._weighting, random_state(rng)
+        geometry, wanted, random = self.geometry, self._wanted, random_state(rng)
+        weighting = self._weighting._replace(units=self._weighting.units.copy())  # runs change it
         weighting.units[0] = rng.choice(weighting.units[1:])
         callback = ExactCallback(geometry)
         corners, circle = empty_corners(geometry, 4, callback), empty_circle(geometry.rows)
-        wanted = to_words(np.outer([-1, 1], weighting.signed_costs) > 0)
         blind_share = 0.02 if self._floats_serve else 0.9
         walker = _Walker(corners, circle, weighting, wanted, random, blind_share)
         members, drawn = corner.members.copy(), np.empty((draws, wanted.shape[1]), np.uint64)
@@ -149,7 +149,11 @@ class CornerChain:
     def _floats_serve(self) -> bool:
         return self.geometry.rows.slack < 1e-8
 
-    @property
+    @cached_property
+    def _wanted(self) -> np.ndarray:
+        return to_words(np.outer([-1, 1], self._weighting.signed_costs) > 0)
+
+    @cached_property
     def _weighting(self) -> Weighting:
         """Each further error multiplies the corners by less than the rank, as a rule."""
         geometry, budget = self.geometry, self.budget
